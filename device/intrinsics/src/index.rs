@@ -1,0 +1,102 @@
+//! Where a thread stands in its launch.
+
+use crate::marker;
+
+/// A size or position in three dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dim3 {
+    /// The dimension along which consecutive threads lie.
+    pub x: u32,
+    /// The second dimension.
+    pub y: u32,
+    /// The third dimension.
+    pub z: u32,
+}
+
+impl Dim3 {
+    #[inline(always)]
+    fn read(axis: impl Fn(u32) -> u32) -> Self {
+        Self { x: axis(0), y: axis(1), z: axis(2) }
+    }
+
+    /// The product of the three. It saturates, which no size that launches comes near.
+    #[inline(always)]
+    pub fn volume(self) -> u64 {
+        (u64::from(self.x) * u64::from(self.y)).saturating_mul(u64::from(self.z))
+    }
+}
+
+impl From<u32> for Dim3 {
+    fn from(x: u32) -> Self {
+        Self { x, y: 1, z: 1 }
+    }
+}
+
+impl From<(u32, u32)> for Dim3 {
+    fn from((x, y): (u32, u32)) -> Self {
+        Self { x, y, z: 1 }
+    }
+}
+
+impl From<(u32, u32, u32)> for Dim3 {
+    fn from((x, y, z): (u32, u32, u32)) -> Self {
+        Self { x, y, z }
+    }
+}
+
+/// This thread's position in its block: HIP's `threadIdx`.
+#[inline(always)]
+pub fn thread_idx() -> Dim3 {
+    Dim3::read(|axis| marker::thread_idx(axis))
+}
+
+/// This block's position in the grid: HIP's `blockIdx`.
+#[inline(always)]
+pub fn block_idx() -> Dim3 {
+    Dim3::read(|axis| marker::block_idx(axis))
+}
+
+/// Threads in a block: HIP's `blockDim`.
+#[inline(always)]
+pub fn block_dim() -> Dim3 {
+    Dim3::read(|axis| marker::block_dim(axis))
+}
+
+/// Blocks in the grid: HIP's `gridDim`.
+#[inline(always)]
+pub fn grid_dim() -> Dim3 {
+    Dim3::read(|axis| marker::grid_dim(axis))
+}
+
+/// This thread's number in its block, counting through x, then y, then z.
+#[inline(always)]
+pub fn thread_rank() -> u32 {
+    let (at, size) = (thread_idx(), block_dim());
+    (at.z * size.y + at.y) * size.x + at.x
+}
+
+/// This block's number in the grid, counting through x, then y, then z.
+#[inline(always)]
+pub fn block_rank() -> usize {
+    let (at, size) = (block_idx(), grid_dim());
+    (at.z as usize * size.y as usize + at.y as usize) * size.x as usize + at.x as usize
+}
+
+#[inline(always)]
+fn block_size() -> usize {
+    let size = block_dim();
+    (size.x * size.y * size.z) as usize
+}
+
+/// This thread's number in the grid. No two threads share one, whatever the launch's shape.
+#[inline(always)]
+pub fn global_rank() -> usize {
+    block_rank() * block_size() + thread_rank() as usize
+}
+
+/// Threads in the grid.
+#[inline(always)]
+pub fn global_size() -> usize {
+    let size = grid_dim();
+    size.x as usize * size.y as usize * size.z as usize * block_size()
+}

@@ -1,0 +1,206 @@
+//! What a `#[kernel]` says, checked.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident};
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{AngleBracketedGenericArguments as Arguments, Error, Result, Token, parse_quote};
+use syn::{FnArg, GenericParam, Ident, ItemFn, LitInt, Pat, ReturnType, Safety, Type};
+
+const MAX_BLOCK: u32 = 1024;
+
+pub struct Kernel {
+    pub function: ItemFn,
+    pub max_block: u32,
+    /// Whether the first parameter is a `Grid`, which the launcher supplies.
+    pub cooperative: bool,
+    pub parameters: Vec<Parameter>,
+    pub instances: Vec<Instance>,
+}
+
+pub struct Parameter {
+    pub name: Ident,
+    /// The declared type, with `'static` for the lifetime of a reference.
+    pub ty: Type,
+}
+
+/// One compiled form of the kernel. A kernel that is not generic has exactly one.
+pub struct Instance {
+    pub name: String,
+    pub arguments: Option<Arguments>,
+}
+
+impl Kernel {
+    pub fn parse(options: TokenStream, item: TokenStream) -> Result<Self> {
+        let function: ItemFn = syn::parse2(item)?;
+        let (mut max_block, mut cooperative) = (MAX_BLOCK, false);
+        let mut listed = Punctuated::<Arguments, Token![,]>::new();
+        let parser = syn::meta::parser(|option| {
+            if option.path.is_ident("max_block") {
+                let value: LitInt = option.value()?.parse()?;
+                max_block = value.base10_parse()?;
+                if !(1..=MAX_BLOCK).contains(&max_block) {
+                    return refuse(value, "`max_block` must be from 1 to 1024");
+                }
+            } else if option.path.is_ident("cooperative") {
+                cooperative = true;
+            } else if option.path.is_ident("instances") {
+                let list;
+                syn::parenthesized!(list in option.input);
+                listed = Punctuated::parse_terminated(&list)?;
+            } else {
+                return Err(option.error("expected `max_block`, `cooperative` or `instances`"));
+            }
+            Ok(())
+        });
+        parser.parse2(options)?;
+
+        check_signature(&function)?;
+        let inputs = function.sig.inputs.iter().enumerate();
+        let parameters: Vec<_> = inputs
+            .map(|(index, input)| parameter(&function, index, input))
+            .collect::<Result<_>>()?;
+        if cooperative != parameters.first().is_some_and(|first| is_grid(&first.ty)) {
+            let message =
+                "`#[kernel(cooperative)]` and a first parameter of type `Grid` go together";
+            return refuse(&function.sig, message);
+        }
+        let instances = instances(&function, listed)?;
+        Ok(Self { function, max_block, cooperative, parameters, instances })
+    }
+
+    pub fn is_unsafe(&self) -> bool {
+        is_unsafe(&self.function)
+    }
+}
+
+fn refuse<T>(place: impl ToTokens, message: &str) -> Result<T> {
+    Err(Error::new_spanned(place, message))
+}
+
+fn is_unsafe(function: &ItemFn) -> bool {
+    matches!(function.sig.safety, Safety::Unsafe(_))
+}
+
+fn is_grid(ty: &Type) -> bool {
+    matches!(ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "Grid"))
+}
+
+fn check_signature(function: &ItemFn) -> Result<()> {
+    let signature = &function.sig;
+    if let ReturnType::Type(_, ty) = &signature.output {
+        return refuse(ty, "a kernel returns nothing; write results to a `Disjoint<T>`");
+    }
+    if let Some(keyword) = &signature.asyncness {
+        return refuse(keyword, "a kernel cannot be `async`");
+    }
+    if let Some(lifetime) = signature.generics.lifetimes().next() {
+        return refuse(lifetime, "a kernel cannot have lifetime parameters");
+    }
+    if !signature.ident.to_string().is_ascii() {
+        return refuse(&signature.ident, "a kernel's name must be ASCII, as PTX requires");
+    }
+    Ok(())
+}
+
+fn parameter(function: &ItemFn, index: usize, input: &FnArg) -> Result<Parameter> {
+    let FnArg::Typed(input) = input else {
+        return refuse(input, "a kernel cannot take `self`");
+    };
+    let mut ty = (*input.ty).clone();
+    match &mut ty {
+        Type::Reference(reference) if reference.mutability.is_some() => {
+            let message =
+                "every thread would hold this `&mut`; take `Disjoint<T>` or `&[Atomic<T>]`";
+            return refuse(&input.ty, message);
+        }
+        Type::Reference(reference) => reference.lifetime = Some(parse_quote!('static)),
+        Type::Ptr(_) if !is_unsafe(function) => {
+            return refuse(&input.ty, "a kernel that takes a raw pointer must be an `unsafe fn`");
+        }
+        _ => {}
+    }
+    let name = match &*input.pat {
+        Pat::Ident(pattern) => pattern.ident.clone(),
+        _ => format_ident!("argument_{index}"),
+    };
+    Ok(Parameter { name, ty })
+}
+
+fn instances(function: &ItemFn, listed: Punctuated<Arguments, Token![,]>) -> Result<Vec<Instance>> {
+    let generics = &function.sig.generics;
+    let base = function.sig.ident.unraw().to_string();
+    if listed.is_empty() {
+        if !generics.params.is_empty() {
+            let message =
+                "a generic kernel lists what to compile: `#[kernel(instances(<i32>, <f32>))]`";
+            return refuse(generics, message);
+        }
+        return Ok(vec![Instance { name: base, arguments: None }]);
+    }
+    let instance = |arguments: Arguments| {
+        if arguments.args.len() != generics.params.len() {
+            let message = format!("`{base}` has {} generic parameters", generics.params.len());
+            return refuse(&arguments, &message);
+        }
+        let text = arguments.to_token_stream().to_string().replace('-', " neg ");
+        let words =
+            text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let name = words.fold(base.clone(), |name, word| name + "_" + word);
+        Ok(Instance { name, arguments: Some(arguments) })
+    };
+    listed.into_iter().map(instance).collect()
+}
+
+impl Instance {
+    /// Items that give each generic parameter's name its value in this instance.
+    pub fn bindings(&self, kernel: &Kernel) -> Vec<TokenStream> {
+        let values = self.arguments.iter().flat_map(|arguments| &arguments.args);
+        let bind = |(parameter, value): (&GenericParam, _)| match parameter {
+            GenericParam::Type(syn::TypeParam { ident, .. }) => {
+                quote::quote!(type #ident = #value;)
+            }
+            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+                quote::quote!(const #ident: #ty = #value;)
+            }
+            GenericParam::Lifetime(_) => TokenStream::new(),
+        };
+        kernel.function.sig.generics.params.iter().zip(values).map(bind).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(options: &str, item: &str) -> Result<Kernel> {
+        Kernel::parse(options.parse().unwrap(), item.parse().unwrap())
+    }
+
+    #[test]
+    fn misuse_is_refused_with_its_cause() {
+        for (options, item, cause) in [
+            ("", "fn k(x: &mut [f32]) {}", "every thread would hold this `&mut`"),
+            ("", "fn k(x: *mut f32) {}", "must be an `unsafe fn`"),
+            ("", "fn k() -> u32 { 1 }", "returns nothing"),
+            ("", "fn k<T>(x: &[T]) {}", "lists what to compile"),
+            ("instances(<u8, u8>)", "fn k<T>(x: &[T]) {}", "has 1 generic parameters"),
+            ("max_block = 2048", "fn k() {}", "from 1 to 1024"),
+            ("cooperative", "fn k() {}", "go together"),
+            ("", "fn k(grid: Grid) {}", "go together"),
+            ("blocks = 1", "fn k() {}", "expected `max_block`"),
+        ] {
+            let message = parse(options, item).err().expect(item).to_string();
+            assert!(message.contains(cause), "{item}: {message}");
+        }
+    }
+
+    #[test]
+    fn instances_are_named_for_their_arguments() {
+        let options = "instances(<f32, 4>, <Complex<f64>, -1>)";
+        let kernel = parse(options, "fn k<T, const N: i32>() {}").unwrap();
+        let names: Vec<_> = kernel.instances.iter().map(|instance| &instance.name).collect();
+        assert_eq!(names, ["k_f32_4", "k_Complex_f64_neg_1"]);
+    }
+}

@@ -1,0 +1,91 @@
+//! What a kernel becomes on the host: a typed launcher, and a type that names the kernel.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::{GenericParam, Ident, ItemFn, Visibility};
+
+use crate::kernel::Kernel;
+
+pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
+    let name = &kernel.function.sig.ident;
+    let mut items = vec![launcher(kernel), marker(kernel)];
+    items.extend(kernel.instances.iter().map(|instance| {
+        let (symbol, arguments) = (&instance.name, &instance.arguments);
+        let cooperative = kernel.cooperative;
+        quote! {
+            impl ::ruddle::Entry for #name #arguments {
+                const NAME: &'static str = #symbol;
+                const COOPERATIVE: bool = #cooperative;
+                const BUNDLE: &'static ::ruddle::Embedded = &crate::KERNELS;
+            }
+        }
+    }));
+    items
+}
+
+/// A braced struct lives in the type namespace alone, so it can share the launcher's name.
+fn marker(kernel: &Kernel) -> TokenStream {
+    let ItemFn { vis, sig, .. } = &kernel.function;
+    let name = &sig.ident;
+    let doc = format!("Names the kernel [`{name}()`], for `Device::kernel`.");
+    let parameters = sig.generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Type(parameter) => {
+            let ident = &parameter.ident;
+            quote!(#ident)
+        }
+        other => quote!(#other),
+    });
+    let types = sig.generics.type_params().map(|parameter| &parameter.ident);
+    quote! {
+        #[doc = #doc]
+        #[allow(non_camel_case_types)]
+        #vis struct #name<#(#parameters),*> {
+            _types: ::core::marker::PhantomData<(#(#types,)*)>,
+        }
+    }
+}
+
+fn launcher(kernel: &Kernel) -> TokenStream {
+    let ItemFn { attrs, vis, sig, .. } = &kernel.function;
+    let name = &sig.ident;
+    let (generics, arguments, bounds) = sig.generics.split_for_impl();
+    let bounds = bounds.into_iter().flat_map(|clause| &clause.predicates);
+    let unsafety = kernel.is_unsafe().then(|| quote!(unsafe));
+    let docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+
+    // Hygiene keeps these apart from a kernel's own parameter called `stream`.
+    let [stream, launch] = ["stream", "launch"].map(|name| Ident::new(name, Span::mixed_site()));
+    let supplied = &kernel.parameters[usize::from(kernel.cooperative)..];
+    let names: Vec<_> = supplied.iter().map(|parameter| &parameter.name).collect();
+    let types: Vec<_> = supplied.iter().map(|parameter| &parameter.ty).collect();
+
+    // The body never runs here. It stays so that editors, clippy and unused-import checks see it.
+    let mut body = kernel.function.clone();
+    body.vis = Visibility::Inherited;
+    body.attrs.retain(|attribute| !attribute.path().is_ident("doc"));
+
+    quote! {
+        #(#docs)*
+        #[allow(clippy::too_many_arguments)]
+        #vis #unsafety fn #name #generics(
+            #stream: &::ruddle::Stream,
+            #launch: ::ruddle::Launch,
+            #(#names: impl ::ruddle::Argument<#types>),*
+        ) -> ::ruddle::Result<()>
+        where
+            #name #arguments: ::ruddle::Entry,
+            #(#bounds),*
+        {
+            #[allow(dead_code)]
+            #body
+            // SAFETY: the arguments have the kernel's own types, and an unsafe kernel has an
+            // unsafe launcher.
+            unsafe {
+                #stream.launch_entry::<#name #arguments>(
+                    #launch,
+                    &[#(::ruddle::Argument::<#types>::value(&#names)),*],
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The 64 bytes from which the hardware starts a kernel's waves.
+//!
+//! Offsets and bits are those of "Kernel Descriptor" in LLVM's AMDGPU usage guide.
+
+/// A value that a kernel can ask to find in its first scalar registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UserRegister {
+    /// The buffer resource of scratch memory.
+    PrivateSegmentBuffer,
+    /// The address of the dispatch packet.
+    DispatchPointer,
+    /// The address of the queue.
+    QueuePointer,
+    /// The address of the arguments.
+    KernargPointer,
+    /// The dispatch's number.
+    DispatchId,
+    /// The base of flat scratch.
+    FlatScratchInit,
+    /// Bytes of scratch for each thread.
+    PrivateSegmentSize,
+}
+
+impl UserRegister {
+    /// In the order of their enable bits, which is also the order of their registers.
+    const ALL: [Self; 7] = [
+        Self::PrivateSegmentBuffer,
+        Self::DispatchPointer,
+        Self::QueuePointer,
+        Self::KernargPointer,
+        Self::DispatchId,
+        Self::FlatScratchInit,
+        Self::PrivateSegmentSize,
+    ];
+
+    /// How many 32-bit registers it fills.
+    pub fn width(self) -> usize {
+        match self {
+            Self::PrivateSegmentBuffer => 4,
+            Self::PrivateSegmentSize => 1,
+            _ => 2,
+        }
+    }
+}
+
+/// A kernel descriptor.
+#[derive(Clone, Copy, Debug)]
+pub struct Descriptor {
+    address: u64,
+    words: [u32; 16],
+}
+
+impl Descriptor {
+    const ENTRY_OFFSET: usize = 4;
+    const COMPUTE_PGM_RSRC1: usize = 12;
+    const COMPUTE_PGM_RSRC2: usize = 13;
+    const KERNEL_CODE_PROPERTIES: usize = 14;
+
+    pub(crate) fn new(address: u64, bytes: &[u8; 64]) -> Self {
+        let chunks = bytes.as_chunks().0;
+        Self { address, words: std::array::from_fn(|i| u32::from_le_bytes(chunks[i])) }
+    }
+
+    fn field(&self, word: usize, low: u32, bits: u32) -> u32 {
+        self.words[word] >> low & ((1 << bits) - 1)
+    }
+
+    /// The address of the kernel's first instruction.
+    pub fn entry(&self) -> u64 {
+        let [low, high] = [0, 1].map(|i| u64::from(self.words[Self::ENTRY_OFFSET + i]));
+        self.address.wrapping_add(high << 32 | low)
+    }
+
+    /// Threads in a wave.
+    pub fn wave_size(&self) -> u32 {
+        if self.field(Self::KERNEL_CODE_PROPERTIES, 10, 1) == 1 { 32 } else { 64 }
+    }
+
+    /// The values in the first scalar registers, in order.
+    pub fn user_registers(&self) -> impl Iterator<Item = UserRegister> {
+        let enabled = self.words[Self::KERNEL_CODE_PROPERTIES];
+        let all = UserRegister::ALL.into_iter().enumerate();
+        all.filter(move |(bit, _)| enabled >> bit & 1 == 1).map(|(_, register)| register)
+    }
+
+    /// The scalar register at which the block's index begins.
+    pub fn user_register_count(&self) -> usize {
+        self.field(Self::COMPUTE_PGM_RSRC2, 1, 5) as usize
+    }
+
+    /// Which of the block index's x, y and z follow the user registers.
+    pub fn block_index_enabled(&self) -> [bool; 3] {
+        [7, 8, 9].map(|bit| self.field(Self::COMPUTE_PGM_RSRC2, bit, 1) == 1)
+    }
+
+    /// How many of the thread index's x, y and z the first vector register holds.
+    pub fn thread_index_dimensions(&self) -> usize {
+        self.field(Self::COMPUTE_PGM_RSRC2, 11, 2) as usize + 1
+    }
+
+    /// Whether arithmetic of every width rounds to nearest and keeps denormals, as IEEE 754 does.
+    pub fn ieee_arithmetic(&self) -> bool {
+        self.field(Self::COMPUTE_PGM_RSRC1, 12, 8) == 0xf0
+    }
+}

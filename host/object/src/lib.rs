@@ -1,0 +1,22 @@
+//! AMD GPU code objects and the bundles that hold them.
+//!
+//! This crate reads and writes bytes and nothing else. It trusts none of its input: whatever it
+//! returns has been checked to lie inside the file.
+
+#![forbid(unsafe_code)]
+
+mod bundle;
+mod code_object;
+mod descriptor;
+mod error;
+mod metadata;
+mod occupancy;
+mod target;
+
+pub use bundle::{Bundle, PTX_PROCESSOR};
+pub use code_object::{CodeObject, Relocation, Segment, Symbol};
+pub use descriptor::{Descriptor, UserRegister};
+pub use error::Error;
+pub use metadata::{Argument, Kernel};
+pub use occupancy::ComputeUnit;
+pub use target::{DEFAULT_PROCESSORS, PROCESSORS, TargetId};
