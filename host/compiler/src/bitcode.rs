@@ -1,0 +1,158 @@
+//! rustc's half of the work: a crate and all it depends on, as one unoptimised LLVM module.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::SystemTime;
+use std::{env, fs};
+
+use crate::error::At;
+use crate::stamp::{Stamp, hash};
+use crate::target::Vendor;
+use crate::{Crate, Error, Result, Toolchain, command};
+
+/// Set for the nested cargo, so that the crate's build script does not start another.
+pub const NESTED_VARIABLE: &str = "RUDDLE_DEVICE_BUILD";
+
+const RUSTC_FLAGS: &[&str] = &[
+    // LLVM must not run before the link step has marked functions `convergent`.
+    "-Cno-prepopulate-passes",
+    // This pass copies a barrier into both arms of a branch.
+    "-Zmir-enable-passes=-JumpThreading",
+];
+
+/// A profile of our own, so that the user's release profile cannot change a kernel.
+const PROFILE: &str = "ruddle";
+const PROFILE_SETTINGS: &[&str] = &[
+    "inherits='release'",
+    "opt-level=3",
+    "lto=true",
+    "panic='abort'",
+    "codegen-units=1",
+    "debug=false",
+    "incremental=false",
+];
+
+/// Of cargo's and rustc's variables, the nested cargo inherits only those that begin like these.
+/// The rest describe the host's build.
+const INHERITED: &[&str] = &[
+    "CARGO_HOME",
+    "CARGO_HTTP_",
+    "CARGO_NET_",
+    "CARGO_REGISTRIES_",
+    "CARGO_REGISTRY_",
+    "CARGO_TERM_",
+    "CARGO_MAKEFLAGS",
+    "CARGO_BUILD_JOBS",
+    "RUSTUP_HOME",
+];
+
+/// Compiles `krate` to `product`, unless that is fresh. `work` is the nested cargo's directory.
+pub fn compile(
+    krate: &Crate,
+    vendor: Vendor,
+    toolchain: &Toolchain,
+    work: &Path,
+    product: &Path,
+) -> Result<Stamp> {
+    let settings =
+        hash((toolchain.version(), &krate.manifest, &krate.features, include_str!("bitcode.rs")));
+    if let Some(stamp) = Stamp::fresh(product, settings) {
+        return Ok(stamp);
+    }
+    Stamp::remove(product)?;
+    let (start, triple) = (SystemTime::now(), vendor.triple());
+    let mut emit = OsString::from("--emit=llvm-bc=");
+    emit.push(product);
+    let mut cargo = cargo(toolchain, vendor);
+    cargo.current_dir(krate.manifest.parent().unwrap_or(Path::new(".")));
+    cargo.args(["rustc", "--quiet", "--lib", "--crate-type", "cdylib", "--target", triple]);
+    cargo.args(["-Zbuild-std=core", "-Zbuild-std-features=compiler-builtins-mem"]);
+    cargo.args([
+        "--profile",
+        PROFILE,
+        "--no-default-features",
+        "--features",
+        &krate.features.join(","),
+    ]);
+    for setting in PROFILE_SETTINGS {
+        cargo.args(["--config", &format!("profile.{PROFILE}.{setting}")]);
+    }
+    cargo.args(["--message-format", "json-render-diagnostics"]);
+    cargo.arg("--manifest-path").arg(&krate.manifest);
+    cargo.env("CARGO_TARGET_DIR", work).env("CARGO_BUILD_BUILD_DIR", work);
+    // With `true` as the linker there is no library, so cargo always runs this last rustc.
+    cargo.args(["--", "-Clinker=true"]).arg(emit);
+    let output = cargo.stderr(Stdio::inherit()).output();
+    let output = output.map_err(|cause| command::failure(&cargo, cause))?;
+    let library = last_artifact(&output.stdout).filter(|_| output.status.success());
+    let library = library.ok_or_else(|| Error::Compile { name: krate.name.clone(), triple })?;
+    let listing = work.join(triple).join(PROFILE).join(library).with_extension("d");
+    let listing = fs::read_to_string(&listing).at(&listing)?;
+    Stamp::write(product, settings, sources(&listing, toolchain, work), start)
+}
+
+fn cargo(toolchain: &Toolchain, vendor: Vendor) -> Command {
+    let mut cargo = Command::new(toolchain.program("cargo"));
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        let ours = ["CARGO", "RUST", "CLIPPY"].iter().any(|start| text.starts_with(start));
+        if ours && !INHERITED.iter().any(|start| text.starts_with(start)) {
+            cargo.env_remove(&name);
+        }
+    }
+    let mut flags: Vec<_> = RUSTC_FLAGS.iter().map(|&flag| flag.to_owned()).collect();
+    flags.push(format!("-Ctarget-cpu={}", vendor.placeholder()));
+    // Panic locations end up in the code, which must not depend on where things are installed.
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo")));
+    flags.extend(home.map(|home| format!("--remap-path-prefix={}=cargo", home.display())));
+    flags.push(format!("--remap-path-prefix={}=library", toolchain.source.display()));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    cargo.env("RUSTC", toolchain.program("rustc")).env("LD_LIBRARY_PATH", toolchain.libraries());
+    cargo.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", &toolchain.source);
+    cargo.env(NESTED_VARIABLE, "1");
+    cargo
+}
+
+/// The name of the last thing that cargo's messages say it built.
+fn last_artifact(messages: &[u8]) -> Option<String> {
+    let messages = serde_json::Deserializer::from_slice(messages).into_iter::<serde_json::Value>();
+    let artifacts = messages
+        .map_while(|message| message.ok())
+        .filter(|message| message["reason"] == "compiler-artifact");
+    Some(artifacts.last()?["target"]["name"].as_str()?.to_owned())
+}
+
+/// The user's files in cargo's dependency listing, with the manifests and lock files above them.
+fn sources(listing: &str, toolchain: &Toolchain, work: &Path) -> Vec<PathBuf> {
+    let listed = prerequisites(listing).into_iter();
+    let mut files: BTreeSet<_> = listed
+        .filter(|path| !path.starts_with(&toolchain.source) && !path.starts_with(work))
+        .collect();
+    let folders: BTreeSet<_> = files.iter().flat_map(|path| path.ancestors().skip(1)).collect();
+    let manifests = folders
+        .iter()
+        .flat_map(|folder| ["Cargo.toml", "Cargo.lock"].map(|name| folder.join(name)));
+    let manifests: Vec<_> = manifests.filter(|path| path.exists()).collect();
+    files.extend(manifests);
+    files.into_iter().collect()
+}
+
+/// The files after the colon of a Makefile rule, in which a backslash escapes a space.
+fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    let rule = rule.lines().next().unwrap_or_default().replace("\\ ", "\0");
+    rule.split(' ').skip(1).map(|path| path.replace('\0', " ").into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn listed_paths_may_hold_spaces() {
+        let listed = prerequisites("/my\\ work/out.elf: /my\\ work/lib.rs /b.rs\n");
+        assert_eq!(listed, ["/my work/lib.rs", "/b.rs"].map(PathBuf::from));
+    }
+}

@@ -1,0 +1,142 @@
+//! The whole route from a crate to a bundle, and the cache that lets most of it be skipped.
+
+use std::fs::{self, File};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::SystemTime;
+use std::{panic, thread};
+
+use ruddle_object::{Bundle, TargetId};
+
+use crate::error::At;
+use crate::stamp::{Stamp, hash};
+use crate::target::Vendor;
+use crate::{Error, Result, Target, Toolchain, bitcode, link};
+
+/// A package whose library holds kernels.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Crate {
+    /// The package's name.
+    pub name: String,
+    /// Its `Cargo.toml`.
+    pub manifest: PathBuf,
+    /// Every feature to enable; `default` is not implied.
+    pub features: Vec<String>,
+}
+
+impl Crate {
+    /// The package called `name`, with no features.
+    pub fn new(name: impl Into<String>, manifest: impl Into<PathBuf>) -> Self {
+        Self { name: name.into(), manifest: manifest.into(), features: Vec::new() }
+    }
+}
+
+/// What a build made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Built {
+    /// The bundle of all targets, as it was written to `bundle_path`.
+    pub bundle: Vec<u8>,
+    /// Where the bundle is. The file of each target lies beside it.
+    pub bundle_path: PathBuf,
+    /// The files whose change would make it stale.
+    pub sources: Vec<PathBuf>,
+}
+
+/// Builds kernel crates into one directory, which is also its cache.
+#[derive(Clone, Debug)]
+pub struct Builder {
+    directory: PathBuf,
+    toolchain: Toolchain,
+}
+
+impl Builder {
+    /// A builder that writes `<directory>/<crate>/`: `<processor>.co`, `kernels.ptx` and
+    /// `kernels.bundle`.
+    pub fn new(directory: impl Into<PathBuf>, toolchain: Toolchain) -> Self {
+        Self { directory: directory.into(), toolchain }
+    }
+
+    /// Brings `krate` up to date for `targets`. rustc's messages go to stderr as it wrote them.
+    /// Builds of one crate from several processes take turns.
+    pub fn build(&self, krate: &Crate, targets: &[Target]) -> Result<Built> {
+        let mut targets = targets.to_vec();
+        targets.sort_by_key(|target| target.rank());
+        targets.dedup();
+        let krate = &Crate { manifest: absolute(&krate.manifest)?, ..krate.clone() };
+        let directory = absolute(&self.directory)?;
+        let folder = directory.join(&krate.name);
+        fs::create_dir_all(&folder).at(&folder)?;
+        let lock = folder.join(".lock");
+        let _turn = File::create(&lock).and_then(|file| file.lock().map(|()| file)).at(&lock)?;
+
+        let work = directory.join(".cargo").join(self.toolchain.id());
+        let mut sources = Vec::new();
+        for vendor in [Vendor::Amd, Vendor::Nvidia] {
+            if targets.iter().any(|target| target.vendor() == vendor) {
+                let product = bitcode_path(&folder, vendor);
+                let stamp = bitcode::compile(krate, vendor, &self.toolchain, &work, &product)?;
+                sources.extend(stamp.sources().cloned());
+            }
+        }
+        sources.sort();
+        sources.dedup();
+
+        let linked = in_parallel(&targets, |&target| self.link(krate, &folder, target));
+        let linked: Vec<_> = linked.into_iter().collect::<Result<_>>()?;
+        let mut bundle = Bundle::default();
+        for (target, bytes) in targets.iter().zip(&linked) {
+            match target.vendor() {
+                Vendor::Amd => bundle.add_object(TargetId::new(target.processor()), bytes),
+                Vendor::Nvidia => bundle.set_ptx(bytes),
+            }
+        }
+        let (bundle, bundle_path) = (bundle.to_bytes(), folder.join("kernels.bundle"));
+        fs::write(&bundle_path, &bundle).at(&bundle_path)?;
+        Ok(Built { bundle, bundle_path, sources })
+    }
+
+    fn link(&self, krate: &Crate, folder: &Path, target: Target) -> Result<Vec<u8>> {
+        let name = if target.is_ptx() { "kernels.ptx".into() } else { format!("{target}.co") };
+        let (input, product) = (bitcode_path(folder, target.vendor()), folder.join(name));
+        let bitcode = fs::read(&input).at(&input)?;
+        let settings = hash((self.toolchain.version(), &bitcode, link::SOURCE));
+        if Stamp::fresh(&product, settings).is_none() {
+            Stamp::remove(&product)?;
+            link::link(&bitcode, target, &self.toolchain, &product)
+                .map_err(|cause| Error::Link { name: krate.name.clone(), target, cause })?;
+            Stamp::write(&product, settings, Vec::new(), SystemTime::now())?;
+        }
+        fs::read(&product).at(&product)
+    }
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).at(path)
+}
+
+fn bitcode_path(folder: &Path, vendor: Vendor) -> PathBuf {
+    folder.join(format!(".{}.bc", vendor.triple()))
+}
+
+/// `items.map(work)`, on every core.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        indices.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+    };
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(items.len());
+    let mut done: Vec<_> = thread::scope(|scope| {
+        // LLVM recurses as deeply as on rustc's own threads.
+        let spawn = |_| thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, worker);
+        let workers: Vec<_> =
+            (0..threads).map(spawn).map(|thread| thread.expect("a thread starts")).collect();
+        let joined = workers.into_iter().map(|worker| worker.join());
+        joined.flat_map(|done| done.unwrap_or_else(|cause| panic::resume_unwind(cause))).collect()
+    });
+    done.sort_by_key(|&(index, _)| index);
+    done.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,61 @@
+//! Why kernels could not be built.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why kernels could not be built.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A target's name is not one that kernels can be built for.
+    #[error("unknown architecture `{0}`; the known ones are {known}, ptx", known = ruddle_object::PROCESSORS.join(", "))]
+    UnknownTarget(String),
+    /// No usable toolchain was found. The text gives the remedy.
+    #[error("{0}")]
+    Toolchain(String),
+    /// rustc rejected the crate, and has printed why.
+    #[error("could not compile `{name}` for {triple}")]
+    Compile {
+        /// The crate.
+        name: String,
+        /// rustc's target.
+        triple: &'static str,
+    },
+    /// The crate compiled, but cannot become code for one target.
+    #[error("could not link `{name}` for {target}: {cause}")]
+    Link {
+        /// The crate.
+        name: String,
+        /// The target.
+        target: crate::Target,
+        /// What stands in the way, such as an undefined symbol.
+        cause: String,
+    },
+    /// A program could not be started, or failed.
+    #[error("`{program}` failed: {cause}")]
+    Command {
+        /// The program.
+        program: String,
+        /// What it printed, or why it did not start.
+        cause: String,
+    },
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The system's error.
+        cause: io::Error,
+    },
+}
+
+/// Names the file in an I/O error.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> crate::Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> crate::Result<T> {
+        self.map_err(|cause| Error::File { path: path.to_owned(), cause })
+    }
+}

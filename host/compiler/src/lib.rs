@@ -1,0 +1,33 @@
+//! Compiles a kernel crate to AMD code objects and PTX, and packs them into a bundle.
+//!
+//! rustc emits unoptimised bitcode once for each vendor. The link step then finishes the job for
+//! each target with the libLLVM and rust-lld that the Rust toolchain ships, so neither ROCm nor
+//! clang is needed.
+//!
+//! A kernel crate calls [`embed`] from its `build.rs`. Tools use [`Builder`].
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `RUDDLE_ARCH` | The targets, such as `gfx942,gfx1100,ptx`, in place of [`Target::defaults`] |
+//! | `RUDDLE_TOOLCHAIN` | The rustup toolchain that builds kernels |
+
+mod bitcode;
+mod builder;
+mod command;
+mod error;
+mod link;
+mod llvm;
+mod script;
+mod stamp;
+mod target;
+mod toolchain;
+
+pub use builder::{Builder, Built, Crate};
+pub use error::Error;
+#[doc(hidden)]
+pub use llvm::Disassembler;
+pub use script::embed;
+pub use target::Target;
+pub use toolchain::Toolchain;
+
+type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,108 @@
+; The markers of ruddle-device on AMD processors. Intrinsics need no declaration.
+
+@ruddle_panic_v1 = protected addrspace(1) externally_initialized global ptr addrspace(1) null, align 8
+@__ruddle_dynamic_shared = external addrspace(3) global [0 x i8], align 16
+
+define i32 @__ruddle.pick(i32 %axis, i32 %x, i32 %y, i32 %z) {
+  %is_x = icmp eq i32 %axis, 0
+  %is_y = icmp eq i32 %axis, 1
+  %y_or_z = select i1 %is_y, i32 %y, i32 %z
+  %value = select i1 %is_x, i32 %x, i32 %y_or_z
+  ret i32 %value
+}
+
+define i32 @__ruddle.thread_idx(i32 %axis) {
+  %x = call i32 @llvm.amdgcn.workitem.id.x()
+  %y = call i32 @llvm.amdgcn.workitem.id.y()
+  %z = call i32 @llvm.amdgcn.workitem.id.z()
+  %value = call i32 @__ruddle.pick(i32 %axis, i32 %x, i32 %y, i32 %z)
+  ret i32 %value
+}
+
+define i32 @__ruddle.block_idx(i32 %axis) {
+  %x = call i32 @llvm.amdgcn.workgroup.id.x()
+  %y = call i32 @llvm.amdgcn.workgroup.id.y()
+  %z = call i32 @llvm.amdgcn.workgroup.id.z()
+  %value = call i32 @__ruddle.pick(i32 %axis, i32 %x, i32 %y, i32 %z)
+  ret i32 %value
+}
+
+; The hidden arguments begin with three 32-bit block counts and three 16-bit block sizes.
+define i32 @__ruddle.grid_dim(i32 %axis) {
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %at = getelementptr inbounds i32, ptr addrspace(4) %hidden, i32 %axis
+  %count = load i32, ptr addrspace(4) %at, align 4, !invariant.load !1, !noundef !1, !range !2
+  ret i32 %count
+}
+
+define i32 @__ruddle.block_dim(i32 %axis) {
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %sizes = getelementptr inbounds i8, ptr addrspace(4) %hidden, i32 12
+  %at = getelementptr inbounds i16, ptr addrspace(4) %sizes, i32 %axis
+  %size = load i16, ptr addrspace(4) %at, align 2, !invariant.load !1, !noundef !1, !range !3
+  %wide = zext i16 %size to i32
+  ret i32 %wide
+}
+
+; s_barrier alone orders no memory.
+define void @__ruddle.barrier() {
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  ret void
+}
+
+; The wave barrier is no instruction. It keeps the call where the lanes have come together.
+define void @__ruddle.pause() {
+  call void @llvm.amdgcn.wave.barrier()
+  call void @llvm.amdgcn.s.sleep(i32 1)
+  ret void
+}
+
+define i64 @__ruddle.clock() {
+  %now = call i64 @llvm.readcyclecounter()
+  ret i64 %now
+}
+
+define i64 @__ruddle.wall_clock() {
+  %now = call i64 @llvm.readsteadycounter()
+  ret i64 %now
+}
+
+define void @__ruddle.exit() {
+  call void @llvm.amdgcn.endpgm()
+  unreachable
+}
+
+define void @__ruddle.trap() {
+  call void @llvm.trap()
+  unreachable
+}
+
+define ptr @__ruddle.dynamic_shared() {
+  ret ptr addrspacecast (ptr addrspace(3) @__ruddle_dynamic_shared to ptr)
+}
+
+; The dispatch packet's group_segment_size, less the static part. HIP 6.0 does not fill the hidden
+; argument that holds this.
+define i32 @__ruddle.dynamic_shared_bytes() {
+  %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %at = getelementptr inbounds i8, ptr addrspace(4) %packet, i32 28
+  %total = load i32, ptr addrspace(4) %at, align 4, !invariant.load !1
+  %start = ptrtoint ptr addrspace(3) @__ruddle_dynamic_shared to i32
+  %bytes = call i32 @llvm.usub.sat.i32(i32 %total, i32 %start)
+  ret i32 %bytes
+}
+
+define ptr @__ruddle.panic_record() {
+  %record = load ptr addrspace(1), ptr addrspace(1) @ruddle_panic_v1, align 8
+  %generic = addrspacecast ptr addrspace(1) %record to ptr
+  ret ptr %generic
+}
+
+; Version 5, because ROCm before 6.4 does not know 6.
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"amdhsa_code_object_version", i32 500}
+!1 = !{}
+!2 = !{i32 1, i32 0}
+!3 = !{i16 1, i16 1025}

@@ -1,0 +1,45 @@
+//! Giving marker functions their bodies.
+
+use super::{SHARED, atomics};
+use crate::Target;
+use crate::llvm::Module;
+use crate::target::Vendor;
+
+const PREFIX: &str = "__ruddle.";
+
+pub fn define(module: &Module, target: Target) -> Result<(), String> {
+    allocate_shared(module)?;
+    let vendor = target.vendor();
+    let mut text = format!("target triple = \"{}\"\n", vendor.triple());
+    text += match vendor {
+        Vendor::Amd => include_str!("amd.ll"),
+        Vendor::Nvidia => include_str!("ptx.ll"),
+    };
+    for function in module.functions() {
+        let name = function.name();
+        text.extend(name.strip_prefix(PREFIX).and_then(|marker| atomics::body(marker, vendor)));
+    }
+    module.link(&text)?;
+    for function in module.functions() {
+        let name = function.name();
+        if function.is_defined() && name.starts_with(PREFIX) && name != super::panics::REPORT {
+            function.hide();
+            function.add_flag("alwaysinline");
+        }
+    }
+    Ok(())
+}
+
+/// Gives each call of the `shared` marker an array, before any inlining can copy the call.
+fn allocate_shared(module: &Module) -> Result<(), String> {
+    for site in module.symbol("__ruddle.shared").into_iter().flat_map(|marker| marker.calls()) {
+        let [Some(size), Some(align)] = [0, 1].map(|index| site.argument(index).as_integer())
+        else {
+            return Err("the size of a shared array is not a constant".into());
+        };
+        site.caller().remove_flag("noinline");
+        site.caller().add_flag("alwaysinline");
+        site.replace_call(module.bytes(size.max(1), align as u32, SHARED));
+    }
+    Ok(())
+}

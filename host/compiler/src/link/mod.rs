@@ -1,0 +1,81 @@
+//! The link step: rustc's module in, one target's code out.
+//!
+//! rustc cannot express scoped fences, shared memory or launch bounds, so `ruddle-device` calls
+//! undefined marker functions, all named `__ruddle.…`, and this step gives them their meaning.
+
+mod atomics;
+mod kernels;
+mod markers;
+mod panics;
+mod symbols;
+
+use std::fs;
+use std::path::Path;
+
+use crate::llvm::{Context, Llvm, Machine};
+use crate::{Target, Toolchain, command};
+
+/// All that decides what this step makes. A cached result is stale once this changes.
+pub const SOURCE: &[&str] = &[
+    include_str!("mod.rs"),
+    include_str!("atomics.rs"),
+    include_str!("kernels.rs"),
+    include_str!("markers.rs"),
+    include_str!("panics.rs"),
+    include_str!("symbols.rs"),
+    include_str!("amd.ll"),
+    include_str!("ptx.ll"),
+    include_str!("../llvm/machine.rs"),
+    include_str!("../llvm/module.rs"),
+    include_str!("../llvm/value.rs"),
+];
+
+/// The address spaces, which both vendors number alike.
+const GLOBAL: u32 = 1;
+const SHARED: u32 = 3;
+
+const TIDY: &str = "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,infer-address-spaces),globaldce";
+
+/// Writes the code object or PTX to `product`.
+pub fn link(
+    bitcode: &[u8],
+    target: Target,
+    toolchain: &Toolchain,
+    product: &Path,
+) -> Result<(), String> {
+    let llvm = Llvm::of(toolchain)?;
+    let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
+    let module = context.parse(bitcode)?;
+
+    symbols::keep_only(&module, |name| kernels::is_entry(name) || name == panics::REPORT);
+    machine.run(&module, "globaldce")?;
+    markers::define(&module, target)?;
+    let kernels = kernels::declare(&module, target)?;
+    kernels::retarget(&module, target);
+    panics::inline_callers(&module);
+    machine.run(&module, "globaldce,default<O3>")?;
+
+    panics::merge(&module, &kernels)?;
+    machine.run(&module, TIDY)?;
+    panics::drop_unused_record(&module);
+    if !target.is_ptx() {
+        // Finds the registers and hidden arguments that each kernel can do without.
+        machine.run(&module, "amdgpu-attributor")?;
+    }
+    symbols::check(&module)?;
+    symbols::normalise(&module, &kernels);
+    module.verify()?;
+    let code = machine.emit(&module)?;
+
+    let write = |path: &Path| {
+        fs::write(path, &code).map_err(|cause| format!("{}: {cause}", path.display()))
+    };
+    if target.is_ptx() {
+        return write(product);
+    }
+    let object = product.with_file_name(format!(".{target}.o"));
+    write(&object)?;
+    let mut linker = toolchain.linker();
+    linker.args(["-flavor", "gnu", "-shared", "--no-undefined", "-o"]).arg(product).arg(object);
+    command::output(&mut linker).map(drop).map_err(|error| error.to_string())
+}

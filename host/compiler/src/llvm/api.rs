@@ -1,0 +1,215 @@
+//! Loading libLLVM, and the declarations of `llvm-c`.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use libloading::Library;
+
+use crate::Toolchain;
+
+/// Any of LLVM's opaque references.
+pub type Ref = *mut c_void;
+type Text = *const c_char;
+type Message = *mut c_char;
+
+/// The version whose IR the link step is written in.
+const MAJOR: u32 = 22;
+
+macro_rules! api {
+    ($($name:ident($($argument:ty),*) $(-> $output:ty)?;)*) => {
+        /// A loaded libLLVM. It is never unloaded.
+        #[allow(non_snake_case)]
+        pub struct Llvm {
+            $(pub $name: unsafe extern "C" fn($($argument),*) $(-> $output)?,)*
+        }
+
+        impl Llvm {
+            fn bind(library: &'static Library) -> Result<Self, libloading::Error> {
+                // SAFETY: the types are those of llvm-c's headers.
+                unsafe { Ok(Self { $($name: *library.get(stringify!($name))?,)* }) }
+            }
+        }
+    };
+}
+
+/// Calls a function of the C API.
+macro_rules! call {
+    ($llvm:expr, $name:ident($($argument:expr),*)) => {{
+        let function = $llvm.$name;
+        // SAFETY: references come from LLVM and are borrowed from what owns them, and strings
+        // outlive the call.
+        unsafe { function($($argument),*) }
+    }};
+}
+pub(super) use call;
+
+api! {
+    LLVMGetVersion(*mut u32, *mut u32, *mut u32);
+    LLVMDisposeMessage(Message);
+    LLVMGetErrorMessage(Ref) -> Message;
+    LLVMDisposeErrorMessage(Message);
+
+    LLVMContextCreate() -> Ref;
+    LLVMContextDispose(Ref);
+    LLVMContextSetDiagnosticHandler(Ref, extern "C" fn(Ref, Ref), Ref);
+    LLVMGetDiagInfoSeverity(Ref) -> u32;
+    LLVMGetDiagInfoDescription(Ref) -> Message;
+    LLVMCreateMemoryBufferWithMemoryRangeCopy(*const u8, usize, Text) -> Ref;
+    LLVMGetBufferStart(Ref) -> *const u8;
+    LLVMGetBufferSize(Ref) -> usize;
+    LLVMDisposeMemoryBuffer(Ref);
+    LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut Message) -> i32;
+    LLVMLinkModules2(Ref, Ref) -> i32;
+    LLVMVerifyModule(Ref, u32, *mut Message) -> i32;
+    LLVMGetDataLayoutStr(Ref) -> Text;
+    LLVMSetDataLayout(Ref, Text);
+
+    LLVMGetFirstFunction(Ref) -> Ref;
+    LLVMGetNextFunction(Ref) -> Ref;
+    LLVMGetFirstGlobal(Ref) -> Ref;
+    LLVMGetNextGlobal(Ref) -> Ref;
+    LLVMGetFirstGlobalAlias(Ref) -> Ref;
+    LLVMGetNextGlobalAlias(Ref) -> Ref;
+    LLVMAddGlobalInAddressSpace(Ref, Ref, Text, u32) -> Ref;
+    LLVMDeleteGlobal(Ref);
+    LLVMSetInitializer(Ref, Ref);
+    LLVMSetGlobalConstant(Ref, i32);
+    LLVMSetAlignment(Ref, u32);
+    LLVMSetLinkage(Ref, u32);
+    LLVMSetVisibility(Ref, u32);
+    LLVMIsDeclaration(Ref) -> i32;
+    LLVMGlobalGetValueType(Ref) -> Ref;
+    LLVMGetValueName2(Ref, *mut usize) -> *const u8;
+    LLVMSetValueName2(Ref, *const u8, usize);
+    LLVMSetFunctionCallConv(Ref, u32);
+    LLVMGetParam(Ref, u32) -> Ref;
+
+    LLVMGetEnumAttributeKindForName(*const u8, usize) -> u32;
+    LLVMCreateEnumAttribute(Ref, u32, u64) -> Ref;
+    LLVMCreateStringAttribute(Ref, *const u8, u32, *const u8, u32) -> Ref;
+    LLVMAddAttributeAtIndex(Ref, u32, Ref);
+    LLVMRemoveEnumAttributeAtIndex(Ref, u32, u32);
+    LLVMRemoveStringAttributeAtIndex(Ref, u32, *const u8, u32);
+    LLVMRemoveCallSiteEnumAttribute(Ref, u32, u32);
+
+    LLVMTypeOf(Ref) -> Ref;
+    LLVMIntTypeInContext(Ref, u32) -> Ref;
+    LLVMPointerTypeInContext(Ref, u32) -> Ref;
+    LLVMArrayType2(Ref, u64) -> Ref;
+    LLVMGetUndef(Ref) -> Ref;
+    LLVMConstNull(Ref) -> Ref;
+    LLVMConstInt(Ref, u64, i32) -> Ref;
+    LLVMConstStringInContext2(Ref, *const u8, usize, i32) -> Ref;
+    LLVMConstAddrSpaceCast(Ref, Ref) -> Ref;
+    LLVMIsAConstantInt(Ref) -> Ref;
+    LLVMConstIntGetZExtValue(Ref) -> u64;
+
+    LLVMGetFirstUse(Ref) -> Ref;
+    LLVMGetNextUse(Ref) -> Ref;
+    LLVMGetUser(Ref) -> Ref;
+    LLVMGetOperand(Ref, u32) -> Ref;
+    LLVMReplaceAllUsesWith(Ref, Ref);
+    LLVMIsACallInst(Ref) -> Ref;
+    LLVMGetCalledValue(Ref) -> Ref;
+    LLVMGetInstructionParent(Ref) -> Ref;
+    LLVMGetBasicBlockParent(Ref) -> Ref;
+    LLVMGetLastInstruction(Ref) -> Ref;
+    LLVMInstructionEraseFromParent(Ref);
+    LLVMAppendBasicBlockInContext(Ref, Ref, Text) -> Ref;
+    LLVMCreateBuilderInContext(Ref) -> Ref;
+    LLVMDisposeBuilder(Ref);
+    LLVMPositionBuilderAtEnd(Ref, Ref);
+    LLVMBuildPhi(Ref, Ref, Text) -> Ref;
+    LLVMAddIncoming(Ref, *const Ref, *const Ref, u32);
+    LLVMBuildBr(Ref, Ref) -> Ref;
+    LLVMBuildCall2(Ref, Ref, Ref, *const Ref, u32, Text) -> Ref;
+    LLVMBuildUnreachable(Ref) -> Ref;
+
+    LLVMGetTargetFromTriple(Text, *mut Ref, *mut Message) -> i32;
+    LLVMCreateTargetMachine(Ref, Text, Text, Text, u32, u32, u32) -> Ref;
+    LLVMDisposeTargetMachine(Ref);
+    LLVMTargetMachineEmitToMemoryBuffer(Ref, Ref, u32, *mut Message, *mut Ref) -> i32;
+    LLVMCreatePassBuilderOptions() -> Ref;
+    LLVMPassBuilderOptionsSetSLPVectorization(Ref, i32);
+    LLVMDisposePassBuilderOptions(Ref);
+    LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
+
+    LLVMCreateDisasmCPUFeatures(Text, Text, Text, Ref, i32, Ref, Ref) -> Ref;
+    LLVMDisasmInstruction(Ref, *const u8, u64, u64, *mut c_char, usize) -> usize;
+    LLVMDisasmDispose(Ref);
+
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUAsmPrinter();
+    LLVMInitializeAMDGPUAsmParser();
+    LLVMInitializeAMDGPUDisassembler();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+}
+
+impl Llvm {
+    /// The libLLVM of `toolchain` and no other: ROCm puts one of its own on the library path.
+    pub fn of(toolchain: &Toolchain) -> Result<&'static Self, String> {
+        static LOADED: Mutex<Vec<(PathBuf, &Llvm)>> = Mutex::new(Vec::new());
+        let folder = toolchain.libraries();
+        let mut loaded = LOADED.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if let Some((_, llvm)) = loaded.iter().find(|(known, _)| *known == folder) {
+            return Ok(llvm);
+        }
+        let mut files = fs::read_dir(&folder).into_iter().flatten().flatten();
+        let file =
+            files.find(|file| file.file_name().as_encoded_bytes().starts_with(b"libLLVM.so."));
+        let path = file.map(|file| file.path()).ok_or_else(|| {
+            format!("{} has no libLLVM; use an official Linux toolchain", folder.display())
+        })?;
+        let named = |cause: libloading::Error| format!("{}: {cause:?}", path.display());
+        // SAFETY: this is the library that rustc itself loads.
+        let library = Box::leak(Box::new(unsafe { Library::new(&path) }.map_err(named)?));
+        let llvm = Box::leak(Box::new(Self::bind(library).map_err(named)?));
+        llvm.initialise()?;
+        loaded.push((folder, llvm));
+        Ok(llvm)
+    }
+
+    fn initialise(&self) -> Result<(), String> {
+        let (mut major, mut rest) = (0, 0);
+        call!(self, LLVMGetVersion(&mut major, &raw mut rest, &raw mut rest));
+        if major < MAJOR {
+            return Err(format!(
+                "the toolchain has LLVM {major}, and kernels need {MAJOR} or later"
+            ));
+        }
+        call!(self, LLVMInitializeAMDGPUTargetInfo());
+        call!(self, LLVMInitializeAMDGPUTarget());
+        call!(self, LLVMInitializeAMDGPUTargetMC());
+        call!(self, LLVMInitializeAMDGPUAsmPrinter());
+        call!(self, LLVMInitializeAMDGPUAsmParser());
+        call!(self, LLVMInitializeAMDGPUDisassembler());
+        call!(self, LLVMInitializeNVPTXTargetInfo());
+        call!(self, LLVMInitializeNVPTXTarget());
+        call!(self, LLVMInitializeNVPTXTargetMC());
+        call!(self, LLVMInitializeNVPTXAsmPrinter());
+        Ok(())
+    }
+
+    /// Copies and frees a message that LLVM allocated.
+    pub(super) fn take(&self, message: Message) -> String {
+        let text = text(message);
+        call!(self, LLVMDisposeMessage(message));
+        text
+    }
+}
+
+pub(super) fn text(string: Text) -> String {
+    // SAFETY: callers pass a C string that LLVM has just returned.
+    unsafe { CStr::from_ptr(string) }.to_string_lossy().trim().to_owned()
+}
+
+pub(super) fn c_string(text: &str) -> std::ffi::CString {
+    std::ffi::CString::new(text).expect("names of targets and passes hold no NUL")
+}

@@ -1,0 +1,47 @@
+//! LLVM's AMDGPU disassembler, from which the emulator's opcode tables are generated.
+
+use std::ptr::null_mut;
+
+use super::Llvm;
+use super::api::{Ref, c_string, call, text};
+use crate::{Error, Target, Toolchain};
+
+/// Turns one processor's machine code into text.
+pub struct Disassembler {
+    llvm: &'static Llvm,
+    raw: Ref,
+}
+
+impl Disassembler {
+    /// A disassembler for an AMD `target`, at its default wave size.
+    pub fn new(toolchain: &Toolchain, target: Target) -> Result<Self, Error> {
+        let llvm = Llvm::of(toolchain).map_err(Error::Toolchain)?;
+        let strings = [target.vendor().triple(), target.processor()].map(c_string);
+        let (triple, processor, none) = (strings[0].as_ptr(), strings[1].as_ptr(), null_mut());
+        let raw = call!(
+            llvm,
+            LLVMCreateDisasmCPUFeatures(triple, processor, c"".as_ptr(), none, 0, none, none)
+        );
+        if raw.is_null() {
+            return Err(Error::Toolchain(format!("LLVM has no disassembler for {target}")));
+        }
+        Ok(Self { llvm, raw })
+    }
+
+    /// The instruction that `code` begins with, and its length in bytes.
+    pub fn instruction(&self, code: &[u8]) -> Option<(String, usize)> {
+        let mut line = [0; 256];
+        let (size, room) = (code.len() as u64, line.len());
+        let len = call!(
+            self.llvm,
+            LLVMDisasmInstruction(self.raw, code.as_ptr(), size, 0, line.as_mut_ptr(), room)
+        );
+        (len > 0).then(|| (text(line.as_ptr()), len))
+    }
+}
+
+impl Drop for Disassembler {
+    fn drop(&mut self) {
+        call!(self.llvm, LLVMDisasmDispose(self.raw));
+    }
+}

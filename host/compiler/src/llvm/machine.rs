@@ -1,0 +1,93 @@
+//! Optimising and emitting a module for one processor.
+
+use std::ptr::null_mut;
+
+use super::api::{Ref, c_string, call, text};
+use super::{Llvm, Module};
+use crate::Target;
+
+const LEVEL_AGGRESSIVE: u32 = 3;
+const RELOCATION_PIC: u32 = 2;
+const CODE_MODEL_DEFAULT: u32 = 0;
+const FILE_ASSEMBLY: u32 = 0;
+const FILE_OBJECT: u32 = 1;
+
+pub struct Machine {
+    llvm: &'static Llvm,
+    raw: Ref,
+    file: u32,
+}
+
+impl Machine {
+    pub fn new(llvm: &'static Llvm, target: Target) -> Result<Self, String> {
+        // PTX 7.0 is understood by every driver since CUDA 11.
+        let (features, file) =
+            if target.is_ptx() { (c"+ptx70", FILE_ASSEMBLY) } else { (c"", FILE_OBJECT) };
+        let strings = [target.vendor().triple(), target.processor()].map(c_string);
+        let (triple, processor) = (strings[0].as_ptr(), strings[1].as_ptr());
+        let (mut backend, mut message) = (null_mut(), null_mut());
+        if call!(llvm, LLVMGetTargetFromTriple(triple, &mut backend, &mut message)) != 0 {
+            return Err(llvm.take(message));
+        }
+        let raw = call!(
+            llvm,
+            LLVMCreateTargetMachine(
+                backend,
+                triple,
+                processor,
+                features.as_ptr(),
+                LEVEL_AGGRESSIVE,
+                RELOCATION_PIC,
+                CODE_MODEL_DEFAULT
+            )
+        );
+        Ok(Self { llvm, raw, file })
+    }
+
+    /// Runs a pipeline, written as `opt -passes` takes it.
+    pub fn run(&self, module: &Module, passes: &str) -> Result<(), String> {
+        let (llvm, passes) = (self.llvm, c_string(passes));
+        let options = call!(llvm, LLVMCreatePassBuilderOptions());
+        // As clang has it at -O3. It is what pairs f32 operations on gfx9.
+        call!(llvm, LLVMPassBuilderOptionsSetSLPVectorization(options, 1));
+        let error = call!(llvm, LLVMRunPasses(module.raw, passes.as_ptr(), self.raw, options));
+        call!(llvm, LLVMDisposePassBuilderOptions(options));
+        if error.is_null() {
+            return module.context.check();
+        }
+        let message = call!(llvm, LLVMGetErrorMessage(error));
+        let cause = text(message);
+        call!(llvm, LLVMDisposeErrorMessage(message));
+        Err(cause)
+    }
+
+    /// An unlinked object, or PTX.
+    pub fn emit(&self, module: &Module) -> Result<Vec<u8>, String> {
+        let (llvm, mut message, mut buffer) = (self.llvm, null_mut(), null_mut());
+        if call!(
+            llvm,
+            LLVMTargetMachineEmitToMemoryBuffer(
+                self.raw,
+                module.raw,
+                self.file,
+                &mut message,
+                &mut buffer
+            )
+        ) != 0
+        {
+            return Err(llvm.take(message));
+        }
+        let (start, len) =
+            (call!(llvm, LLVMGetBufferStart(buffer)), call!(llvm, LLVMGetBufferSize(buffer)));
+        // SAFETY: the buffer holds `len` bytes until it is disposed of.
+        let bytes = unsafe { std::slice::from_raw_parts(start, len) }.to_vec();
+        call!(llvm, LLVMDisposeMemoryBuffer(buffer));
+        module.context.check().map(|()| bytes)
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        call!(self.llvm, LLVMDisposeTargetMachine(self.raw));
+    }
+}

@@ -1,0 +1,17 @@
+//! The toolchain's libLLVM, through its C API.
+//!
+//! These wrappers are private, and safe for what the link step does with them. LLVM does not check
+//! the kind of a value, so each method says which kind it takes, and a value is not used once it
+//! has been erased.
+
+mod api;
+mod disassembler;
+mod machine;
+mod module;
+mod value;
+
+pub use api::Llvm;
+pub use disassembler::Disassembler;
+pub use machine::Machine;
+pub use module::{Context, Module};
+pub use value::Value;

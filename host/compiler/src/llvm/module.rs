@@ -1,0 +1,174 @@
+//! Contexts and modules.
+
+use std::cell::RefCell;
+use std::ptr::{self, null_mut};
+
+use super::api::{Ref, call};
+use super::{Llvm, Value};
+
+const SEVERITY_ERROR: u32 = 0;
+const VERIFIER_RETURN_STATUS: u32 = 2;
+
+/// Owns modules and all that is in them, and collects the errors that passes report.
+pub struct Context {
+    pub(super) llvm: &'static Llvm,
+    pub(super) raw: Ref,
+    errors: RefCell<Vec<String>>,
+}
+
+impl Context {
+    /// Boxed, because LLVM keeps its address.
+    pub fn new(llvm: &'static Llvm) -> Box<Self> {
+        extern "C" fn collect(diagnostic: Ref, context: Ref) {
+            // SAFETY: this is the address registered below, which lives as long as the handler.
+            let Context { llvm, errors, .. } = unsafe { &*context.cast() };
+            if call!(llvm, LLVMGetDiagInfoSeverity(diagnostic)) == SEVERITY_ERROR {
+                errors
+                    .borrow_mut()
+                    .push(llvm.take(call!(llvm, LLVMGetDiagInfoDescription(diagnostic))));
+            }
+        }
+        let raw = call!(llvm, LLVMContextCreate());
+        let context = Box::new(Self { llvm, raw, errors: RefCell::default() });
+        let address = ptr::from_ref(&*context).cast_mut().cast();
+        call!(llvm, LLVMContextSetDiagnosticHandler(raw, collect, address));
+        context
+    }
+
+    /// Reads bitcode or textual IR.
+    pub fn parse(&self, bytes: &[u8]) -> Result<Module<'_>, String> {
+        let (llvm, name) = (self.llvm, c"kernels".as_ptr());
+        let buffer = call!(
+            llvm,
+            LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.as_ptr(), bytes.len(), name)
+        );
+        let (mut raw, mut message) = (null_mut(), null_mut());
+        match call!(llvm, LLVMParseIRInContext(self.raw, buffer, &mut raw, &mut message)) {
+            0 => Ok(Module { context: self, raw }),
+            _ => Err(llvm.take(message)),
+        }
+    }
+
+    /// Fails with the errors reported since the last call, if there are any.
+    pub(super) fn check(&self) -> Result<(), String> {
+        let errors = self.errors.take();
+        if errors.is_empty() { Ok(()) } else { Err(errors.join("\n")) }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        call!(self.llvm, LLVMContextDispose(self.raw));
+    }
+}
+
+/// A module. Its context frees it.
+pub struct Module<'c> {
+    pub(super) context: &'c Context,
+    pub(super) raw: Ref,
+}
+
+impl<'c> Module<'c> {
+    fn value(&self, raw: Ref) -> Value<'c> {
+        Value { context: self.context, raw }
+    }
+
+    fn list(&self, first: Ref, next: impl Fn(Ref) -> Ref) -> Vec<Value<'c>> {
+        let present = |raw: Ref| (!raw.is_null()).then_some(raw);
+        let all = std::iter::successors(present(first), |&raw| present(next(raw)));
+        all.map(|raw| self.value(raw)).collect()
+    }
+
+    pub fn functions(&self) -> Vec<Value<'c>> {
+        let llvm = self.context.llvm;
+        self.list(call!(llvm, LLVMGetFirstFunction(self.raw)), |at| {
+            call!(llvm, LLVMGetNextFunction(at))
+        })
+    }
+
+    pub fn variables(&self) -> Vec<Value<'c>> {
+        let llvm = self.context.llvm;
+        self.list(call!(llvm, LLVMGetFirstGlobal(self.raw)), |at| {
+            call!(llvm, LLVMGetNextGlobal(at))
+        })
+    }
+
+    /// Functions, variables and aliases.
+    pub fn symbols(&self) -> Vec<Value<'c>> {
+        let llvm = self.context.llvm;
+        let first = call!(llvm, LLVMGetFirstGlobalAlias(self.raw));
+        let aliases = self.list(first, |at| call!(llvm, LLVMGetNextGlobalAlias(at)));
+        [self.functions(), self.variables(), aliases].concat()
+    }
+
+    pub fn symbol(&self, name: &str) -> Option<Value<'c>> {
+        self.symbols().into_iter().find(|symbol| symbol.name() == name)
+    }
+
+    /// Adds the definitions of some textual IR.
+    pub fn link(&self, text: &str) -> Result<(), String> {
+        let (llvm, other) = (self.context.llvm, self.context.parse(text.as_bytes())?);
+        let layout = call!(llvm, LLVMGetDataLayoutStr(self.raw));
+        call!(llvm, LLVMSetDataLayout(other.raw, layout));
+        call!(llvm, LLVMLinkModules2(self.raw, other.raw));
+        self.context.check()
+    }
+
+    pub fn verify(&self) -> Result<(), String> {
+        let (llvm, mut message) = (self.context.llvm, null_mut());
+        let failed = call!(llvm, LLVMVerifyModule(self.raw, VERIFIER_RETURN_STATUS, &mut message));
+        let message = llvm.take(message);
+        if failed == 0 { Ok(()) } else { Err(message) }
+    }
+
+    pub fn integer(&self, value: u64) -> Value<'c> {
+        let ty = self.integer_type(64);
+        self.value(call!(self.context.llvm, LLVMConstInt(ty, value, 0)))
+    }
+
+    pub fn null(&self) -> Value<'c> {
+        let ty = self.pointer_type();
+        self.value(call!(self.context.llvm, LLVMConstNull(ty)))
+    }
+
+    /// A generic pointer to a new constant in `address_space`.
+    pub fn string(&self, text: &str, address_space: u32) -> Value<'c> {
+        let Context { llvm, raw: context, .. } = *self.context;
+        let bytes = call!(llvm, LLVMConstStringInContext2(context, text.as_ptr(), text.len(), 1));
+        let variable = self.variable(bytes, address_space);
+        call!(llvm, LLVMSetGlobalConstant(variable, 1));
+        self.generic(variable)
+    }
+
+    /// A generic pointer to `size` new uninitialised bytes in `address_space`.
+    pub fn bytes(&self, size: u64, align: u32, address_space: u32) -> Value<'c> {
+        let (llvm, byte) = (self.context.llvm, self.integer_type(8));
+        let ty = call!(llvm, LLVMArrayType2(byte, size));
+        let variable = self.variable(call!(llvm, LLVMGetUndef(ty)), address_space);
+        call!(llvm, LLVMSetAlignment(variable, align));
+        self.generic(variable)
+    }
+
+    fn variable(&self, contents: Ref, address_space: u32) -> Ref {
+        let llvm = self.context.llvm;
+        let ty = call!(llvm, LLVMTypeOf(contents));
+        let variable =
+            call!(llvm, LLVMAddGlobalInAddressSpace(self.raw, ty, c"data".as_ptr(), address_space));
+        call!(llvm, LLVMSetInitializer(variable, contents));
+        self.value(variable).hide();
+        variable
+    }
+
+    fn generic(&self, variable: Ref) -> Value<'c> {
+        let ty = self.pointer_type();
+        self.value(call!(self.context.llvm, LLVMConstAddrSpaceCast(variable, ty)))
+    }
+
+    fn integer_type(&self, bits: u32) -> Ref {
+        call!(self.context.llvm, LLVMIntTypeInContext(self.context.raw, bits))
+    }
+
+    fn pointer_type(&self) -> Ref {
+        call!(self.context.llvm, LLVMPointerTypeInContext(self.context.raw, 0))
+    }
+}

@@ -1,0 +1,184 @@
+//! The Rust toolchain that builds kernels: choosing it, and installing what it lacks.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::command::output;
+use crate::error::At;
+use crate::{Error, Result};
+
+pub const TOOLCHAIN_VARIABLE: &str = "RUDDLE_TOOLCHAIN";
+
+/// The toolchains that are tested, best first. One is recognised by its commit, because it may be
+/// installed under any name.
+const PINNED: [Pin; 2] = [
+    Pin { name: "nightly-2026-05-20", commit: "e50aa6fba" },
+    Pin { name: "1.95.0", commit: "59807616e" },
+];
+const SOURCE: &str = "lib/rustlib/src/rust/library";
+
+struct Pin {
+    name: &'static str,
+    commit: &'static str,
+}
+
+/// A Rust toolchain, with the source of `core`.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    sysroot: PathBuf,
+    /// The first line of `rustc -vV`.
+    version: String,
+    host: String,
+    pub(crate) source: PathBuf,
+}
+
+impl Toolchain {
+    /// The toolchain that `RUDDLE_TOOLCHAIN` names, or else the best tested one that is ready.
+    /// Nothing is installed. `cache` is the directory of [`Builder::new`](crate::Builder::new).
+    pub fn find(cache: &Path) -> Result<Self> {
+        let ready = candidates(cache)?.into_iter().find(Self::has_source);
+        ready.ok_or_else(|| {
+            let wanted = named().unwrap_or_else(|| PINNED[1].name.to_owned());
+            Error::Toolchain(format!(
+                "kernels need Rust {} or {}, with rust-src; run `cargo xtask build-kernels`, or \
+                 `rustup toolchain install {wanted} --component rust-src`",
+                PINNED[0].name, PINNED[1].name
+            ))
+        })
+    }
+
+    /// As [`find`](Self::find), but first installs what is missing, and says so on stderr.
+    pub fn install(cache: &Path) -> Result<Self> {
+        let mut found = candidates(cache)?;
+        for pin in PINNED.iter().filter(|_| named().is_none()) {
+            let is_pin = |toolchain: &Self| toolchain.version.contains(pin.commit);
+            if !found.iter().any(is_pin) && install_toolchain(pin, cache)? {
+                found = candidates(cache)?;
+            }
+            if found.iter().any(is_pin) {
+                break;
+            }
+        }
+        for toolchain in &found {
+            if toolchain.has_source() || toolchain.install_source(cache) {
+                break;
+            }
+        }
+        Self::find(cache)
+    }
+
+    /// What `rustc --version` prints.
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// Whether this is one of the toolchains that Ruddle is tested with.
+    pub fn is_tested(&self) -> bool {
+        PINNED.iter().any(|pin| self.version.contains(pin.commit))
+    }
+
+    fn at(sysroot: PathBuf, cache: &Path) -> Result<Self> {
+        let details = output(Command::new(sysroot.join("bin/rustc")).arg("-vV"))?;
+        let field = |name| details.lines().find_map(|line| line.strip_prefix(name)).unwrap_or("");
+        let mut toolchain = Self {
+            version: format!("rustc {}", field("rustc ")),
+            host: field("host: ").to_owned(),
+            source: sysroot.join(SOURCE),
+            sysroot,
+        };
+        if !toolchain.has_source() {
+            toolchain.source = toolchain.fetched(cache).join(SOURCE);
+        }
+        Ok(toolchain)
+    }
+
+    fn has_source(&self) -> bool {
+        self.source.join("core/src/lib.rs").exists()
+    }
+
+    /// A name for directories that belong to this compiler alone.
+    pub(crate) fn id(&self) -> String {
+        let words = self.version.split([' ', '(', ')']).filter(|word| !word.is_empty());
+        words.skip(1).take(2).collect::<Vec<_>>().join("-")
+    }
+
+    /// Where rust-src goes when it comes from conda-forge.
+    fn fetched(&self, cache: &Path) -> PathBuf {
+        cache.join(".rust-src").join(self.id())
+    }
+
+    fn install_source(&self, cache: &Path) -> bool {
+        eprintln!("ruddle: installing rust-src for {}", self.version);
+        let name = self.sysroot.file_name().unwrap_or_default();
+        let mut rustup = Command::new("rustup");
+        rustup.args(["component", "add", "rust-src", "--toolchain"]).arg(name);
+        let release = self.version.split(' ').nth(1).unwrap_or_default();
+        let mut conda = Command::new("micromamba");
+        conda.args(["create", "--yes", "--channel", "conda-forge", "--no-deps", "--prefix"]);
+        conda.arg(self.fetched(cache)).arg(format!("rust-src={release}"));
+        attempt(&mut rustup) || (!release.contains("nightly") && attempt(&mut conda))
+    }
+
+    pub(crate) fn program(&self, name: &str) -> PathBuf {
+        self.sysroot.join("bin").join(name)
+    }
+
+    /// rust-lld, which finds this toolchain's libLLVM even when ROCm's is on the library path.
+    pub(crate) fn linker(&self) -> Command {
+        let mut linker =
+            Command::new(self.sysroot.join("lib/rustlib").join(&self.host).join("bin/rust-lld"));
+        linker.env("LD_LIBRARY_PATH", self.libraries());
+        linker
+    }
+
+    pub(crate) fn libraries(&self) -> PathBuf {
+        self.sysroot.join("lib")
+    }
+}
+
+fn named() -> Option<String> {
+    env::var(TOOLCHAIN_VARIABLE).ok().filter(|name| !name.is_empty())
+}
+
+/// The installed toolchains that may be used, best first.
+fn candidates(cache: &Path) -> Result<Vec<Toolchain>> {
+    let sysroot = ["--print", "sysroot"];
+    if let Some(name) = named() {
+        let found =
+            output(Command::new("rustup").args(["run", "--", &name, "rustc"]).args(sysroot));
+        let found = found
+            .map_err(|cause| Error::Toolchain(format!("{TOOLCHAIN_VARIABLE}={name}: {cause}")))?;
+        return Ok(vec![Toolchain::at(found.into(), cache)?]);
+    }
+    // Each line is a name, perhaps a remark in brackets, and an absolute path.
+    let sysroots = output(Command::new("rustup").args(["toolchain", "list", "--verbose"]))
+        .or_else(|_| output(Command::new("rustc").args(sysroot)))?;
+    let paths = sysroots.lines().filter_map(|line| Some(&line[line.find('/')?..]));
+    let all: Vec<_> = paths.filter_map(|path| Toolchain::at(path.into(), cache).ok()).collect();
+    let matching =
+        |pin: &'static Pin| all.iter().filter(|found| found.version.contains(pin.commit));
+    Ok(PINNED.iter().flat_map(matching).cloned().collect())
+}
+
+/// Tries once for each cache, so that a machine that cannot have the nightly does not ask for it at
+/// every build.
+fn install_toolchain(pin: &Pin, cache: &Path) -> Result<bool> {
+    let refused = cache.join(format!(".no-{}", pin.name));
+    if refused.exists() {
+        return Ok(false);
+    }
+    eprintln!("ruddle: installing Rust {}", pin.name);
+    let mut rustup = Command::new("rustup");
+    rustup.args(["toolchain", "install", pin.name, "--no-self-update", "--profile", "minimal"]);
+    let installed = attempt(rustup.args(["--component", "rust-src"]));
+    if !installed {
+        fs::create_dir_all(cache).at(cache)?;
+        fs::write(&refused, "Delete this file to try the installation again.\n").at(&refused)?;
+    }
+    Ok(installed)
+}
+
+fn attempt(command: &mut Command) -> bool {
+    output(command).inspect_err(|error| eprintln!("ruddle: {error}")).is_ok()
+}

@@ -1,0 +1,29 @@
+//! Repository chores: `cargo xtask <command>`.
+
+mod build_kernels;
+mod resources;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Ruddle's repository chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Command {
+    /// Compile every kernel crate into target/kernels, and print what each kernel uses.
+    BuildKernels(build_kernels::Options),
+}
+
+fn main() -> ExitCode {
+    let done = match Command::parse() {
+        Command::BuildKernels(options) => build_kernels::run(options),
+    };
+    match done {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
