@@ -85,8 +85,9 @@ pub fn pass_message_shared<const SCOPE: u8>(
     // SAFETY: `at` checks the bounds, and every access to the four is atomic.
     let slots = [0, 1, 2, 3].map(|i| unsafe { Atomic::from_ptr(shared.at(i)) });
     if global_rank() == 0 {
-        for (slot, first) in slots.iter().zip([&cells[0], &cells[1], &seen[0], &seen[1]]) {
-            slot.store(first.load(Relaxed, scope), Relaxed, scope);
+        for i in 0..2 {
+            slots[i].store(cells[i].load(Relaxed, scope), Relaxed, scope);
+            slots[2 + i].store(seen[i].load(Relaxed, scope), Relaxed, scope);
         }
     }
     barrier();
