@@ -1,6 +1,7 @@
 //! Repository chores: `cargo xtask <command>`.
 
 mod build_kernels;
+mod opcodes;
 mod resources;
 
 use std::process::ExitCode;
@@ -13,11 +14,14 @@ use clap::Parser;
 enum Command {
     /// Compile every kernel crate into target/kernels, and print what each kernel uses.
     BuildKernels(build_kernels::Options),
+    /// Regenerate the emulator's opcode tables from LLVM's disassembler.
+    Opcodes(opcodes::Options),
 }
 
 fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::BuildKernels(options) => build_kernels::run(options),
+        Command::Opcodes(options) => opcodes::run(options),
     };
     match done {
         Ok(()) => ExitCode::SUCCESS,

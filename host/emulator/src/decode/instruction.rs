@@ -1,0 +1,183 @@
+//! An instruction's fields, in a form that all processors share.
+
+/// Codes of source operands. Those below 128 are scalar registers.
+pub const VCC: u16 = crate::registers::VCC as u16;
+pub const ZERO: u16 = 128;
+pub const DPP8: u16 = 233;
+pub const DPP8_FETCH_INACTIVE: u16 = 234;
+pub const SDWA: u16 = 249;
+pub const DPP16: u16 = 250;
+pub const LITERAL: u16 = 255;
+/// The code of v0.
+pub const VECTOR: u16 = 256;
+/// Accumulation registers are numbered after the vector registers.
+pub const ACCUMULATORS: u16 = 256;
+
+pub struct Instruction {
+    pub name: Option<&'static str>,
+    pub form: Form,
+    /// The word after the fields, if any operand asks for it.
+    pub literal: u32,
+    pub words: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    /// With one source in the encoding, the second is the destination.
+    Scalar {
+        dst: u16,
+        sources: [u16; 2],
+    },
+    Immediate {
+        register: u16,
+        immediate: i16,
+    },
+    ScalarMemory {
+        dst: u16,
+        base: u16,
+        offset: i32,
+        register: u16,
+    },
+    Vector(Vector),
+    Dual([(&'static str, Vector); 2]),
+    /// The sources of the low result, and those of the high one.
+    Packed {
+        dst: u16,
+        sources: [[Source; 3]; 2],
+        clamp: bool,
+    },
+    Shared {
+        dst: u16,
+        data: [u16; 2],
+        address: u16,
+        offset: u16,
+    },
+    Flat(Flat),
+    /// Operands that are not decoded.
+    Opaque,
+    /// A feature that the emulator lacks.
+    Lacking(&'static str),
+}
+
+impl Form {
+    pub(super) fn has_literal(&self, name: &str) -> bool {
+        let any = |sources: &[Source]| sources.iter().any(|source| source.code == LITERAL);
+        let vector = |name: &str, vector: &Vector| {
+            any(&vector.sources) || name.contains("ak_f") || name.contains("mk_f")
+        };
+        match self {
+            Self::Scalar { sources, .. } => sources.contains(&LITERAL),
+            Self::Immediate { .. } => name == "s_setreg_imm32_b32",
+            Self::Vector(operands) => vector(name, operands),
+            Self::Dual(pair) => pair.iter().any(|(name, operands)| vector(name, operands)),
+            Self::Packed { sources, .. } => any(&sources[0]),
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    Compact,
+    SubDword,
+    Wide,
+}
+
+/// The operands of a vector instruction. Which of them count depends on what it means.
+#[derive(Clone, Copy)]
+pub struct Vector {
+    pub layout: Layout,
+    pub sources: [Source; 3],
+    pub dst: u16,
+    /// Where a comparison's mask goes.
+    pub compare_dst: u16,
+    /// Where a carry goes. In the wide layout it takes the bits of `absolute` and `high`.
+    pub carry_dst: u16,
+    /// Whether a 16-bit result goes to the high half.
+    pub dst_high: bool,
+    pub dst_part: Option<Part>,
+    /// Whether the bits outside `dst_part` keep their value.
+    pub dst_preserved: bool,
+    pub clamp: bool,
+    /// The output modifier: × 1, 2, 4 or ½.
+    pub scale: u16,
+}
+
+impl Vector {
+    pub fn compact(dst: u16, first: u16, second: u16) -> Self {
+        Self {
+            layout: Layout::Compact,
+            sources: [first, second, VCC].map(Source::plain),
+            dst,
+            compare_dst: VCC,
+            carry_dst: VCC,
+            dst_high: false,
+            dst_part: None,
+            dst_preserved: false,
+            clamp: false,
+            scale: 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub code: u16,
+    pub negate: bool,
+    pub absolute: bool,
+    /// Whether to take the second half of a register or pair.
+    pub high: bool,
+    pub part: Option<Part>,
+}
+
+impl Source {
+    pub fn plain(code: u16) -> Self {
+        Self { code, negate: false, absolute: false, high: false, part: None }
+    }
+}
+
+/// A byte or a half of a register.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub shift: u32,
+    pub bits: u32,
+    pub signed: bool,
+}
+
+impl Part {
+    pub fn half(high: bool) -> Self {
+        Self { shift: 16 * u32::from(high), bits: 16, signed: false }
+    }
+
+    /// What an SDWA selector names, unless that is the whole register.
+    pub(super) fn selected(selector: u16, signed: bool) -> Option<Self> {
+        match selector {
+            0..4 => Some(Self { shift: 8 * u32::from(selector), bits: 8, signed }),
+            4 | 5 => Some(Self { signed, ..Self::half(selector == 5) }),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    Shared,
+    Scratch,
+    /// Any of the three, by the address.
+    Flat,
+}
+
+#[derive(Clone, Copy)]
+pub struct Flat {
+    pub space: Space,
+    pub dst: u16,
+    pub data: u16,
+    /// A vector register. Without a `base`, a global address fills two.
+    pub address: Option<u16>,
+    /// A scalar register.
+    pub base: Option<u16>,
+    pub offset: i32,
+    /// Whether an atomic returns the old value.
+    pub returns: bool,
+}

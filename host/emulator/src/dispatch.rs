@@ -1,0 +1,243 @@
+//! What the runtime and the hardware set up before a kernel's first instruction.
+//!
+//! It follows "Initial Kernel Execution State" and the hidden arguments in LLVM's AMDGPU usage guide.
+
+use ruddle_object::{Descriptor, Kernel, UserRegister};
+
+use crate::access::Bytes;
+use crate::fault::LaneFault;
+use crate::lower::TEMPORARIES;
+use crate::memory::Allocation;
+use crate::program::Program;
+use crate::registers::{EXEC, LANES, Registers, Row};
+use crate::wave::{State, Wave};
+use crate::{Cause, Fault, Module, Owner, scheduler};
+
+/// Bytes of an HSA kernel dispatch packet, which is kept in front of the arguments.
+const PACKET_BYTES: usize = 64;
+/// HIP's default stack for a kernel whose depth is unknown.
+const DYNAMIC_STACK_BYTES: u32 = 1024;
+
+/// The shape and arguments of a launch. The caller has checked them against the device's limits.
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    /// Blocks in the grid.
+    pub grid: [u32; 3],
+    /// Threads in a block.
+    pub block: [u32; 3],
+    /// Bytes of dynamic shared memory.
+    pub shared_bytes: u32,
+    /// The explicit arguments, at the offsets that the metadata gives.
+    pub arguments: Vec<u8>,
+    /// How many blocks the device can hold at once.
+    pub resident_blocks: usize,
+}
+
+/// A launch in progress.
+pub struct Launch<'a> {
+    pub module: &'a Module,
+    pub program: &'a Program,
+    pub dispatch: &'a Dispatch,
+    kernel: &'a Kernel,
+    descriptor: &'a Descriptor,
+    entry: usize,
+    /// The scalar registers that every wave starts with.
+    scalars: [u32; 256],
+    /// The first vector register of each row of threads in a block.
+    thread_indices: Vec<Row>,
+}
+
+/// A resident block.
+pub struct Block {
+    pub index: [u32; 3],
+    pub waves: Vec<Wave>,
+    pub shared: Bytes,
+}
+
+impl Module {
+    /// Runs the kernel at `index` of [`kernels`](Self::kernels) to its end, on all cores.
+    pub fn run(&self, index: usize, dispatch: &Dispatch) -> Result<(), Box<Fault>> {
+        let (kernel, descriptor) = &self.kernels[index];
+        let program = self.program(descriptor.wave_size() as usize);
+        let failure = |cause| {
+            let (kernel, instruction) = (kernel.name.clone(), "its entry".into());
+            Box::new(Fault {
+                kernel,
+                block: [0; 3],
+                thread: [0; 3],
+                instruction,
+                address: descriptor.entry(),
+                cause,
+            })
+        };
+        let entry = program.at_address(self.base.wrapping_add(descriptor.entry()));
+        let entry = entry.ok_or_else(|| failure(Cause::BadJump))?;
+        let packet = packet(kernel, dispatch, self.device).ok_or_else(|| {
+            failure(Cause::BadAddress {
+                address: 0,
+                bytes: dispatch.arguments.len(),
+                why: "for arguments that do not fit".into(),
+            })
+        })?;
+        let packet = self.memory.insert(packet);
+        let (scalars, thread_indices) =
+            (scalars(descriptor, kernel, packet), thread_indices(descriptor, dispatch.block));
+        let outcome = scheduler::run(&Launch {
+            module: self,
+            program,
+            dispatch,
+            kernel,
+            descriptor,
+            entry,
+            scalars,
+            thread_indices,
+        });
+        self.memory.free(packet);
+        outcome
+    }
+}
+
+fn scratch_bytes(kernel: &Kernel) -> u32 {
+    (kernel.scratch_bytes + if kernel.dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 })
+        .next_multiple_of(16)
+}
+
+/// The dispatch packet, followed by the arguments.
+fn packet(kernel: &Kernel, dispatch: &Dispatch, device: usize) -> Option<Allocation> {
+    let Dispatch { grid, block, shared_bytes, .. } = *dispatch;
+    let size = PACKET_BYTES + kernel.argument_bytes as usize;
+    let mut packet = Allocation::new(size, Owner::Device(device), size)?;
+    packet.write(PACKET_BYTES as u64, &dispatch.arguments)?;
+    let arguments = packet.start() + PACKET_BYTES as u64;
+    let mut put = |offset: usize, size: usize, value: u64| {
+        packet.write(offset as u64, value.to_le_bytes().get(..size)?)
+    };
+    let dimensions =
+        (0..3).rfind(|&axis| grid[axis] > 1 || block[axis] > 1).unwrap_or(0) as u32 + 1;
+    put(2, 2, dimensions.into())?;
+    for axis in 0..3 {
+        put(4 + 2 * axis, 2, block[axis].into())?;
+        put(12 + 4 * axis, 4, u64::from(grid[axis]) * u64::from(block[axis]))?;
+    }
+    put(24, 4, scratch_bytes(kernel).into())?;
+    put(28, 4, u64::from(kernel.shared_bytes) + u64::from(shared_bytes))?;
+    put(40, 8, arguments)?;
+    for argument in &kernel.arguments {
+        let axis = |name: &str| "xyz".find(name);
+        let value = match argument.kind.rsplit_once('_') {
+            Some(("hidden_block_count", name)) => grid[axis(name)?],
+            Some(("hidden_group_size", name)) => block[axis(name)?],
+            Some(("hidden_grid", "dims")) => dimensions,
+            Some(("hidden_dynamic_lds", "size")) => shared_bytes,
+            // Remainders and offsets are zero, and there are no host calls.
+            _ => continue,
+        };
+        put(PACKET_BYTES + argument.offset as usize, argument.size as usize, value.into())?;
+    }
+    Some(packet)
+}
+
+fn scalars(descriptor: &Descriptor, kernel: &Kernel, packet: u64) -> [u32; 256] {
+    let (mut registers, mut next) = (Registers { scalar: [0; 256], rows: Vec::new() }, 0);
+    for register in descriptor.user_registers() {
+        let value = match register {
+            UserRegister::DispatchPointer => packet,
+            UserRegister::KernargPointer => packet + PACKET_BYTES as u64,
+            UserRegister::PrivateSegmentSize => scratch_bytes(kernel).into(),
+            _ => 0,
+        };
+        registers.set(next, register.width(), value);
+        next += register.width() as u8;
+    }
+    registers.scalar
+}
+
+fn position(rank: u64, size: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = size.map(u64::from);
+    [rank % x, rank / x % y, rank / x / y].map(|at| at as u32)
+}
+
+/// Both processors pack a thread's position into v0, in ten bits for each axis.
+fn thread_indices(descriptor: &Descriptor, block: [u32; 3]) -> Vec<Row> {
+    let kept = !u32::MAX.unbounded_shl(10 * descriptor.thread_index_dimensions() as u32);
+    let packed = |rank: usize| {
+        let [x, y, z] = position(rank as u64, block);
+        (x | y << 10 | z << 20) & kept
+    };
+    let rows =
+        block.iter().product::<u32>().next_multiple_of(descriptor.wave_size()) as usize / LANES;
+    (0..rows).map(|row| Row(std::array::from_fn(|lane| packed(row * LANES + lane)))).collect()
+}
+
+impl Launch<'_> {
+    pub fn blocks(&self) -> u64 {
+        self.dispatch.grid.iter().fold(1, |all, &count| all.saturating_mul(count.into()))
+    }
+
+    fn lanes(&self) -> usize {
+        self.descriptor.wave_size() as usize
+    }
+
+    /// Room for a block, to [`start`](Self::start) any number of blocks in.
+    pub fn room(&self) -> Block {
+        let (lanes, halves) = (self.lanes(), self.lanes() / LANES);
+        let wave = |_| Wave {
+            registers: Registers {
+                scalar: self.scalars,
+                rows: vec![Row::ZERO; (TEMPORARIES + 1) * halves],
+            },
+            scratch: Bytes::new(scratch_bytes(self.kernel) as usize * lanes),
+            lanes,
+            next: self.entry,
+            state: State::Ended,
+        };
+        let shared = self.kernel.shared_bytes as usize + self.dispatch.shared_bytes as usize;
+        let waves = (0..self.thread_indices.len() / halves).map(wave).collect();
+        Block { index: [0; 3], waves, shared: Bytes::new(shared.next_multiple_of(4)) }
+    }
+
+    /// As on a GPU, shared memory and the other registers keep what the last block left.
+    pub fn start(&self, block: &mut Block, rank: u64) {
+        let (lanes, halves) = (self.lanes(), self.lanes() / LANES);
+        let threads = self.dispatch.block.iter().product::<u32>() as usize;
+        block.index = position(rank, self.dispatch.grid);
+        let enabled = block
+            .index
+            .iter()
+            .zip(self.descriptor.block_index_enabled())
+            .filter(|&(_, enabled)| enabled);
+        for (number, (wave, indices)) in
+            block.waves.iter_mut().zip(self.thread_indices.chunks(halves)).enumerate()
+        {
+            let registers = &mut wave.registers;
+            registers.scalar[..128].copy_from_slice(&self.scalars[..128]);
+            for (register, (&index, _)) in
+                (self.descriptor.user_register_count() as u8..).zip(enabled.clone())
+            {
+                registers.set_word(register, index);
+            }
+            registers.set(EXEC, 2, u64::MAX >> (64 - lanes.min(threads - number * lanes)));
+            registers.rows[TEMPORARIES * halves..][..halves].copy_from_slice(indices);
+            (wave.next, wave.state) = (self.entry, State::Ready);
+        }
+    }
+
+    pub fn fault(
+        &self,
+        block: &Block,
+        wave: usize,
+        LaneFault { lane, cause }: LaneFault,
+    ) -> Box<Fault> {
+        let (instruction, address) =
+            self.module.instruction(self.program.operations[block.waves[wave].next].word);
+        let thread = position((wave * self.lanes()) as u64 + u64::from(lane), self.dispatch.block);
+        Box::new(Fault {
+            kernel: self.kernel.name.clone(),
+            block: block.index,
+            thread,
+            instruction,
+            address,
+            cause,
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! Vector comparisons: `v_cmp[x]_<predicate>_<type>`.
+
+use std::num::FpCategory;
+
+use crate::lanes::{Meaning, Operand, lanes};
+
+/// Whether a predicate holds for less, equal, greater and unordered operands.
+pub fn outcomes(predicate: &str) -> Option<[bool; 4]> {
+    let [less, equal, greater] = match predicate {
+        "f" => [false, false, false],
+        "lt" => [true, false, false],
+        "eq" => [false, true, false],
+        "le" => [true, true, false],
+        "gt" => [false, false, true],
+        "lg" | "ne" => [true, false, true],
+        "ge" => [false, true, true],
+        "o" => [true, true, true],
+        "u" => return Some([false, false, false, true]),
+        "t" | "tru" => return Some([true; 4]),
+        _ => return Some(outcomes(predicate.strip_prefix('n')?)?.map(|holds| !holds)),
+    };
+    Some([less, equal, greater, false])
+}
+
+#[inline(always)]
+pub fn holds<T: PartialOrd>([less, equal, greater, unordered]: [bool; 4], a: T, b: T) -> bool {
+    let (is_less, is_equal, is_greater) = (a < b, a == b, a > b);
+    less & is_less
+        | equal & is_equal
+        | greater & is_greater
+        | unordered & !(is_less | is_equal | is_greater)
+}
+
+fn compare<T: Operand + PartialOrd>(predicate: &str) -> Option<Meaning> {
+    let outcomes = outcomes(predicate)?;
+    Some(lanes(move |a: T, b: T| holds(outcomes, a, b)))
+}
+
+/// Whether a number is in one of `classes`: signalling NaN, quiet NaN, and then from −∞ to +∞.
+fn in_class(category: FpCategory, negative: bool, quiet: bool, classes: u32) -> bool {
+    let from_zero = match category {
+        FpCategory::Nan => return classes >> u32::from(quiet) & 1 == 1,
+        FpCategory::Zero => 0,
+        FpCategory::Subnormal => 1,
+        FpCategory::Normal => 2,
+        FpCategory::Infinite => 3,
+    };
+    classes >> (if negative { 5 - from_zero } else { 6 + from_zero }) & 1 == 1
+}
+
+pub fn meaning(name: &str) -> Option<Meaning> {
+    let rest = name.strip_prefix("v_cmp_").or_else(|| name.strip_prefix("v_cmpx_"))?;
+    match rest.split_once('_')? {
+        ("class", "f32") => Some(lanes(|a: f32, classes| {
+            in_class(a.classify(), a.is_sign_negative(), a.to_bits() >> 22 & 1 == 1, classes)
+        })),
+        ("class", "f64") => Some(lanes(|a: f64, classes| {
+            in_class(a.classify(), a.is_sign_negative(), a.to_bits() >> 51 & 1 == 1, classes)
+        })),
+        (predicate, "u16") => compare::<u16>(predicate),
+        (predicate, "i16") => compare::<i16>(predicate),
+        (predicate, "u32") => compare::<u32>(predicate),
+        (predicate, "i32") => compare::<i32>(predicate),
+        (predicate, "u64") => compare::<u64>(predicate),
+        (predicate, "i64") => compare::<i64>(predicate),
+        (predicate, "f32") => compare::<f32>(predicate),
+        (predicate, "f64") => compare::<f64>(predicate),
+        _ => None,
+    }
+}

@@ -1,0 +1,243 @@
+//! Running a function of one lane on a whole row, with the host's vector instructions.
+//!
+//! The types of the function's parameters say how its operands are read, so that the tables in
+//! `isa` can write an instruction as a plain closure.
+
+use crate::registers::{LANES, Registers, Row, join};
+
+/// Compiles a function once for each level of vector instructions, and chooses at run time.
+macro_rules! vectorised {
+    ($function:item) => {
+        #[multiversion::multiversion(targets(
+            "x86_64+avx512f+avx512bw+avx512cd+avx512dq+avx512vl+fma+bmi2",
+            "x86_64+avx2+fma+bmi2"
+        ))]
+        $function
+    };
+}
+pub(crate) use vectorised;
+
+/// What an operand is. Signs matter only in how a 32-bit literal widens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Nothing,
+    B16,
+    B32,
+    F32,
+    U64,
+    I64,
+    F64,
+    /// A bit for each lane, in scalar registers.
+    Mask,
+    /// The lane's number in its wave. No operand encodes it.
+    Lane,
+}
+
+impl Type {
+    /// How many registers it fills, if it is a number.
+    pub const fn words(self) -> usize {
+        match self {
+            Self::Nothing | Self::Mask | Self::Lane => 0,
+            Self::B16 | Self::B32 | Self::F32 => 1,
+            Self::U64 | Self::I64 | Self::F64 => 2,
+        }
+    }
+}
+
+/// A lane's number in its wave.
+#[derive(Clone, Copy)]
+pub struct Lane(pub u32);
+
+pub trait Operand: Copy + 'static {
+    const TYPE: Type;
+    fn from_bits(bits: u64) -> Self;
+    fn bits(self) -> u64;
+}
+
+macro_rules! operands {
+    ($($ty:ty: $kind:ident, |$bits:pat_param| $from:expr, |$value:pat_param| $to:expr;)*) => {$(
+        impl Operand for $ty {
+            const TYPE: Type = Type::$kind;
+
+            #[inline(always)]
+            fn from_bits($bits: u64) -> Self {
+                $from
+            }
+
+            #[inline(always)]
+            fn bits(self) -> u64 {
+                let $value = self;
+                $to
+            }
+        }
+    )*};
+}
+
+operands! {
+    (): Nothing, |_| (), |()| 0;
+    bool: Mask, |bits| bits != 0, |value| value.into();
+    Lane: Lane, |bits| Lane(bits as u32), |lane| lane.0.into();
+    u16: B16, |bits| bits as u16, |value| value.into();
+    i16: B16, |bits| bits as i16, |value| (value as u16).into();
+    u32: B32, |bits| bits as u32, |value| value.into();
+    i32: B32, |bits| bits as i32, |value| (value as u32).into();
+    f32: F32, |bits| f32::from_bits(bits as u32), |value| value.to_bits().into();
+    u64: U64, |bits| bits, |value| value;
+    i64: I64, |bits| bits as i64, |value| value as u64;
+    f64: F64, |bits| f64::from_bits(bits), |value| value.to_bits();
+}
+
+/// A number, a bit of a mask, or both.
+pub trait Output: Copy + 'static {
+    const VALUE: Type;
+    const MASK: bool;
+    fn split(self) -> (u64, bool);
+}
+
+impl<T: Operand> Output for T {
+    const VALUE: Type = if Self::MASK { Type::Nothing } else { T::TYPE };
+    const MASK: bool = matches!(T::TYPE, Type::Mask);
+
+    #[inline(always)]
+    fn split(self) -> (u64, bool) {
+        (self.bits(), self.bits() != 0)
+    }
+}
+
+impl<T: Operand> Output for (T, bool) {
+    const VALUE: Type = T::TYPE;
+    const MASK: bool = true;
+
+    #[inline(always)]
+    fn split(self) -> (u64, bool) {
+        (self.0.bits(), self.1)
+    }
+}
+
+/// Where one half of a wave finds an operation's operands.
+#[derive(Clone, Copy)]
+pub struct Places {
+    /// A row for a number, a scalar register for a mask, and the first lane for [`Lane`].
+    pub sources: [u16; 4],
+    pub value: u16,
+    pub mask: u8,
+    pub exec: u8,
+    /// How far the high word of a 64-bit operand lies from its low word.
+    pub step: u8,
+}
+
+pub type Step = Box<dyn Fn(&mut Registers) + Send + Sync>;
+
+/// What a vector instruction computes.
+pub struct Meaning {
+    pub sources: [Type; 4],
+    pub value: Type,
+    pub mask: bool,
+    pub bind: Box<dyn Fn(Places) -> Step>,
+}
+
+/// A closure over up to four operands.
+pub trait Function<Parameters> {
+    fn meaning(self) -> Meaning;
+}
+
+macro_rules! function {
+    ($($name:ident: $ty:ident),*; $($absent:tt)*) => {
+        impl<$($ty: Operand,)* R: Output, F> Function<($($ty,)*)> for F
+        where
+            F: Fn($($ty),*) -> R + Copy + Send + Sync + 'static,
+        {
+            fn meaning(self) -> Meaning {
+                four(#[inline(always)] move |$($name,)* $($absent: ()),*| self($($name),*))
+            }
+        }
+    };
+}
+
+function!(a: A; _ _ _);
+function!(a: A, b: B; _ _);
+function!(a: A, b: B, c: C; _);
+function!(a: A, b: B, c: C, d: D;);
+
+/// The meaning of an instruction that applies `function` in every active lane.
+pub fn lanes<Parameters>(function: impl Function<Parameters>) -> Meaning {
+    function.meaning()
+}
+
+fn four<A: Operand, B: Operand, C: Operand, D: Operand, R: Output>(
+    function: impl Fn(A, B, C, D) -> R + Copy + Send + Sync + 'static,
+) -> Meaning {
+    Meaning {
+        sources: [A::TYPE, B::TYPE, C::TYPE, D::TYPE],
+        value: R::VALUE,
+        mask: R::MASK,
+        bind: Box::new(move |places| Box::new(move |registers| map(registers, &places, function))),
+    }
+}
+
+struct Reader<'r> {
+    low: &'r Row,
+    high: &'r Row,
+    scalar: u32,
+}
+
+impl<'r> Reader<'r> {
+    #[inline(always)]
+    fn new<T: Operand>(registers: &'r Registers, places: &Places, index: usize) -> Self {
+        let (place, step) = (usize::from(places.sources[index]), usize::from(places.step));
+        let row = |word| {
+            if word < T::TYPE.words() { &registers.rows[place + word * step] } else { &Row::ZERO }
+        };
+        let scalar = if T::TYPE == Type::Mask { registers.word(place as u8) } else { place as u32 };
+        Self { low: row(0), high: row(1), scalar }
+    }
+
+    #[inline(always)]
+    fn get<T: Operand>(&self, lane: usize) -> T {
+        T::from_bits(match T::TYPE {
+            Type::Mask => (self.scalar >> lane & 1).into(),
+            Type::Lane => (self.scalar + lane as u32).into(),
+            _ => join(self.low.0[lane], self.high.0[lane]),
+        })
+    }
+}
+
+vectorised! {
+    fn map<A: Operand, B: Operand, C: Operand, D: Operand, R: Output, F: Fn(A, B, C, D) -> R>(
+        registers: &mut Registers,
+        places: &Places,
+        function: F,
+    ) {
+        let exec = registers.word(places.exec);
+        if exec == 0 && !R::MASK {
+            return;
+        }
+        let (a, b) = (Reader::new::<A>(registers, places, 0), Reader::new::<B>(registers, places, 1));
+        let (c, d) = (Reader::new::<C>(registers, places, 2), Reader::new::<D>(registers, places, 3));
+        let (mut low, mut high, mut mask) = (Row::ZERO, Row::ZERO, 0);
+        for lane in 0..LANES {
+            let (value, bit) = function(a.get(lane), b.get(lane), c.get(lane), d.get(lane)).split();
+            (low.0[lane], high.0[lane]) = (value as u32, (value >> 32) as u32);
+            mask |= u32::from(bit) << lane;
+        }
+        if R::VALUE.words() > 0 {
+            registers.blend(places.value.into(), &low, exec);
+        }
+        if R::VALUE.words() > 1 {
+            registers.blend(usize::from(places.value) + usize::from(places.step), &high, exec);
+        }
+        if R::MASK {
+            registers.set_word(places.mask, mask & exec);
+        }
+    }
+}
+
+vectorised! {
+    /// Copies `words` words of `value` to every lane of the rows `step` apart from `row` on.
+    pub fn splat(registers: &mut Registers, row: usize, step: usize, words: usize, value: u64) {
+        registers.rows[row] = Row([value as u32; LANES]);
+        if words > 1 {
+            registers.rows[row + step] = Row([(value >> 32) as u32; LANES]);
+        }
+    }
+}

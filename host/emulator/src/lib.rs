@@ -1,0 +1,32 @@
+//! Executes AMD GPU machine code on the CPU.
+//!
+//! It loads the bytes that HIP would and knows nothing about any particular kernel. It trusts
+//! neither the code nor its arguments: every access is checked against a table of allocations, and
+//! an instruction that it lacks is an error. Streams, events and graphs belong to the `ruddle`
+//! crate, which is how programs use this one; the interface here is not stable.
+//!
+//! An instruction passes through three stages. `decode` splits its bits into fields, `isa` holds
+//! what each mnemonic means, and `lower` joins the two into operations on rows of 32 lanes.
+
+#![doc(hidden)]
+
+mod access;
+mod decode;
+mod dispatch;
+mod fault;
+mod isa;
+mod lanes;
+mod lower;
+mod memory;
+mod module;
+mod program;
+mod registers;
+mod scheduler;
+mod wave;
+
+pub use decode::Processor;
+pub use dispatch::Dispatch;
+pub use fault::{Cause, Fault};
+pub use memory::{Memory, Owner};
+pub use module::{LoadError, Module};
+pub use wave::WALL_CLOCK_KHZ;

@@ -1,0 +1,194 @@
+//! Turning decoded instructions into operations.
+//!
+//! An instruction's meaning sees only whole rows. Whatever else an encoding can ask for (a scalar
+//! source, a modifier, a byte of a register) is a further operation before or after it, through
+//! temporary registers. So each meaning is compiled once and stays a simple loop.
+
+mod control;
+mod cross_lane;
+mod memory;
+mod operand;
+mod scalar;
+mod vector;
+
+use crate::decode::{Form, Instruction};
+use crate::lanes::{Meaning, Places, Type};
+use crate::program::{Action, Operation};
+use crate::registers::{DISCARD, EXEC, LANES, Registers};
+use crate::{Cause, Processor};
+
+/// Registers of the emulator's own, numbered before v0: as many as any instruction needs.
+pub const TEMPORARIES: usize = 24;
+
+/// What the emulator lacks, if it cannot lower an instruction.
+type Lowered<T = ()> = Result<T, &'static str>;
+const OPCODE: &str = "this opcode";
+
+/// Where an operand of a vector operation is.
+#[derive(Clone, Copy)]
+enum Place {
+    Nowhere,
+    /// A register, counting the temporaries.
+    Register(u16),
+    /// A temporary whose first half serves for both.
+    Uniform(u16),
+    Mask(u8),
+    Lane,
+}
+
+/// The place of v`number`.
+fn vgpr(number: u16) -> Place {
+    Place::Register(TEMPORARIES as u16 + number)
+}
+
+impl Place {
+    fn plus(self, words: u16) -> Self {
+        match self {
+            Self::Register(register) => Self::Register(register + words),
+            Self::Uniform(register) => Self::Uniform(register + words),
+            other => other,
+        }
+    }
+}
+
+pub struct Lowering {
+    processor: Processor,
+    halves: u16,
+    /// The address of the code's first word.
+    base: u64,
+    operations: Vec<Operation>,
+    /// Which operands `s_set_gpr_idx_on` has made relative to M0. The compiler keeps the instructions
+    /// that it governs in a straight line behind it.
+    relative: u16,
+
+    // Of the instruction in hand:
+    word: usize,
+    next_word: usize,
+    literal: u32,
+    temporaries: u16,
+    rows: u32,
+}
+
+impl Lowering {
+    pub fn new(processor: Processor, lanes: usize, base: u64) -> Self {
+        let (halves, operations) = ((lanes / LANES) as u16, Vec::new());
+        Self {
+            processor,
+            halves,
+            base,
+            operations,
+            relative: 0,
+            word: 0,
+            next_word: 0,
+            literal: 0,
+            temporaries: 0,
+            rows: 0,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.operations.len()
+    }
+
+    pub fn instruction(&mut self, word: usize, instruction: &Instruction) {
+        (self.word, self.next_word, self.literal) =
+            (word, word + instruction.words, instruction.literal);
+        (self.temporaries, self.rows) = (0, 0);
+        let first = self.len();
+        if let Err(lacking) =
+            instruction.name.ok_or(OPCODE).and_then(|name| self.form(name, instruction.form))
+        {
+            self.operations.truncate(first);
+            self.push(Action::Fail(Cause::UnknownInstruction(lacking)));
+        }
+    }
+
+    /// Ends the program with an operation that stops a wave from running off it.
+    pub fn finish(mut self) -> Vec<Operation> {
+        self.push(Action::Fail(Cause::BadJump));
+        self.operations
+    }
+
+    fn form(&mut self, name: &str, form: Form) -> Lowered {
+        match form {
+            Form::Scalar { dst, sources } => self.scalar(name, dst, sources),
+            Form::Immediate { register, immediate } => self.immediate(name, register, immediate),
+            Form::ScalarMemory { dst, base, offset, register } => {
+                self.scalar_memory(name, dst, base, offset, register)
+            }
+            Form::Vector(vector) => self.vector(name, vector),
+            Form::Dual(pair) => self.dual(pair),
+            Form::Packed { dst, sources, clamp } => self.packed(name, dst, sources, clamp),
+            Form::Shared { dst, data, address, offset } => {
+                self.shared(name, dst, data, address, offset)
+            }
+            Form::Flat(flat) => self.flat(name, flat),
+            Form::Opaque => self.cache_control(name),
+            Form::Lacking(feature) => Err(feature),
+        }
+    }
+
+    fn push(&mut self, action: Action) {
+        self.operations.push(Operation { action, rows: self.rows, word: self.word as u32 });
+    }
+
+    fn compute(&mut self, step: impl Fn(&mut Registers) + Send + Sync + 'static) {
+        self.push(Action::Compute(Box::new(step)));
+    }
+
+    fn temporary(&mut self, words: usize) -> u16 {
+        self.temporaries += words as u16;
+        assert!(usize::from(self.temporaries) <= TEMPORARIES);
+        self.temporaries - words as u16
+    }
+
+    /// The index by which one half finds `words` words at `place`. Their rows will exist for the
+    /// operations pushed from now on.
+    fn index(&mut self, place: Place, words: usize, half: u16) -> u16 {
+        let (register, half) = match place {
+            Place::Register(register) => (register, half),
+            Place::Uniform(register) => (register, 0),
+            Place::Mask(register) => return u16::from(register) + half,
+            Place::Lane => return half * LANES as u16,
+            Place::Nowhere => return 0,
+        };
+        self.rows = self.rows.max((u32::from(register) + words as u32) * u32::from(self.halves));
+        register * self.halves + half
+    }
+
+    /// Applies `meaning` to each half.
+    fn emit(&mut self, meaning: &Meaning, sources: &[Place], value: Place, mask: u8) {
+        for half in 0..self.halves {
+            let mut source = |i: usize| {
+                sources
+                    .get(i)
+                    .map_or(0, |&place| self.index(place, meaning.sources[i].words(), half))
+            };
+            let places = Places {
+                sources: [0, 1, 2, 3].map(&mut source),
+                value: self.index(value, meaning.value.words(), half),
+                mask: mask + half as u8,
+                exec: EXEC + half as u8,
+                step: self.halves as u8,
+            };
+            self.push(Action::Compute((meaning.bind)(places)));
+        }
+    }
+
+    /// Applies a `meaning` that gives only a number.
+    fn assign(&mut self, meaning: Meaning, sources: &[Place], value: Place) {
+        self.emit(&meaning, sources, value, DISCARD);
+    }
+
+    /// Applies `meaning` into a new temporary.
+    fn derive(&mut self, meaning: Meaning, source: Place) -> Place {
+        let value = Place::Register(self.temporary(meaning.value.words()));
+        self.assign(meaning, &[source], value);
+        value
+    }
+
+    /// The type of a scalar operand that has a bit for each lane.
+    fn mask_type(&self) -> Type {
+        if self.halves == 2 { Type::U64 } else { Type::B32 }
+    }
+}

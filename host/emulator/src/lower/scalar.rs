@@ -1,0 +1,128 @@
+//! Scalar instructions that compute.
+
+use super::{Lowered, Lowering, OPCODE};
+use crate::isa;
+use crate::lanes::Type;
+use crate::program::Action;
+use crate::registers::{EXEC, SCC, Scalar};
+use crate::wave::{WALL_CLOCK_KHZ, nanoseconds};
+
+/// The message of `s_sendmsg_rtn` that asks for the constant clock.
+const MSG_RTN_GET_REALTIME: u16 = 0x83;
+/// The register of `s_getreg` that holds gfx11's cycle count, in 20 bits.
+const HW_REG_SHADER_CYCLES: u16 = 29;
+/// Holds the target of a call while the return address replaces it.
+const CALLEE: u8 = crate::registers::STAGED_MASK;
+
+impl Lowering {
+    pub(super) fn scalar(&mut self, name: &str, dst: u16, sources: [u16; 2]) -> Lowered {
+        let (dst, next) = (self.scalar_dst(dst), self.base + 4 * self.next_word as u64);
+        match name {
+            "s_getpc_b64" => self.compute(move |registers| registers.set(dst, 2, next)),
+            "s_setpc_b64" => self.push(Action::Jump(self.scalar_source(sources[0], Type::U64)?)),
+            "s_swappc_b64" => {
+                let target = self.scalar_source(sources[0], Type::U64)?;
+                self.compute(move |registers| {
+                    registers.set(CALLEE, 2, target.read(registers));
+                    registers.set(dst, 2, next);
+                });
+                self.push(Action::Jump(Scalar::Pair(CALLEE)));
+            }
+            "s_sendmsg_rtn_b64" if sources[0] == MSG_RTN_GET_REALTIME => self.wall_clock(dst),
+            "s_movrels_b32" | "s_movrels_b64" | "s_movreld_b32" | "s_movreld_b64" => {
+                return self.relative_scalar_move(name, dst, sources[0]);
+            }
+            _ if name.contains("_saveexec") => return self.save_exec(name, dst, sources[0]),
+            _ => {
+                let meaning = isa::scalar::meaning(name).ok_or(OPCODE)?;
+                let [a, b] = [0, 1].map(|i| self.scalar_source(sources[i], meaning.sources[i]));
+                self.scalar_operation(meaning, dst, a?, b?);
+            }
+        }
+        Ok(())
+    }
+
+    fn scalar_operation(&mut self, meaning: isa::scalar::Meaning, dst: u8, a: Scalar, b: Scalar) {
+        let (run, words) = (meaning.run, meaning.value.words());
+        self.compute(move |registers| {
+            let (value, scc) = run(a.read(registers), b.read(registers), registers.word(SCC) != 0);
+            registers.set(dst, words, value);
+            registers.set_word(SCC, scc.into());
+        });
+    }
+
+    fn save_exec(&mut self, name: &str, dst: u8, source: u16) -> Lowered {
+        let isa::scalar::Meaning { run, value, .. } =
+            isa::scalar::meaning(&name.replace("_saveexec", "")).ok_or(OPCODE)?;
+        let (source, exec) =
+            (self.scalar_source(source, value)?, self.scalar_source(EXEC.into(), value)?);
+        self.compute(move |registers| {
+            let old = exec.read(registers);
+            let (new, scc) = run(source.read(registers), old, false);
+            registers.set(dst, value.words(), old);
+            registers.set(EXEC, value.words(), new);
+            registers.set_word(SCC, scc.into());
+        });
+        Ok(())
+    }
+
+    /// A move whose source or destination is M0 registers further on.
+    fn relative_scalar_move(&mut self, name: &str, dst: u8, source: u16) -> Lowered {
+        let ty = if name.ends_with("64") { Type::U64 } else { Type::B32 };
+        let (m0, reads, value) =
+            (self.m0(), name.contains("rels"), self.scalar_source(source, ty)?);
+        self.compute(move |registers| {
+            let index = registers.word(m0) as u8;
+            let further = |register: u8| register.wrapping_add(index) & 127;
+            match reads {
+                true => registers.set(dst, ty.words(), registers.pair(further(source as u8))),
+                false => registers.set(further(dst), ty.words(), value.read(registers)),
+            }
+        });
+        Ok(())
+    }
+
+    /// The instructions that take a register and 16 bits, and compute.
+    pub(super) fn scalar_immediate(
+        &mut self,
+        name: &str,
+        register: u16,
+        immediate: i16,
+    ) -> Lowered {
+        let (dst, own) = (self.scalar_dst(register), self.scalar_source(register, Type::B32)?);
+        let bits = immediate as u16;
+        let constant = Scalar::Constant(if name.ends_with("u32") {
+            bits.into()
+        } else {
+            (immediate as u32).into()
+        });
+        let (name, a, b) = match name {
+            "s_getreg_b32" if bits & 63 == HW_REG_SHADER_CYCLES => {
+                let (offset, width) = (bits >> 6 & 31, (bits >> 11) + 1);
+                self.compute(move |registers| {
+                    registers.set(
+                        dst,
+                        1,
+                        (nanoseconds() & 0xf_ffff) >> offset & !(u64::MAX << width),
+                    );
+                });
+                return Ok(());
+            }
+            "s_movk_i32" => ("s_mov_b32".into(), constant, own),
+            "s_cmovk_i32" => ("s_cmov_b32".into(), constant, own),
+            _ => (name.replacen("k_", "_", 1), own, constant),
+        };
+        self.scalar_operation(isa::scalar::meaning(&name).ok_or(OPCODE)?, dst, a, b);
+        Ok(())
+    }
+
+    pub(super) fn cycle_clock(&mut self, dst: u8) {
+        self.compute(move |registers| registers.set(dst, 2, nanoseconds()));
+    }
+
+    pub(super) fn wall_clock(&mut self, dst: u8) {
+        self.compute(move |registers| {
+            registers.set(dst, 2, nanoseconds() / u64::from(1_000_000 / WALL_CLOCK_KHZ))
+        });
+    }
+}

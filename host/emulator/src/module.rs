@@ -1,0 +1,154 @@
+//! A code object, loaded for one device.
+
+use std::sync::{Arc, OnceLock};
+
+use ruddle_object::{CodeObject, Descriptor, Kernel, TargetId};
+
+use crate::decode::decode;
+use crate::memory::Allocation;
+use crate::program::Program;
+use crate::{Memory, Owner, Processor};
+
+/// The most memory that a code object may ask for, and the most scratch for a thread.
+const MAX_IMAGE_BYTES: u64 = 1 << 32;
+const MAX_SCRATCH_BYTES: u32 = 256 << 10;
+
+/// Why a code object could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// It could not be read.
+    #[error(transparent)]
+    Object(#[from] ruddle_object::Error),
+    /// It is not one that this processor can run.
+    #[error("{0}")]
+    Unsuitable(String),
+}
+
+/// A loaded code object. Dropping it frees its memory.
+pub struct Module {
+    pub(crate) memory: Arc<Memory>,
+    pub(crate) processor: Processor,
+    pub(crate) device: usize,
+    /// Where address 0 of the code object is.
+    pub(crate) base: u64,
+    pub(crate) kernels: Vec<(Kernel, Descriptor)>,
+    symbols: Vec<(String, u64)>,
+    code: Vec<u32>,
+    /// The address of `code` in the code object.
+    code_address: u64,
+    /// For waves of 32 and of 64.
+    programs: [OnceLock<Program>; 2],
+}
+
+impl Module {
+    /// Maps `bytes` into the memory of `device`.
+    pub fn load(
+        memory: &Arc<Memory>,
+        processor: Processor,
+        device: usize,
+        bytes: &[u8],
+    ) -> Result<Self, LoadError> {
+        let object = CodeObject::parse(bytes)?;
+        if !object
+            .target()
+            .runs_on(&TargetId::new(&format!("{}:sramecc+:xnack-", processor.name())))
+        {
+            return Err(LoadError::Unsuitable(format!(
+                "code for {} cannot run on {}",
+                object.target(),
+                processor.name()
+            )));
+        }
+        let described = object.kernels().iter().map(|kernel| describe(&object, kernel));
+        let kernels = described.collect::<Result<_, _>>()?;
+        let text = object.segments().iter().find(|segment| segment.executable);
+        let (code_address, code) = text.map_or((0, &[][..]), |text| (text.address, text.bytes));
+        let base = memory.insert(image(&object, device)?);
+        Ok(Self {
+            memory: memory.clone(),
+            processor,
+            device,
+            base,
+            kernels,
+            symbols: object
+                .symbols()
+                .map(|symbol| (symbol.name.into(), base.wrapping_add(symbol.address)))
+                .collect(),
+            code: code.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect(),
+            code_address,
+            programs: Default::default(),
+        })
+    }
+
+    /// Its kernels, in the order by which [`run`](Self::run) knows them.
+    pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
+        self.kernels.iter().map(|(kernel, _)| kernel)
+    }
+
+    /// The device address of an exported variable.
+    pub fn symbol(&self, name: &str) -> Option<u64> {
+        self.symbols.iter().find(|(known, _)| known == name).map(|&(_, address)| address)
+    }
+
+    pub(crate) fn program(&self, lanes: usize) -> &Program {
+        let lower =
+            || Program::new(self.processor, lanes, &self.code, self.base + self.code_address);
+        self.programs[lanes / 64].get_or_init(lower)
+    }
+
+    /// The mnemonic and address of the instruction at a word of the code.
+    pub(crate) fn instruction(&self, word: u32) -> (String, u64) {
+        let code = self.code.get(word as usize..).unwrap_or_default();
+        let bits = || format!("{:#010x}", code.first().unwrap_or(&0));
+        (
+            decode(self.processor, code).name.map_or_else(bits, Into::into),
+            self.code_address + 4 * u64::from(word),
+        )
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        self.memory.free(self.base);
+    }
+}
+
+fn describe(object: &CodeObject, kernel: &Kernel) -> Result<(Kernel, Descriptor), LoadError> {
+    let descriptor = object.descriptor(kernel)?;
+    let lacks = if !descriptor.ieee_arithmetic() {
+        "flushes denormals or does not round to nearest, which the emulator cannot do"
+    } else if kernel.scratch_bytes > MAX_SCRATCH_BYTES {
+        "needs more than 256 KiB of scratch for each thread"
+    } else {
+        return Ok((kernel.clone(), descriptor));
+    };
+    Err(LoadError::Unsuitable(format!("kernel `{}` {lacks}", kernel.name)))
+}
+
+/// The segments, laid out and relocated.
+fn image(object: &CodeObject, device: usize) -> Result<Allocation, LoadError> {
+    let unsuitable = |why: &str| LoadError::Unsuitable(format!("the code object {why}"));
+    let segments = object.segments();
+    let size = segments.iter().map(|segment| segment.address + segment.size).max().unwrap_or(0);
+    let writable =
+        segments.iter().filter(|segment| segment.writable).map(|segment| segment.address).min();
+    let allocate = |size| {
+        Allocation::new(size as usize, Owner::Device(device), writable.unwrap_or(size) as usize)
+    };
+    let image = Some(size).filter(|&size| size <= MAX_IMAGE_BYTES).and_then(allocate);
+    let mut image =
+        image.ok_or_else(|| unsuitable(&format!("needs {size} bytes, and the limit is 4 GiB")))?;
+    for segment in segments {
+        image
+            .write(segment.address, segment.bytes)
+            .ok_or_else(|| unsuitable("has a misplaced segment"))?;
+    }
+    for relocation in object.relocations()? {
+        let pointer = image.start().wrapping_add(relocation.target).to_le_bytes();
+        image
+            .write(relocation.place, &pointer)
+            .ok_or_else(|| unsuitable("has a misplaced relocation"))?;
+    }
+    Ok(image)
+}
