@@ -27,7 +27,7 @@ pub struct Record {
     pub block: [u32; 3],
     /// The thread's position.
     pub thread: [u32; 3],
-    /// The kernel, or nothing for a panic in a function that was not inlined.
+    /// The kernel, or `?` for a panic in a function that was not inlined.
     pub kernel: Text<128>,
     /// The source file.
     pub file: Text<256>,

@@ -12,7 +12,6 @@ pub use instruction::*;
 
 /// A processor that the emulator knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Processor {
     /// CDNA 3, with waves of 64.
     Gfx942,

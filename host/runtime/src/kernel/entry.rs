@@ -1,0 +1,87 @@
+//! What `#[kernel]` generates code against.
+
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use crate::{Device, Kernel, Launch, Module, Result, Stream, Value};
+
+/// A kernel crate's bundle, inside the program. `ruddle_device::embed_kernels!` makes it.
+pub struct Embedded(&'static [u8]);
+
+impl Embedded {
+    #[doc(hidden)]
+    pub const fn new(bundle: &'static [u8]) -> Self {
+        Self(bundle)
+    }
+
+    /// The bundle, as [`Module::load`] and `hipModuleLoadData` take it.
+    pub fn bytes(&self) -> &'static [u8] {
+        self.0
+    }
+}
+
+/// A compiled kernel. `#[kernel]` implements it for a type with the kernel's name.
+#[diagnostic::on_unimplemented(
+    message = "the kernel `{Self}` was not compiled",
+    note = "list these arguments in its `#[kernel(instances(…))]`"
+)]
+pub trait Entry {
+    /// Its name in the code object.
+    const NAME: &'static str;
+    #[doc(hidden)]
+    const COOPERATIVE: bool;
+    #[doc(hidden)]
+    const BUNDLE: &'static Embedded;
+}
+
+/// A device's embedded modules, by the address of their bundle. They stay loaded.
+#[derive(Default)]
+pub struct Cache(RwLock<FxHashMap<usize, Loaded>>);
+
+struct Loaded {
+    module: Module,
+    kernels: FxHashMap<&'static str, &'static Kernel>,
+}
+
+impl Device {
+    /// A typed launcher's kernel, to ask about: `device.kernel::<square<f32>>()`.
+    pub fn kernel<E: Entry>(self) -> Result<&'static Kernel> {
+        let (cache, bundle) = (&self.resident().kernels.0, std::ptr::from_ref(E::BUNDLE).addr());
+        if let Some(kernel) = cache.read().get(&bundle).and_then(|it| it.kernels.get(E::NAME)) {
+            return Ok(kernel);
+        }
+        self.load_kernel(E::BUNDLE, E::NAME, E::COOPERATIVE)
+    }
+
+    #[cold]
+    fn load_kernel(
+        self,
+        bundle: &Embedded,
+        name: &'static str,
+        grid: bool,
+    ) -> Result<&'static Kernel> {
+        use std::collections::hash_map::Entry::{Occupied, Vacant};
+        let mut cache = self.resident().kernels.0.write();
+        let loaded = match cache.entry(std::ptr::from_ref(bundle).addr()) {
+            Occupied(loaded) => loaded.into_mut(),
+            Vacant(slot) => slot.insert(Loaded {
+                module: Module::load(self, bundle.0)?,
+                kernels: Default::default(),
+            }),
+        };
+        let mut kernel = loaded.module.kernel(name)?;
+        kernel.takes_grid = grid;
+        Ok(loaded.kernels.entry(name).or_insert_with(|| Box::leak(Box::new(kernel))))
+    }
+}
+
+impl Stream {
+    /// # Safety
+    ///
+    /// That of [`Kernel::launch`].
+    #[doc(hidden)]
+    pub unsafe fn launch_entry<E: Entry>(&self, launch: Launch, values: &[Value]) -> Result {
+        // SAFETY: the caller vouches for the values.
+        unsafe { self.device().kernel::<E>()?.launch(self, launch, values) }
+    }
+}

@@ -1,0 +1,62 @@
+//! Finding the code for a device in a file.
+
+use ruddle_object::{Bundle, CodeObject, TargetId};
+
+use crate::error::refuse;
+use crate::raw::Answer;
+
+/// The part of `image`, a bundle or a single object, that a device of `architecture` runs.
+pub fn select<'a>(image: &'a [u8], architecture: &str) -> Answer<&'a [u8]> {
+    let (device, is_amd) = (TargetId::new(architecture), architecture.starts_with("gfx"));
+    let mut held = Vec::new();
+    if Bundle::is_bundle(image) {
+        let bundle = Bundle::parse(image)?;
+        if let Some(code) = if is_amd { bundle.object_for(&device) } else { bundle.ptx() } {
+            return Ok(code);
+        }
+        held.extend(bundle.objects().map(|(target, _)| target.to_string()));
+        held.extend(bundle.ptx().map(|_| "ptx".into()));
+    } else {
+        match CodeObject::parse(image) {
+            Ok(object) if object.target().runs_on(&device) => return Ok(image),
+            Ok(object) => held.push(object.target().to_string()),
+            Err(cause) if is_amd => return Err(cause.into()),
+            // PTX or a cubin, which only NVIDIA's driver can judge.
+            Err(_) => return Ok(image),
+        }
+    }
+    let held = if held.is_empty() { "nothing".into() } else { held.join(", ") };
+    let target = if is_amd { device.processor() } else { "ptx" };
+    refuse!(
+        NoBinaryForGpu,
+        "the device is {architecture}, but the kernels were built for {held}; \
+         build them again with RUDDLE_ARCH={target}"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Code;
+
+    fn bundle_of(target: &str) -> Vec<u8> {
+        let mut bundle = Bundle::default();
+        bundle.add_object(TargetId::new(target), b"code");
+        bundle.to_bytes()
+    }
+
+    #[test]
+    fn a_missing_target_names_the_device_the_contents_and_the_remedy() {
+        for (device, remedy) in [("gfx1151", "RUDDLE_ARCH=gfx1151"), ("sm_90", "RUDDLE_ARCH=ptx")] {
+            let failure = select(&bundle_of("gfx906"), device).unwrap_err();
+            assert_eq!(failure.code, Code::NoBinaryForGpu);
+            let says = |part| failure.to_string().contains(part);
+            assert!(says(device) && says("built for gfx906") && says(remedy), "{failure}");
+        }
+    }
+
+    #[test]
+    fn a_device_with_features_takes_a_plain_object() {
+        assert_eq!(select(&bundle_of("gfx908"), "gfx908:sramecc+:xnack-").unwrap(), b"code");
+    }
+}

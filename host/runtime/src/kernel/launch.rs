@@ -1,0 +1,107 @@
+//! The shape of a launch, and its limits.
+
+use crate::error::{refuse, within};
+use crate::raw::{Answer, Shape};
+use crate::{Code, Dim3, Kernel};
+
+/// The block of [`Launch::over`], where the kernel allows as many.
+const USUAL_BLOCK: u32 = 256;
+/// An AMD dispatch packet counts the threads along each axis in 32 bits.
+const MAX_THREADS: u64 = u32::MAX as u64;
+
+/// How many threads run a kernel, and how.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Launch {
+    size: Size,
+    shared_bytes: u32,
+    pub(super) cooperative: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Size {
+    Items(usize),
+    Exact { grid: Dim3, block: Dim3 },
+}
+
+impl Launch {
+    /// At least one thread for each of `items`, in blocks of 256 or the kernel's `max_block`. With no
+    /// items nothing runs.
+    pub fn over(items: usize) -> Self {
+        Self { size: Size::Items(items), shared_bytes: 0, cooperative: false }
+    }
+
+    /// `grid` blocks of `block` threads. Each is a number, a pair or a triple. With no blocks nothing
+    /// runs.
+    pub fn new(grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
+        Self { size: Size::Exact { grid: grid.into(), block: block.into() }, ..Self::over(0) }
+    }
+
+    /// Gives each block this much dynamic shared memory.
+    pub fn shared_bytes(self, shared_bytes: u32) -> Self {
+        Self { shared_bytes, ..self }
+    }
+
+    /// Keeps all blocks resident together, so there may be at most [`Kernel::occupancy`] for each
+    /// multiprocessor. A `#[kernel(cooperative)]` is always launched so.
+    pub fn cooperative(self) -> Self {
+        Self { cooperative: true, ..self }
+    }
+
+    /// Checks it against the kernel and its device. The drivers disagree on these errors.
+    pub(super) fn shape(self, kernel: &Kernel) -> Answer<Shape> {
+        const BAD: Code = Code::InvalidConfiguration;
+        let Self { size, shared_bytes, cooperative } = self;
+        let device = kernel.device().properties();
+        let processor = std::fmt::from_fn(|f| f.write_str(device.processor()));
+        let (grid, block) = match size {
+            Size::Exact { grid, block } => (grid, block),
+            Size::Items(items) => {
+                let block = USUAL_BLOCK.min(kernel.max_block());
+                within(BAD, ("launch", items as u64, "items"), MAX_THREADS, &processor)?;
+                ((items as u32).div_ceil(block).into(), block.into())
+            }
+        };
+        let (blocks, threads) = (grid.volume(), block.volume());
+        let (grid, block) = ([grid.x, grid.y, grid.z], [block.x, block.y, block.z]);
+        if threads == 0 {
+            refuse!(InvalidConfiguration, "a block of {block:?} has no threads");
+        }
+        within(BAD, ("block", threads, "threads"), device.max_block.into(), &processor)?;
+        let units = [
+            ("threads along x", "blocks along x"),
+            ("threads along y", "blocks along y"),
+            ("threads along z", "blocks along z"),
+        ];
+        for (axis, (in_threads, in_blocks)) in units.into_iter().enumerate() {
+            let (threads, blocks) = (u64::from(block[axis]), u64::from(grid[axis]));
+            within(
+                BAD,
+                ("block", threads, in_threads),
+                device.max_block_dim[axis].into(),
+                &processor,
+            )?;
+            within(BAD, ("grid", blocks, in_blocks), device.max_grid_dim[axis].into(), &processor)?;
+            within(BAD, ("grid", blocks * threads, in_threads), MAX_THREADS, &processor)?;
+        }
+        let shared = u64::from(kernel.shared_bytes()) + u64::from(shared_bytes);
+        let code = if cooperative { Code::CooperativeLaunchTooLarge } else { Code::InvalidValue };
+        within(code, ("shared memory", shared, "bytes"), device.shared_bytes.into(), &processor)?;
+        within(
+            Code::LaunchFailure,
+            ("block", threads, "threads"),
+            kernel.max_block().into(),
+            kernel,
+        )?;
+        if cooperative {
+            if !device.cooperative_launch {
+                refuse!(LaunchFailure, "{} has no cooperative launch", kernel.device());
+            }
+            let each = kernel.function.occupancy(threads as u32, shared_bytes)?;
+            let limit = u64::from(each) * u64::from(device.multiprocessors);
+            let of = format_args!("{kernel} in blocks of {threads} on {processor}");
+            within(code, ("cooperative grid", blocks, "blocks"), limit, of)?;
+        }
+        Ok(Shape { grid, block, shared_bytes, cooperative })
+    }
+}

@@ -1,0 +1,53 @@
+//! Launches GPU kernels that are written in Rust: on AMD GPUs, on an emulator, or on NVIDIA GPUs.
+//!
+//! ```
+//! let stream = ruddle::Device::open_default()?.stream()?;
+//! let from = stream.upload(&[1, 2, 3])?;
+//! let mut to = stream.zeros(3)?;
+//! stream.copy(&from, &mut to)?;
+//! assert_eq!(stream.download(&to)?, [1, 2, 3]);
+//! # Ok::<(), ruddle::Error>(())
+//! ```
+//!
+//! This layer validates, and its three backends only translate, so a mistake gives the same
+//! [`Error`] on all of them. Safe code causes no undefined behaviour:
+//!
+//! - Memory, modules and graphs outlive the work that uses them. Dropping one waits for that work.
+//! - Two streams that use one buffer in conflicting ways run in the order of the calls.
+//! - The host reaches a [`HostBuffer`] through a guard, which waits for conflicting work.
+//! - Every handle knows its device. There is no current device.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `RUDDLE_DEVICE` | What [`Runtime::open_default`] opens: `hip`, `cuda`, `emu:gfx1100`, `emu:gfx942x4` |
+//! | `RUDDLE_HIP_LIBRARY` | The path of libamdhip64, if it is not under `$ROCM_PATH`, on the loader's path or in `/opt/rocm` |
+
+mod capture;
+mod code;
+mod device;
+mod error;
+mod event;
+mod graph;
+mod kernel;
+mod memory;
+mod order;
+mod properties;
+#[doc(hidden)]
+pub mod raw;
+mod runtime;
+mod stream;
+mod transfer;
+
+pub use bytemuck::Pod;
+pub use capture::{CaptureMode, CaptureStatus, exchange_capture_mode};
+pub use code::Code;
+pub use device::Device;
+pub use error::{Detail, Error, Result, Thread, last_error};
+pub use event::Event;
+pub use graph::{Graph, GraphExec};
+pub use kernel::{Argument, Embedded, Entry, Kernel, Launch, Module, Value};
+pub use memory::{Buffer, HostBuffer, HostMut, HostRef, OnDevice, OnHost, Slice, SliceMut};
+pub use properties::Properties;
+pub use ruddle_device::Dim3;
+pub use runtime::Runtime;
+pub use stream::Stream;

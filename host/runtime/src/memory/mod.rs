@@ -1,0 +1,11 @@
+//! Memory: typed buffers, parts of them, and the host's access to them.
+
+mod allocation;
+mod buffer;
+mod host;
+mod slice;
+
+pub use allocation::{Allocation, Place};
+pub use buffer::{Buffer, OnDevice};
+pub use host::{HostBuffer, HostMut, HostRef, OnHost};
+pub use slice::{Slice, SliceMut};

@@ -1,0 +1,23 @@
+//! What runs before what. This is the part that makes the API safe.
+//!
+//! A [`Timeline`](timeline::Timeline) knows which stream used which [`Resource`] when, and makes a
+//! stream wait where its next use would conflict. Work that really runs is one timeline. Each
+//! capture is another, on backend streams of its own, so a user's stream is never captured by the
+//! driver and can always be waited for.
+//!
+//! All of it is one [`State`] behind the runtime's lock. Nothing waits for a device while holding
+//! that lock, and nothing drops a `Resource` while holding it, because that would wait.
+
+mod capture;
+mod clock;
+mod failures;
+mod resource;
+mod state;
+mod timeline;
+mod wait;
+
+pub use capture::Recording;
+pub use resource::{Access, Borrow, Resource, Use};
+pub use state::{InCapture, Job, Kind, State};
+pub use timeline::Mark;
+pub use wait::Wait;

@@ -1,0 +1,166 @@
+//! A runtime's streams, and the one way by which work gets onto them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::capture::{Capture, Member};
+use super::failures::Failures;
+use super::timeline::Timeline;
+use super::{Mark, Use, Wait};
+use crate::error::refuse;
+use crate::raw::{self, Answer};
+use crate::{Code, Device};
+
+/// How a stream is ordered against its device's null stream.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Blocking,
+    NonBlocking,
+}
+
+/// What a live lane is to its user.
+#[derive(Clone, Copy)]
+pub(super) struct Role {
+    pub kind: Kind,
+    /// The lane's tick when this stream took it.
+    pub born: u64,
+    pub member: Option<Member>,
+}
+
+/// What becomes of a job on a capturing stream.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InCapture {
+    Record,
+    Refuse,
+    Run,
+}
+
+/// One call's work.
+pub struct Job<'a, U> {
+    /// Its name in an error, such as "a copy".
+    pub what: &'a str,
+    pub uses: U,
+    /// The pairs of device and peer between which it needs access.
+    pub peers: &'a [(usize, usize)],
+    pub in_capture: InCapture,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub(super) live: Timeline,
+    pub(super) roles: Vec<Role>,
+    pub(super) captures: BTreeMap<u64, Capture>,
+    /// Each device's null stream, once it is made.
+    nulls: BTreeMap<usize, usize>,
+    pub peers: FxHashSet<(usize, usize)>,
+    pub failures: Failures,
+}
+
+impl State {
+    pub fn open(&mut self, device: Device, kind: Kind, stream: raw::Stream) -> usize {
+        let lane = self.live.open(device, stream);
+        let role = Role { kind, born: self.live.tick(lane), member: None };
+        self.roles.resize(self.live.lanes.len(), role);
+        self.roles[lane] = role;
+        if kind == Kind::Null {
+            self.nulls.insert(device.index, lane);
+        }
+        lane
+    }
+
+    /// Frees a lane whose work is done. The caller drops the stream, outside the lock.
+    pub fn close(&mut self, lane: usize) -> Option<Arc<raw::Stream>> {
+        self.failures.orphan(lane);
+        self.roles[lane].member = None;
+        self.live.lanes[lane].stream.take()
+    }
+
+    pub fn submit<'a>(
+        &mut self,
+        lane: usize,
+        job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,
+        enqueue: impl FnOnce(&raw::Stream) -> Answer,
+    ) -> Answer {
+        let (what, runtime) = (job.what, self.live.lanes[lane].device.runtime);
+        job.uses.clone().try_for_each(|(it, _)| runtime.owns("a handle", it.runtime))?;
+        if let Some((device, peer)) = job.peers.iter().find(|pair| !self.peers.contains(pair)) {
+            refuse!(
+                PeerAccessNotEnabled,
+                "{what} on device {device} uses memory of device {peer}; enable peer access first"
+            );
+        }
+        match (self.roles[lane].member, job.in_capture) {
+            (Some(member), InCapture::Record) => return self.record_job(member, job, enqueue),
+            (Some(_), InCapture::Refuse) => self.refuse_if_capturing(lane, what)?,
+            _ => {}
+        }
+        job.uses.clone().try_for_each(|(resource, access)| resource.admit(what, access))?;
+        self.follow_implicitly(lane)?;
+        self.live.run(lane, job.uses, enqueue)
+    }
+
+    /// Marks a stream. The number is that of the capture which the mark belongs to.
+    pub fn mark(&mut self, lane: usize) -> Answer<(Mark, Option<u64>)> {
+        if let Some(Member { id, lane }) = self.roles[lane].member {
+            return Ok((self.active(id)?.timeline.mark(lane, false)?, Some(id)));
+        }
+        self.follow_implicitly(lane)?;
+        Ok((self.live.mark(lane, true)?, None))
+    }
+
+    /// Backend streams know no null stream, so its ordering is added here.
+    fn follow_implicitly(&mut self, lane: usize) -> Answer {
+        match self.roles[lane].kind {
+            Kind::NonBlocking => Ok(()),
+            Kind::Blocking => match self.nulls.get(&self.live.lanes[lane].device.index) {
+                Some(&null) => self.live.follow(lane, null, self.live.tick(null)),
+                None => Ok(()),
+            },
+            Kind::Null => (self.blocking_beside(lane)?.into_iter())
+                .try_for_each(|other| self.live.follow(lane, other, self.live.tick(other))),
+        }
+    }
+
+    /// The streams that a null stream waits for, unless one of them is capturing.
+    fn blocking_beside(&mut self, null: usize) -> Answer<Vec<usize>> {
+        let lanes: Vec<_> = self.blocking_lanes(self.live.lanes[null].device).collect();
+        let members = lanes.iter().filter_map(|&lane| self.roles[lane].member);
+        let ids: Vec<_> = members.map(|member| member.id).collect();
+        self.spoil(ids, Code::StreamCaptureImplicit, || {
+            "the null stream would wait for a blocking stream that is capturing".into()
+        })?;
+        Ok(lanes)
+    }
+
+    pub(super) fn blocking_lanes(&self, device: Device) -> impl Iterator<Item = usize> {
+        self.lanes_of(device).filter(|&lane| self.roles[lane].kind == Kind::Blocking)
+    }
+
+    fn lanes_of(&self, device: Device) -> impl Iterator<Item = usize> {
+        let lanes = self.live.lanes.iter().enumerate();
+        lanes.filter(move |(_, lane)| lane.device == device && lane.stream.is_some()).map(|it| it.0)
+    }
+
+    pub fn wait_for_device(&self, device: Device) -> Wait {
+        self.live.wait_for_lanes(self.lanes_of(device))
+    }
+
+    /// A wait that no rule of capture applies to.
+    pub fn wait_for_lane(&self, lane: usize) -> Wait {
+        self.live.wait_for_lanes([lane])
+    }
+
+    /// A wait that the user asked for.
+    pub fn wait_for_stream(&mut self, lane: usize, what: &str) -> Answer<Wait> {
+        self.refuse_if_capturing(lane, what)?;
+        if self.roles[lane].kind == Kind::Null {
+            let others = self.blocking_beside(lane)?;
+            return Ok(self.live.wait_for_lanes(others.into_iter().chain([lane])));
+        }
+        self.refuse_if_unsafe(what)?;
+        Ok(self.wait_for_lane(lane))
+    }
+}

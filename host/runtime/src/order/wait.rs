@@ -1,0 +1,53 @@
+//! The host's waits. One is planned under the runtime's lock, and carried out without it.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::Mark;
+use super::clock::Clock;
+use crate::raw::{self, Answer};
+use crate::{Device, Runtime};
+
+/// Streams to wait for, and what is then known to have finished.
+#[derive(Default)]
+#[must_use]
+pub struct Wait {
+    pub(super) streams: SmallVec<[Arc<raw::Stream>; 2]>,
+    pub(super) clock: Clock,
+}
+
+impl Wait {
+    /// For a mark whose event the caller has seen happen.
+    pub fn passed(mark: &Mark) -> Self {
+        Self { streams: SmallVec::new(), clock: mark.clock.clone() }
+    }
+
+    /// Whether [`finish`](Self::finish) would return at once.
+    pub fn is_over(&self) -> Answer<bool> {
+        self.streams.iter().try_fold(true, |idle, stream| Ok(idle && stream.is_idle()?))
+    }
+
+    /// For a wait that [is over](Self::is_over): its streams may have been given more since.
+    pub fn seen_over(self) -> Self {
+        Self { streams: SmallVec::new(), ..self }
+    }
+
+    /// Waits. A kernel's failure is kept for a wait that reports.
+    pub fn finish(&self, runtime: &Runtime) -> Answer {
+        // Every stream is waited for, even after one has failed.
+        let answers = self.streams.iter().map(|stream| stream.synchronize());
+        let answer = answers.fold(Ok(()), Answer::and);
+        let state = &mut *runtime.state.lock();
+        state.failures.collect(&state.live, &self.clock);
+        state.live.done.join(&self.clock);
+        answer
+    }
+
+    /// Waits, and returns the first failure of the work waited for, or of a dropped stream of
+    /// `device`.
+    pub fn finish_and_report(&self, device: Device) -> Answer {
+        self.finish(device.runtime)?;
+        device.runtime.state.lock().failures.report(device, &self.clock)
+    }
+}

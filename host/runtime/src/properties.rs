@@ -1,0 +1,42 @@
+//! What a device is, and its limits.
+
+/// What a [`Device`](crate::Device) is, and its limits.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Properties {
+    /// The product's name.
+    pub name: String,
+    /// The processor and its features, such as `gfx942:sramecc+:xnack-` or `sm_90`.
+    pub architecture: String,
+    /// Whether it is the emulator, whose timings say nothing about a GPU.
+    pub emulated: bool,
+    /// Threads in a wave.
+    pub wave_size: u32,
+    /// Compute units. HIP counts them in pairs on RDNA.
+    pub multiprocessors: u32,
+    /// The most threads in a block.
+    pub max_block: u32,
+    /// The most threads along each axis of a block.
+    pub max_block_dim: [u32; 3],
+    /// The most blocks along each axis of a grid.
+    pub max_grid_dim: [u32; 3],
+    /// The most shared memory for a block, static and dynamic together.
+    pub shared_bytes: u32,
+    /// The size of its memory. Emulated devices all use the host's.
+    pub memory_bytes: u64,
+    /// Ticks of `wall_clock` in a millisecond.
+    pub wall_clock_khz: u32,
+    /// Whether it can launch cooperatively.
+    pub cooperative_launch: bool,
+    /// Whether it has managed memory.
+    pub managed_memory: bool,
+    /// Whether a capture can fork to another device. HIP can from 7.2.
+    pub multi_device_graphs: bool,
+}
+
+impl Properties {
+    /// The architecture without its features, such as `gfx942`.
+    pub fn processor(&self) -> &str {
+        self.architecture.split_once(':').map_or(&self.architecture, |(processor, _)| processor)
+    }
+}

@@ -1,0 +1,354 @@
+//! NVIDIA GPUs, through the CUDA driver.
+
+use std::ffi::CStr;
+use std::ptr::{self, null, null_mut};
+use std::sync::OnceLock;
+
+use cudarc::driver::sys::CUdevice_attribute::*;
+use cudarc::driver::sys::CUfunction_attribute::*;
+use cudarc::driver::sys::CUjit_option::*;
+use cudarc::driver::sys::{self, CUresult, CUstreamCaptureMode};
+
+use super::{Answer, Backend, Failure, Handle, Object, Pattern, Shape, Signature, Space, Transfer};
+use super::{c_name, c_text};
+use crate::error::refuse;
+use crate::{Code, Properties};
+
+/// cudarc panics on a missing function, and CUDA 12.0 has all but one of those used here.
+const OLDEST_DRIVER: i32 = 12_000;
+/// The first driver with `cuFuncGetParamInfo`.
+const PARAMETER_INFO: i32 = 12_040;
+
+pub struct Cuda {
+    version: i32,
+    /// Each device's primary context. One takes much memory, so it is made on first use.
+    contexts: Vec<OnceLock<Answer<Handle>>>,
+}
+
+/// Calls the driver. With `on device`, it first makes that device's context current.
+macro_rules! cuda {
+    ($name:ident($($argument:expr),*)) => {
+        // SAFETY: results go to live locals, and `Backend`'s caller vouches for handles and memory.
+        check(stringify!($name), unsafe { sys::$name($($argument),*) })
+    };
+    ($cuda:ident on $device:expr, $($call:tt)*) => {
+        $cuda.enter($device).and_then(|()| cuda!($($call)*))
+    };
+}
+
+fn check(call: &str, status: CUresult) -> Answer {
+    let code = match status {
+        CUresult::CUDA_SUCCESS => return Ok(()),
+        CUresult::CUDA_ERROR_INVALID_PTX => Code::InvalidImage,
+        // HIP took the rest of its numbers from CUDA.
+        _ => Code::from_number(status as i32),
+    };
+    let mut text = null();
+    // SAFETY: the driver points `text` at a static string, or leaves it null.
+    let text = unsafe {
+        let _ = sys::cuGetErrorString(status, &mut text);
+        if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
+    };
+    Err(Failure::new(code, format!("{call}: {} ({})", text.to_string_lossy(), status as i32)))
+}
+
+impl Cuda {
+    pub fn open() -> Answer<Self> {
+        // SAFETY: the driver's initialisers have no preconditions.
+        if !unsafe { sys::is_culib_present() } {
+            refuse!(NoDevice, "libcuda cannot be loaded; install NVIDIA's driver");
+        }
+        let (mut version, mut count) = (0, 0);
+        let counted = cuda!(cuInit(0)).and_then(|()| cuda!(cuDeviceGetCount(&mut count)));
+        if count == 0 {
+            let cause = counted.err().map_or("it counts none".into(), |cause| cause.to_string());
+            refuse!(NoDevice, "libcuda finds no NVIDIA GPU ({cause})");
+        }
+        cuda!(cuDriverGetVersion(&mut version))?;
+        if version < OLDEST_DRIVER {
+            refuse!(NoDevice, "the driver is for CUDA {}; 12 or later is needed", version / 1000);
+        }
+        Ok(Self { version, contexts: (0..count).map(|_| OnceLock::new()).collect() })
+    }
+
+    fn context(&self, device: usize) -> Answer<sys::CUcontext> {
+        let retained = self.contexts[device].get_or_init(|| {
+            let mut context = null_mut();
+            cuda!(cuDevicePrimaryCtxRetain(&mut context, device as i32))?;
+            Ok(Handle::new(device, context))
+        });
+        retained.clone().map(Handle::pointer)
+    }
+
+    fn enter(&self, device: usize) -> Answer {
+        let context = self.context(device)?;
+        cuda!(cuCtxSetCurrent(context))
+    }
+}
+
+fn properties(device: i32) -> Answer<Properties> {
+    let get = |attribute| {
+        let mut value = 0;
+        cuda!(cuDeviceGetAttribute(&mut value, attribute, device)).map(|()| value as u32)
+    };
+    let (mut name, mut memory) = ([0; 256], 0);
+    cuda!(cuDeviceGetName(name.as_mut_ptr().cast(), 256, device))?;
+    cuda!(cuDeviceTotalMem_v2(&mut memory, device))?;
+    let major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    Ok(Properties {
+        name: c_text(&name),
+        architecture: format!("sm_{major}{}", get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?),
+        emulated: false,
+        wave_size: get(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
+        multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        max_block: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+        max_block_dim: [
+            get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+            get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+            get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+        ],
+        max_grid_dim: [
+            get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+            get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+            get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+        ],
+        shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
+        memory_bytes: memory as u64,
+        // `%globaltimer` counts nanoseconds.
+        wall_clock_khz: 1_000_000,
+        cooperative_launch: get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
+        // Without concurrent access the host may touch no managed memory while any kernel runs.
+        managed_memory: get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
+        multi_device_graphs: true,
+    })
+}
+
+impl Backend for Cuda {
+    fn devices(&self) -> Answer<Vec<Properties>> {
+        (0..self.contexts.len() as i32).map(properties).collect()
+    }
+
+    fn can_access_peer(&self, device: usize, peer: usize) -> Answer<bool> {
+        let mut can = 0;
+        cuda!(cuDeviceCanAccessPeer(&mut can, device as i32, peer as i32))?;
+        Ok(can != 0)
+    }
+
+    fn set_peer_access(&self, device: usize, peer: usize, enabled: bool) -> Answer {
+        let peer = self.context(peer)?;
+        if enabled {
+            cuda!(self on device, cuCtxEnablePeerAccess(peer, 0))
+        } else {
+            cuda!(self on device, cuCtxDisablePeerAccess(peer))
+        }
+    }
+
+    fn allocate(&self, device: usize, space: Space, bytes: usize) -> Answer<Handle> {
+        const PINNED: u32 = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+        const GLOBAL: u32 = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
+        let mut at = 0;
+        match space {
+            Space::Device => cuda!(self on device, cuMemAlloc_v2(&mut at, bytes)),
+            Space::Managed => cuda!(self on device, cuMemAllocManaged(&mut at, bytes, GLOBAL)),
+            Space::Pinned => {
+                cuda!(self on device, cuMemHostAlloc((&raw mut at).cast(), bytes, PINNED))
+            }
+        }?;
+        Ok(Handle { device, bits: at as usize })
+    }
+
+    fn create_stream(&self, device: usize) -> Answer<Handle> {
+        let (mut stream, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        cuda!(self on device, cuStreamCreate(&mut stream, flags))?;
+        Ok(Handle::new(device, stream))
+    }
+
+    fn create_event(&self, device: usize, timed: bool) -> Answer<Handle> {
+        let flags = if timed { 0 } else { sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32 };
+        let mut event = null_mut();
+        cuda!(self on device, cuEventCreate(&mut event, flags))?;
+        Ok(Handle::new(device, event))
+    }
+
+    fn load(&self, device: usize, image: &[u8]) -> Answer<Handle> {
+        let (image, mut log, mut module) = ([image, &[0]].concat(), [0u8; 2048], null_mut());
+        let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
+        let loaded = cuda!(self on device, cuModuleLoadDataEx(
+            &mut module, image.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()
+        ));
+        loaded.map_err(|cause| Failure::new(cause.code, format!("{cause} {}", c_text(&log))))?;
+        Ok(Handle::new(device, module))
+    }
+
+    unsafe fn destroy(&self, object: Object, handle: Handle) -> Answer {
+        self.enter(handle.device)?;
+        match object {
+            Object::Memory(Space::Pinned) => cuda!(cuMemFreeHost(handle.pointer())),
+            Object::Memory(_) => cuda!(cuMemFree_v2(handle.bits as u64)),
+            Object::Stream => cuda!(cuStreamDestroy_v2(handle.pointer())),
+            Object::Event => cuda!(cuEventDestroy_v2(handle.pointer())),
+            Object::Module => cuda!(cuModuleUnload(handle.pointer())),
+            Object::Graph => cuda!(cuGraphDestroy(handle.pointer())),
+            Object::Executable => cuda!(cuGraphExecDestroy(handle.pointer())),
+        }
+    }
+
+    unsafe fn synchronize_stream(&self, stream: Handle) -> Answer {
+        cuda!(self on stream.device, cuStreamSynchronize(stream.pointer()))
+    }
+
+    unsafe fn query_stream(&self, stream: Handle) -> Answer {
+        cuda!(self on stream.device, cuStreamQuery(stream.pointer()))
+    }
+
+    unsafe fn record(&self, stream: Handle, event: Handle) -> Answer {
+        cuda!(self on stream.device, cuEventRecord(event.pointer(), stream.pointer()))
+    }
+
+    unsafe fn wait(&self, stream: Handle, event: Handle) -> Answer {
+        cuda!(self on stream.device, cuStreamWaitEvent(stream.pointer(), event.pointer(), 0))
+    }
+
+    unsafe fn synchronize_event(&self, event: Handle) -> Answer {
+        cuda!(self on event.device, cuEventSynchronize(event.pointer()))
+    }
+
+    unsafe fn query_event(&self, event: Handle) -> Answer {
+        cuda!(self on event.device, cuEventQuery(event.pointer()))
+    }
+
+    unsafe fn milliseconds(&self, start: Handle, end: Handle) -> Answer<f32> {
+        let mut time = 0.0;
+        cuda!(self on start.device, cuEventElapsedTime(&mut time, start.pointer(), end.pointer()))?;
+        Ok(time)
+    }
+
+    unsafe fn copy(&self, stream: Handle, Transfer { to, from, bytes, .. }: Transfer) -> Answer {
+        cuda!(self on stream.device, cuMemcpyAsync(to as u64, from as u64, bytes, stream.pointer()))
+    }
+
+    unsafe fn fill(&self, stream: Handle, to: usize, pattern: Pattern, count: usize) -> Answer {
+        self.enter(stream.device)?;
+        match pattern {
+            Pattern::Byte(it) => cuda!(cuMemsetD8Async(to as u64, it, count, stream.pointer())),
+            Pattern::Word(it) => cuda!(cuMemsetD32Async(to as u64, it, count, stream.pointer())),
+        }
+    }
+
+    unsafe fn function(&self, module: Handle, name: &str) -> Answer<(Handle, Signature)> {
+        let (mut found, name) = (null_mut(), c_name(name)?);
+        cuda!(self on module.device, cuModuleGetFunction(&mut found, module.pointer(), name.as_ptr()))?;
+        let get = |attribute| {
+            let mut value = 0;
+            cuda!(cuFuncGetAttribute(&mut value, attribute, found)).map(|()| value as u32)
+        };
+        // The driver gives no count, but refuses the index past the last.
+        let size = |index| {
+            let (mut offset, mut size) = (0, 0);
+            cuda!(cuFuncGetParamInfo(found, index, &mut offset, &mut size)).ok().map(|()| size)
+        };
+        let signature = Signature {
+            max_block: get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            shared_bytes: get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
+            arguments: (self.version >= PARAMETER_INFO).then(|| (0..).map_while(size).collect()),
+        };
+        Ok((Handle::new(module.device, found), signature))
+    }
+
+    unsafe fn variable(&self, module: Handle, name: &str) -> Answer<usize> {
+        let (mut at, name) = (0, c_name(name)?);
+        let (device, module) = (module.device, module.pointer());
+        cuda!(self on device, cuModuleGetGlobal_v2(&mut at, null_mut(), module, name.as_ptr()))?;
+        Ok(at as usize)
+    }
+
+    unsafe fn occupancy(&self, function: Handle, block: u32, shared_bytes: u32) -> Answer<u32> {
+        let mut blocks = 0;
+        cuda!(self on function.device, cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            &mut blocks, function.pointer(), block as i32, shared_bytes as usize
+        ))?;
+        Ok(blocks as u32)
+    }
+
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        function: Handle,
+        Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, cooperative }: Shape,
+        arguments: &[*const u8],
+    ) -> Answer {
+        self.enter(stream.device)?;
+        let (kernel, stream) = (function.pointer(), stream.pointer());
+        let values = arguments.as_ptr().cast_mut().cast();
+        if cooperative {
+            cuda!(cuLaunchCooperativeKernel(
+                kernel,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared_bytes,
+                stream,
+                values
+            ))
+        } else {
+            cuda!(cuLaunchKernel(
+                kernel,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared_bytes,
+                stream,
+                values,
+                null_mut()
+            ))
+        }
+    }
+
+    unsafe fn begin_capture(&self, stream: Handle) -> Answer {
+        let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+        cuda!(self on stream.device, cuStreamBeginCapture_v2(stream.pointer(), mode))
+    }
+
+    unsafe fn capture_info(
+        &self,
+        stream: Handle,
+        status: Option<&mut u32>,
+        id: Option<&mut u64>,
+    ) -> Answer {
+        let status = status.map_or(null_mut(), ptr::from_mut).cast();
+        let id = id.map_or(null_mut(), ptr::from_mut);
+        cuda!(self on stream.device, cuStreamGetCaptureInfo_v2(
+            stream.pointer(), status, id, null_mut(), null_mut(), null_mut()
+        ))
+    }
+
+    unsafe fn end_capture(&self, stream: Handle) -> Answer<Handle> {
+        let mut graph = null_mut();
+        cuda!(self on stream.device, cuStreamEndCapture(stream.pointer(), &mut graph))?;
+        Ok(Handle::new(stream.device, graph))
+    }
+
+    unsafe fn graph_size(&self, graph: Handle) -> Answer<(usize, usize)> {
+        let (mut nodes, mut edges) = (0, 0);
+        cuda!(self on graph.device, cuGraphGetNodes(graph.pointer(), null_mut(), &mut nodes))?;
+        cuda!(cuGraphGetEdges(graph.pointer(), null_mut(), null_mut(), &mut edges))?;
+        Ok((nodes, edges))
+    }
+
+    unsafe fn instantiate(&self, graph: Handle) -> Answer<Handle> {
+        let mut made = null_mut();
+        cuda!(self on graph.device, cuGraphInstantiateWithFlags(&mut made, graph.pointer(), 0))?;
+        Ok(Handle::new(graph.device, made))
+    }
+
+    unsafe fn replay(&self, stream: Handle, executable: Handle) -> Answer {
+        cuda!(self on stream.device, cuGraphLaunch(executable.pointer(), stream.pointer()))
+    }
+}

@@ -1,0 +1,262 @@
+//! Emulated AMD GPUs. Each stream is a thread, and a handle is a box.
+
+mod model;
+mod queue;
+mod stream;
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+use ruddle_emu::{Dispatch, Memory, Owner, Processor};
+use ruddle_object::Kernel;
+
+use self::model::Model;
+use self::queue::{Signal, Work};
+use self::stream::{Event, Graph, Stream};
+use super::not_found;
+use super::{Answer, Backend, Failure, Handle, Object, Pattern, Shape, Signature, Space, Transfer};
+use crate::error::refuse;
+use crate::{Code, Properties};
+
+pub struct Emulator {
+    model: Model,
+    devices: usize,
+    memory: Arc<Memory>,
+}
+
+/// A module is a list of these, never resized, so that a function's handle can point into it.
+struct Function {
+    module: Arc<ruddle_emu::Module>,
+    index: usize,
+    kernel: Kernel,
+}
+
+struct Module {
+    module: Arc<ruddle_emu::Module>,
+    functions: Vec<Function>,
+}
+
+impl Emulator {
+    pub fn new(processor: Processor, devices: usize) -> Self {
+        Self { model: Model::of(processor), devices, memory: Arc::default() }
+    }
+}
+
+fn boxed<T>(device: usize, object: T) -> Answer<Handle> {
+    Ok(Handle::new(device, Box::into_raw(Box::new(object))))
+}
+
+/// What a handle points to.
+macro_rules! the {
+    ($handle:ident: $ty:ty) => {
+        // SAFETY: `Backend`'s caller passes a live handle of this kind.
+        unsafe { &*$handle.pointer::<$ty>() }
+    };
+}
+
+/// These trust their handle as the trait's methods do, which are their only callers.
+fn locked<'a>(stream: Handle) -> MutexGuard<'a, Stream> {
+    the!(stream: Mutex<Stream>).lock()
+}
+
+fn signal(event: Handle) -> Answer<Option<Signal>> {
+    match &*the!(event: Mutex<Event>).lock() {
+        Event::Never => Ok(None),
+        Event::Queued(signal) => Ok(Some(signal.clone())),
+        Event::Captured(_) => refuse!(CapturedEvent, "the event is captured"),
+    }
+}
+
+fn ready(is_ready: bool) -> Answer {
+    if !is_ready {
+        refuse!(NotReady, "the work has not finished");
+    }
+    Ok(())
+}
+
+impl Backend for Emulator {
+    fn devices(&self) -> Answer<Vec<Properties>> {
+        Ok(vec![self.model.properties(); self.devices])
+    }
+
+    fn can_access_peer(&self, device: usize, peer: usize) -> Answer<bool> {
+        Ok(device != peer)
+    }
+
+    fn set_peer_access(&self, device: usize, peer: usize, enabled: bool) -> Answer {
+        match (self.memory.set_peer_access(device, peer, enabled), enabled) {
+            (true, _) => Ok(()),
+            (false, true) => refuse!(PeerAccessAlreadyEnabled, "peer access is enabled"),
+            (false, false) => refuse!(PeerAccessNotEnabled, "peer access is not enabled"),
+        }
+    }
+
+    fn allocate(&self, device: usize, space: Space, bytes: usize) -> Answer<Handle> {
+        let owner = if space == Space::Device { Owner::Device(device) } else { Owner::Host };
+        match self.memory.allocate(bytes, owner) {
+            Some(address) => Ok(Handle { device, bits: address as usize }),
+            None => refuse!(OutOfMemory, "the host refuses to map it"),
+        }
+    }
+
+    fn create_stream(&self, device: usize) -> Answer<Handle> {
+        boxed(device, Mutex::<Stream>::default())
+    }
+
+    fn create_event(&self, device: usize, _timed: bool) -> Answer<Handle> {
+        boxed(device, Mutex::<Event>::default())
+    }
+
+    fn load(&self, device: usize, image: &[u8]) -> Answer<Handle> {
+        let module = ruddle_emu::Module::load(&self.memory, self.model.processor, device, image);
+        let module = module.map_err(|cause| Failure::new(Code::InvalidImage, cause.to_string()))?;
+        let module = Arc::new(module);
+        let function = |(index, kernel)| Function { module: module.clone(), index, kernel };
+        let functions = module.kernels().cloned().enumerate().map(function).collect();
+        boxed(device, Module { module, functions })
+    }
+
+    unsafe fn destroy(&self, object: Object, handle: Handle) -> Answer {
+        // SAFETY: each kind of handle is a box of this type, and this is its last use.
+        unsafe {
+            match object {
+                Object::Memory(_) => _ = self.memory.free(handle.bits as u64),
+                Object::Stream => drop(Box::<Mutex<Stream>>::from_raw(handle.pointer())),
+                Object::Event => drop(Box::<Mutex<Event>>::from_raw(handle.pointer())),
+                Object::Module => drop(Box::<Module>::from_raw(handle.pointer())),
+                Object::Graph => drop(Box::<Graph>::from_raw(handle.pointer())),
+                Object::Executable => drop(Box::<Work>::from_raw(handle.pointer())),
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn synchronize_stream(&self, stream: Handle) -> Answer {
+        let signal = locked(stream).queue.signal()?;
+        signal.wait();
+        Ok(())
+    }
+
+    unsafe fn query_stream(&self, stream: Handle) -> Answer {
+        ready(locked(stream).queue.is_idle())
+    }
+
+    unsafe fn take_fault(&self, stream: Handle) -> Option<Failure> {
+        locked(stream).queue.take_fault()
+    }
+
+    unsafe fn record(&self, stream: Handle, event: Handle) -> Answer {
+        let recorded = locked(stream).record()?;
+        *the!(event: Mutex<Event>).lock() = recorded;
+        Ok(())
+    }
+
+    unsafe fn wait(&self, stream: Handle, event: Handle) -> Answer {
+        let event = the!(event: Mutex<Event>).lock().clone();
+        locked(stream).wait(event)
+    }
+
+    unsafe fn synchronize_event(&self, event: Handle) -> Answer {
+        signal(event)?.inspect(|signal| _ = signal.wait());
+        Ok(())
+    }
+
+    unsafe fn query_event(&self, event: Handle) -> Answer {
+        ready(signal(event)?.is_none_or(|signal| signal.get().is_some()))
+    }
+
+    unsafe fn milliseconds(&self, start: Handle, end: Handle) -> Answer<f32> {
+        let (Some(start), Some(end)) = (signal(start)?, signal(end)?) else {
+            refuse!(InvalidHandle, "an event was never recorded");
+        };
+        let (Some(&start), Some(&end)) = (start.get(), end.get()) else {
+            refuse!(NotReady, "an event has not happened");
+        };
+        // Subtraction saturates, so one of the two terms is zero.
+        Ok(((end - start).as_secs_f32() - (start - end).as_secs_f32()) * 1e3)
+    }
+
+    unsafe fn copy(&self, stream: Handle, transfer: Transfer) -> Answer {
+        locked(stream).run(Work::Copy(transfer))
+    }
+
+    unsafe fn fill(&self, stream: Handle, to: usize, pattern: Pattern, count: usize) -> Answer {
+        locked(stream).run(Work::Fill { to, pattern, count })
+    }
+
+    unsafe fn function(&self, module: Handle, name: &str) -> Answer<(Handle, Signature)> {
+        let found = the!(module: Module).functions.iter().find(|it| it.kernel.name == name);
+        let found = found.ok_or_else(|| not_found(name))?;
+        Ok((
+            Handle::new(module.device, std::ptr::from_ref(found).cast_mut()),
+            (&found.kernel).into(),
+        ))
+    }
+
+    unsafe fn variable(&self, module: Handle, name: &str) -> Answer<usize> {
+        the!(module: Module)
+            .module
+            .symbol(name)
+            .map(|at| at as usize)
+            .ok_or_else(|| not_found(name))
+    }
+
+    unsafe fn occupancy(&self, function: Handle, block: u32, shared_bytes: u32) -> Answer<u32> {
+        Ok(self.model.unit.resident_blocks(&the!(function: Function).kernel, block, shared_bytes))
+    }
+
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        function: Handle,
+        shape: Shape,
+        values: &[*const u8],
+    ) -> Answer {
+        let Function { module, index, kernel } = the!(function: Function);
+        let resident_blocks = self.model.admit(kernel, shape)?;
+        let mut arguments = vec![0; kernel.argument_bytes as usize];
+        for (argument, &value) in kernel.explicit_arguments().zip(values) {
+            // SAFETY: the caller passes a value of each argument's size.
+            let value = unsafe { std::slice::from_raw_parts(value, argument.size as usize) };
+            arguments[argument.offset as usize..][..value.len()].copy_from_slice(value);
+        }
+        let Shape { grid, block, shared_bytes, .. } = shape;
+        let dispatch = Dispatch { grid, block, shared_bytes, arguments, resident_blocks };
+        locked(stream).run(Work::Launch { module: module.clone(), kernel: *index, dispatch })
+    }
+
+    unsafe fn begin_capture(&self, stream: Handle) -> Answer {
+        locked(stream).begin_capture()
+    }
+
+    unsafe fn capture_info(
+        &self,
+        stream: Handle,
+        status: Option<&mut u32>,
+        id: Option<&mut u64>,
+    ) -> Answer {
+        let Some(status) = status else { refuse!(InvalidValue, "the status pointer is null") };
+        let open = locked(stream).capture_id();
+        *status = open.is_some().into();
+        if let Some((id, open)) = id.zip(open) {
+            *id = open;
+        }
+        Ok(())
+    }
+
+    unsafe fn end_capture(&self, stream: Handle) -> Answer<Handle> {
+        boxed(stream.device, locked(stream).end_capture()?)
+    }
+
+    unsafe fn graph_size(&self, graph: Handle) -> Answer<(usize, usize)> {
+        Ok(the!(graph: Graph).size())
+    }
+
+    unsafe fn instantiate(&self, graph: Handle) -> Answer<Handle> {
+        boxed(graph.device, the!(graph: Graph).schedule())
+    }
+
+    unsafe fn replay(&self, stream: Handle, executable: Handle) -> Answer {
+        locked(stream).run(the!(executable: Work).clone())
+    }
+}

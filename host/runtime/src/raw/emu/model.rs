@@ -1,0 +1,73 @@
+//! The GPUs that the emulator stands in for, and the launches that HIP 6.3 accepts on them.
+
+use ruddle_emu::{Processor, WALL_CLOCK_KHZ};
+use ruddle_object::{ComputeUnit, Kernel};
+
+use crate::Properties;
+use crate::error::refuse;
+use crate::raw::{Answer, Shape};
+
+const MAX_BLOCK: u32 = 1024;
+
+pub struct Model {
+    pub processor: Processor,
+    pub unit: ComputeUnit,
+    multiprocessors: u32,
+    /// RDNA pairs its compute units, and HIP counts the pairs.
+    units_per_multiprocessor: u32,
+    features: &'static str,
+}
+
+impl Model {
+    /// A Radeon RX 7900 XTX or an Instinct MI300X.
+    pub fn of(processor: Processor) -> Self {
+        let (multiprocessors, units_per_multiprocessor, features) = match processor {
+            Processor::Gfx1100 => (48, 2, ""),
+            Processor::Gfx942 => (304, 1, ":sramecc+:xnack-"),
+        };
+        let unit = ComputeUnit::of(processor.name()).expect("an emulated processor has figures");
+        Self { processor, unit, multiprocessors, units_per_multiprocessor, features }
+    }
+
+    pub fn properties(&self) -> Properties {
+        // SAFETY: `sysconf` has no preconditions.
+        let memory =
+            unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
+        Properties {
+            name: format!("Emulated {}", self.processor.name()),
+            architecture: format!("{}{}", self.processor.name(), self.features),
+            emulated: true,
+            wave_size: self.unit.wave_size(),
+            multiprocessors: self.multiprocessors,
+            max_block: MAX_BLOCK,
+            max_block_dim: [MAX_BLOCK; 3],
+            max_grid_dim: [i32::MAX as u32, 1 << 16, 1 << 16],
+            shared_bytes: self.unit.shared_bytes(),
+            memory_bytes: memory as u64,
+            wall_clock_khz: WALL_CLOCK_KHZ as u32,
+            cooperative_launch: true,
+            managed_memory: true,
+            multi_device_graphs: true,
+        }
+    }
+
+    /// Checks a launch as `hipModuleLaunchKernel` does, and counts the blocks that the device holds.
+    pub fn admit(&self, kernel: &Kernel, shape: Shape) -> Answer<usize> {
+        let volume = |size: [u32; 3]| size.map(u128::from).iter().product::<u128>();
+        let (threads, blocks) = (volume(shape.block), volume(shape.grid));
+        let shared = kernel.shared_bytes.saturating_add(shape.shared_bytes);
+        if threads * blocks == 0 || threads > MAX_BLOCK.into() || shared > self.unit.shared_bytes()
+        {
+            refuse!(InvalidValue, "the emulator cannot run {shape:?}");
+        }
+        if threads > kernel.max_block.into() {
+            refuse!(LaunchFailure, "the block is past the kernel's own limit");
+        }
+        let each = self.unit.resident_blocks(kernel, threads as u32, shape.shared_bytes).max(1);
+        let resident = each * self.multiprocessors * self.units_per_multiprocessor;
+        if shape.cooperative && blocks > resident.into() {
+            refuse!(CooperativeLaunchTooLarge, "the device holds {resident} blocks");
+        }
+        Ok(resident as usize)
+    }
+}

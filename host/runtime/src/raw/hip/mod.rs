@@ -1,0 +1,303 @@
+//! AMD GPUs, through libamdhip64.
+
+mod api;
+mod library;
+
+use std::mem::MaybeUninit;
+use std::ptr::{self, null_mut};
+
+use ruddle_object::{CodeObject, Kernel};
+
+use self::api::*;
+use self::library::Api;
+use super::{Answer, Backend, Handle, Object, Pattern, Shape, Signature, Space, Transfer};
+use super::{c_name, c_text, not_found};
+use crate::Properties;
+use crate::error::refuse;
+
+/// Before this version a graph runs every kernel on the device that launches it.
+const MULTI_DEVICE_GRAPHS: i32 = 7 * 10_000_000 + 2 * 100_000;
+
+pub struct Hip(Api);
+
+/// What a module's handle points to.
+struct Module {
+    module: Opaque,
+    kernels: Vec<Kernel>,
+    /// HIP 6 does not copy the image.
+    image: Box<[u8]>,
+}
+
+/// Calls HIP. With `on device`, it first makes that the thread's current device.
+macro_rules! hip {
+    ($hip:ident, $name:ident($($argument:expr),*)) => {
+        // SAFETY: results go to live locals, and `Backend`'s caller vouches for handles and memory.
+        $hip.0.check(stringify!($name), unsafe { ($hip.0.$name)($($argument),*) })
+    };
+    ($hip:ident on $device:expr, $($call:tt)*) => {
+        hip!($hip, hipSetDevice($device as i32)).and_then(|()| hip!($hip, $($call)*))
+    };
+}
+
+impl Hip {
+    pub fn open() -> Answer<Self> {
+        let (hip, mut count) = (Self(Api::load()?), 0);
+        let counted = hip!(hip, hipInit(0)).and_then(|()| hip!(hip, hipGetDeviceCount(&mut count)));
+        if count == 0 {
+            let cause = counted.err().map_or("it counts none".into(), |cause| cause.to_string());
+            refuse!(
+                NoDevice,
+                "{} finds no AMD GPU ({cause}); is amdgpu loaded, and may this user open /dev/kfd?",
+                hip.0.path.display()
+            );
+        }
+        Ok(hip)
+    }
+
+    fn properties(&self, device: i32, version: i32) -> Answer<Properties> {
+        let mut filled = MaybeUninit::<DeviceProperties>::zeroed();
+        hip!(self, hipGetDevicePropertiesR0600(filled.as_mut_ptr(), device))?;
+        // SAFETY: any bytes are valid for it.
+        let filled = unsafe { filled.assume_init() };
+        let get = |attribute| {
+            let mut value = 0;
+            hip!(self, hipDeviceGetAttribute(&mut value, attribute, device)).map(|()| value as u32)
+        };
+        let axes = |[x, y, z]: [u32; 3]| Answer::Ok([get(x)?, get(y)?, get(z)?]);
+        Ok(Properties {
+            name: c_text(&filled.name),
+            architecture: c_text(&filled.gcn_arch_name),
+            emulated: false,
+            wave_size: get(attribute::WARP_SIZE)?,
+            multiprocessors: get(attribute::MULTIPROCESSOR_COUNT)?,
+            max_block: get(attribute::MAX_THREADS_PER_BLOCK)?,
+            max_block_dim: axes(attribute::MAX_BLOCK_DIM)?,
+            max_grid_dim: axes(attribute::MAX_GRID_DIM)?,
+            shared_bytes: get(attribute::MAX_SHARED_MEMORY_PER_BLOCK)?,
+            memory_bytes: filled.total_global_mem as u64,
+            wall_clock_khz: get(attribute::WALL_CLOCK_RATE)?,
+            cooperative_launch: get(attribute::COOPERATIVE_LAUNCH)? != 0,
+            managed_memory: get(attribute::MANAGED_MEMORY)? != 0,
+            multi_device_graphs: version >= MULTI_DEVICE_GRAPHS,
+        })
+    }
+}
+
+fn address(address: usize) -> Opaque {
+    ptr::with_exposed_provenance_mut(address)
+}
+
+impl Backend for Hip {
+    fn devices(&self) -> Answer<Vec<Properties>> {
+        let (mut count, mut version) = (0, 0);
+        hip!(self, hipGetDeviceCount(&mut count))?;
+        hip!(self, hipRuntimeGetVersion(&mut version))?;
+        (0..count).map(|device| self.properties(device, version)).collect()
+    }
+
+    fn can_access_peer(&self, device: usize, peer: usize) -> Answer<bool> {
+        let mut can = 0;
+        hip!(self, hipDeviceCanAccessPeer(&mut can, device as i32, peer as i32))?;
+        Ok(can != 0)
+    }
+
+    fn set_peer_access(&self, device: usize, peer: usize, enabled: bool) -> Answer {
+        if enabled {
+            hip!(self on device, hipDeviceEnablePeerAccess(peer as i32, 0))
+        } else {
+            hip!(self on device, hipDeviceDisablePeerAccess(peer as i32))
+        }
+    }
+
+    fn allocate(&self, device: usize, space: Space, bytes: usize) -> Answer<Handle> {
+        const PINNED: u32 = HOST_MALLOC_PORTABLE | HOST_MALLOC_MAPPED | HOST_MALLOC_COHERENT;
+        let mut at = null_mut();
+        match space {
+            Space::Device => hip!(self on device, hipMalloc(&mut at, bytes)),
+            Space::Pinned => hip!(self on device, hipHostMalloc(&mut at, bytes, PINNED)),
+            Space::Managed => {
+                hip!(self on device, hipMallocManaged(&mut at, bytes, MEM_ATTACH_GLOBAL))
+            }
+        }?;
+        Ok(Handle::new(device, at))
+    }
+
+    fn create_stream(&self, device: usize) -> Answer<Handle> {
+        let mut stream = null_mut();
+        hip!(self on device, hipStreamCreateWithFlags(&mut stream, STREAM_NON_BLOCKING))?;
+        Ok(Handle::new(device, stream))
+    }
+
+    fn create_event(&self, device: usize, timed: bool) -> Answer<Handle> {
+        let (mut event, flags) = (null_mut(), if timed { 0 } else { EVENT_DISABLE_TIMING });
+        hip!(self on device, hipEventCreateWithFlags(&mut event, flags))?;
+        Ok(Handle::new(device, event))
+    }
+
+    fn load(&self, device: usize, image: &[u8]) -> Answer<Handle> {
+        // HIP is given no length, so it must not see a file that is cut short.
+        let kernels = CodeObject::parse(image)?.kernels().to_vec();
+        let mut loaded = Box::new(Module { module: null_mut(), kernels, image: image.into() });
+        let image = loaded.image.as_mut_ptr().cast();
+        hip!(self on device, hipModuleLoadData(&mut loaded.module, image))?;
+        Ok(Handle::new(device, Box::into_raw(loaded)))
+    }
+
+    unsafe fn destroy(&self, object: Object, handle: Handle) -> Answer {
+        let it = handle.pointer();
+        hip!(self, hipSetDevice(handle.device as i32))?;
+        match object {
+            Object::Memory(Space::Pinned) => hip!(self, hipHostFree(it)),
+            Object::Memory(_) => hip!(self, hipFree(it)),
+            Object::Stream => hip!(self, hipStreamDestroy(it)),
+            Object::Event => hip!(self, hipEventDestroy(it)),
+            Object::Graph => hip!(self, hipGraphDestroy(it)),
+            Object::Executable => hip!(self, hipGraphExecDestroy(it)),
+            Object::Module => {
+                // SAFETY: `load` made the handle from a box, and this is its last use.
+                let loaded = unsafe { Box::<Module>::from_raw(handle.pointer()) };
+                hip!(self, hipModuleUnload(loaded.module))
+            }
+        }
+    }
+
+    unsafe fn synchronize_stream(&self, stream: Handle) -> Answer {
+        hip!(self on stream.device, hipStreamSynchronize(stream.pointer()))
+    }
+
+    unsafe fn query_stream(&self, stream: Handle) -> Answer {
+        hip!(self on stream.device, hipStreamQuery(stream.pointer()))
+    }
+
+    unsafe fn record(&self, stream: Handle, event: Handle) -> Answer {
+        hip!(self on stream.device, hipEventRecord(event.pointer(), stream.pointer()))
+    }
+
+    unsafe fn wait(&self, stream: Handle, event: Handle) -> Answer {
+        hip!(self on stream.device, hipStreamWaitEvent(stream.pointer(), event.pointer(), 0))
+    }
+
+    unsafe fn synchronize_event(&self, event: Handle) -> Answer {
+        hip!(self on event.device, hipEventSynchronize(event.pointer()))
+    }
+
+    unsafe fn query_event(&self, event: Handle) -> Answer {
+        hip!(self on event.device, hipEventQuery(event.pointer()))
+    }
+
+    unsafe fn milliseconds(&self, start: Handle, end: Handle) -> Answer<f32> {
+        let mut time = 0.0;
+        hip!(self on start.device, hipEventElapsedTime(&mut time, start.pointer(), end.pointer()))?;
+        Ok(time)
+    }
+
+    unsafe fn copy(&self, stream: Handle, transfer: Transfer) -> Answer {
+        let (to, from, bytes) = (address(transfer.to), address(transfer.from), transfer.bytes);
+        let (device, stream) = (stream.device, stream.pointer());
+        if transfer.device_to_device {
+            // Unlike hipMemcpyPeerAsync, this is captured when it crosses devices.
+            hip!(self on device, hipMemcpyDtoDAsync(to, from, bytes, stream))
+        } else {
+            hip!(self on device, hipMemcpyAsync(to, from, bytes, MEMCPY_DEFAULT, stream))
+        }
+    }
+
+    unsafe fn fill(&self, stream: Handle, to: usize, pattern: Pattern, count: usize) -> Answer {
+        let (device, stream, to) = (stream.device, stream.pointer(), address(to));
+        match pattern {
+            Pattern::Byte(it) => hip!(self on device, hipMemsetAsync(to, it.into(), count, stream)),
+            Pattern::Word(it) => {
+                hip!(self on device, hipMemsetD32Async(to, it as i32, count, stream))
+            }
+        }
+    }
+
+    unsafe fn function(&self, module: Handle, name: &str) -> Answer<(Handle, Signature)> {
+        // SAFETY: `load` made the handle from a box.
+        let loaded = unsafe { &*module.pointer::<Module>() };
+        let kernel = loaded.kernels.iter().find(|kernel| kernel.name == name);
+        let signature = kernel.ok_or_else(|| not_found(name))?.into();
+        let (mut found, name) = (null_mut(), c_name(name)?);
+        hip!(self on module.device, hipModuleGetFunction(&mut found, loaded.module, name.as_ptr()))?;
+        Ok((Handle::new(module.device, found), signature))
+    }
+
+    unsafe fn variable(&self, module: Handle, name: &str) -> Answer<usize> {
+        // SAFETY: `load` made the handle from a box.
+        let loaded = unsafe { &*module.pointer::<Module>() };
+        // HIP logs an error for a missing variable, and most modules lack the one that is sought.
+        if !CodeObject::parse(&loaded.image)?.symbols().any(|symbol| symbol.name == name) {
+            return Err(not_found(name));
+        }
+        let (mut at, mut size, name) = (null_mut(), 0, c_name(name)?);
+        let (device, module) = (module.device, loaded.module);
+        hip!(self on device, hipModuleGetGlobal(&mut at, &mut size, module, name.as_ptr()))?;
+        Ok(at.expose_provenance())
+    }
+
+    unsafe fn occupancy(&self, function: Handle, block: u32, shared_bytes: u32) -> Answer<u32> {
+        let mut blocks = 0;
+        hip!(self on function.device, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
+            &mut blocks, function.pointer(), block as i32, shared_bytes as usize
+        ))?;
+        Ok(blocks as u32)
+    }
+
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        function: Handle,
+        shape: Shape,
+        arguments: &[*const u8],
+    ) -> Answer {
+        let Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, cooperative } = shape;
+        let (kernel, arguments) = (function.pointer(), arguments.as_ptr().cast_mut().cast());
+        if cooperative {
+            hip!(self on stream.device, hipModuleLaunchCooperativeKernel(
+                kernel, gx, gy, gz, bx, by, bz, shared_bytes, stream.pointer(), arguments
+            ))
+        } else {
+            hip!(self on stream.device, hipModuleLaunchKernel(
+                kernel, gx, gy, gz, bx, by, bz, shared_bytes, stream.pointer(), arguments, null_mut()
+            ))
+        }
+    }
+
+    unsafe fn begin_capture(&self, stream: Handle) -> Answer {
+        hip!(self on stream.device, hipStreamBeginCapture(stream.pointer(), CAPTURE_MODE_RELAXED))
+    }
+
+    unsafe fn capture_info(
+        &self,
+        stream: Handle,
+        status: Option<&mut u32>,
+        id: Option<&mut u64>,
+    ) -> Answer {
+        let status = status.map_or(null_mut(), ptr::from_mut);
+        let id = id.map_or(null_mut(), ptr::from_mut);
+        hip!(self on stream.device, hipStreamGetCaptureInfo(stream.pointer(), status, id))
+    }
+
+    unsafe fn end_capture(&self, stream: Handle) -> Answer<Handle> {
+        let mut graph = null_mut();
+        hip!(self on stream.device, hipStreamEndCapture(stream.pointer(), &mut graph))?;
+        Ok(Handle::new(stream.device, graph))
+    }
+
+    unsafe fn graph_size(&self, graph: Handle) -> Answer<(usize, usize)> {
+        let (mut nodes, mut edges) = (0, 0);
+        hip!(self, hipGraphGetNodes(graph.pointer(), null_mut(), &mut nodes))?;
+        hip!(self, hipGraphGetEdges(graph.pointer(), null_mut(), null_mut(), &mut edges))?;
+        Ok((nodes, edges))
+    }
+
+    unsafe fn instantiate(&self, graph: Handle) -> Answer<Handle> {
+        let mut made = null_mut();
+        hip!(self on graph.device, hipGraphInstantiateWithFlags(&mut made, graph.pointer(), 0))?;
+        Ok(Handle::new(graph.device, made))
+    }
+
+    unsafe fn replay(&self, stream: Handle, executable: Handle) -> Answer {
+        hip!(self on stream.device, hipGraphLaunch(executable.pointer(), stream.pointer()))
+    }
+}

@@ -1,0 +1,197 @@
+//! The backends, with no validation. This is for the project's own tests, and is not stable.
+//!
+//! A backend only translates: it trusts its caller and returns its driver's own answers. [`Backend`]
+//! is the flat interface that each implements, and the other types here own its handles.
+
+mod cuda;
+mod emu;
+mod hip;
+mod owned;
+
+pub(crate) use cuda::Cuda;
+pub(crate) use emu::Emulator;
+pub(crate) use hip::Hip;
+pub use owned::{Event, Executable, Function, Graph, Memory, Module, Stream};
+
+use crate::Properties;
+pub use crate::error::Failure;
+
+/// What a backend answers.
+pub type Answer<T = ()> = Result<T, Failure>;
+
+/// One of a backend's objects.
+#[derive(Clone, Copy, Debug)]
+pub struct Handle {
+    /// The device that it was made on.
+    pub device: usize,
+    /// The backend's pointer.
+    pub bits: usize,
+}
+
+impl Handle {
+    fn new<T>(device: usize, pointer: *mut T) -> Self {
+        Self { device, bits: pointer.expose_provenance() }
+    }
+
+    fn pointer<T>(self) -> *mut T {
+        std::ptr::with_exposed_provenance_mut(self.bits)
+    }
+}
+
+/// Memory that kernels can reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    /// On one device.
+    Device,
+    /// On the host, mapped for every device.
+    Pinned,
+    /// Wherever the driver moves it.
+    Managed,
+}
+
+/// What a [`Handle`] stands for.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Object {
+    Memory(Space),
+    Stream,
+    Event,
+    Module,
+    Graph,
+    Executable,
+}
+
+/// The shape of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// Blocks in the grid.
+    pub grid: [u32; 3],
+    /// Threads in a block.
+    pub block: [u32; 3],
+    /// Bytes of dynamic shared memory.
+    pub shared_bytes: u32,
+    /// Whether all blocks must be resident together.
+    pub cooperative: bool,
+}
+
+/// A copy, between any two kinds of memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    /// The destination's address.
+    pub to: usize,
+    /// The source's address.
+    pub from: usize,
+    /// How much.
+    pub bytes: usize,
+    /// Whether both are device memory.
+    pub device_to_device: bool,
+}
+
+/// What a fill repeats.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Pattern {
+    Byte(u8),
+    Word(u32),
+}
+
+/// What a kernel's metadata says.
+#[derive(Clone, Debug)]
+pub struct Signature {
+    /// The size of each argument, unless the driver cannot tell.
+    pub arguments: Option<Vec<usize>>,
+    /// The most threads in a block.
+    pub max_block: u32,
+    /// Bytes of static shared memory.
+    pub shared_bytes: u32,
+}
+
+impl From<&ruddle_object::Kernel> for Signature {
+    fn from(kernel: &ruddle_object::Kernel) -> Self {
+        let sizes = kernel.explicit_arguments().map(|argument| argument.size as usize);
+        Self {
+            arguments: Some(sizes.collect()),
+            max_block: kernel.max_block,
+            shared_bytes: kernel.shared_bytes,
+        }
+    }
+}
+
+/// The calls of a GPU driver, named for what they do. HIP's documentation gives their meaning.
+///
+/// Streams never order themselves against the driver's null stream, captures are always in the
+/// relaxed mode, and nothing blocks but `synchronize_*`, `destroy` and copies of pageable memory.
+///
+/// # Safety
+///
+/// A handle must be live, of the kind that its parameter names, and from the same backend. Memory,
+/// modules and executables must outlive the work that uses them.
+#[allow(missing_docs, clippy::missing_safety_doc)]
+pub trait Backend: Send + Sync {
+    fn devices(&self) -> Answer<Vec<Properties>>;
+    fn can_access_peer(&self, device: usize, peer: usize) -> Answer<bool>;
+    fn set_peer_access(&self, device: usize, peer: usize, enabled: bool) -> Answer;
+
+    fn allocate(&self, device: usize, space: Space, bytes: usize) -> Answer<Handle>;
+    fn create_stream(&self, device: usize) -> Answer<Handle>;
+    fn create_event(&self, device: usize, timed: bool) -> Answer<Handle>;
+    fn load(&self, device: usize, image: &[u8]) -> Answer<Handle>;
+    unsafe fn destroy(&self, object: Object, handle: Handle) -> Answer;
+
+    unsafe fn synchronize_stream(&self, stream: Handle) -> Answer;
+    /// Fails with `NotReady` while there is work.
+    unsafe fn query_stream(&self, stream: Handle) -> Answer;
+    /// A fault after which the device goes on. A GPU's own faults fail every later call instead.
+    unsafe fn take_fault(&self, _stream: Handle) -> Option<Failure> {
+        None
+    }
+    unsafe fn record(&self, stream: Handle, event: Handle) -> Answer;
+    unsafe fn wait(&self, stream: Handle, event: Handle) -> Answer;
+    unsafe fn synchronize_event(&self, event: Handle) -> Answer;
+    /// Fails with `NotReady` until the event has happened.
+    unsafe fn query_event(&self, event: Handle) -> Answer;
+    unsafe fn milliseconds(&self, start: Handle, end: Handle) -> Answer<f32>;
+
+    unsafe fn copy(&self, stream: Handle, transfer: Transfer) -> Answer;
+    unsafe fn fill(&self, stream: Handle, to: usize, pattern: Pattern, count: usize) -> Answer;
+
+    /// The function's handle lives as long as the module.
+    unsafe fn function(&self, module: Handle, name: &str) -> Answer<(Handle, Signature)>;
+    unsafe fn variable(&self, module: Handle, name: &str) -> Answer<usize>;
+    unsafe fn occupancy(&self, function: Handle, block: u32, shared_bytes: u32) -> Answer<u32>;
+    /// `arguments` has a pointer to the value of each.
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        function: Handle,
+        shape: Shape,
+        arguments: &[*const u8],
+    ) -> Answer;
+
+    unsafe fn begin_capture(&self, stream: Handle) -> Answer;
+    unsafe fn capture_info(
+        &self,
+        stream: Handle,
+        status: Option<&mut u32>,
+        id: Option<&mut u64>,
+    ) -> Answer;
+    unsafe fn end_capture(&self, stream: Handle) -> Answer<Handle>;
+    /// Counts nodes and edges.
+    unsafe fn graph_size(&self, graph: Handle) -> Answer<(usize, usize)>;
+    unsafe fn instantiate(&self, graph: Handle) -> Answer<Handle>;
+    unsafe fn replay(&self, stream: Handle, executable: Handle) -> Answer;
+}
+
+/// A name as a driver takes it.
+fn c_name(name: &str) -> Answer<std::ffi::CString> {
+    std::ffi::CString::new(name).map_err(|_| not_found(name))
+}
+
+fn not_found(name: &str) -> Failure {
+    Failure::new(crate::Code::NotFound, format!("the module has nothing called {name:?}"))
+}
+
+/// The text in a C array, up to its terminator.
+fn c_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
+}

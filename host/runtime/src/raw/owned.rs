@@ -1,0 +1,221 @@
+//! Owners of a backend's handles. What is still `unsafe` here is what queued work touches.
+
+use std::sync::Arc;
+
+use super::{Answer, Backend, Failure, Handle, Object, Pattern, Shape, Signature, Space, Transfer};
+use crate::{Code, Device};
+
+struct Owned {
+    backend: &'static dyn Backend,
+    object: Object,
+    handle: Handle,
+}
+
+impl Owned {
+    fn new(
+        device: Device,
+        object: Object,
+        create: impl FnOnce(&dyn Backend, usize) -> Answer<Handle>,
+    ) -> Answer<Self> {
+        let backend = &*device.runtime.backend;
+        Ok(Self { backend, object, handle: create(backend, device.index)? })
+    }
+
+    /// Another object of the same backend.
+    fn adopt(&self, object: Object, handle: Handle) -> Self {
+        Self { backend: self.backend, object, handle }
+    }
+
+    /// The handle, for a call on `other`.
+    fn beside(&self, other: &Self) -> Handle {
+        assert!(std::ptr::addr_eq(self.backend, other.backend), "handles of two backends");
+        self.handle
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: this is the handle's one owner. It fails only on a lost device, which every other
+        // call reports.
+        let _ = unsafe { self.backend.destroy(self.object, self.handle) };
+    }
+}
+
+/// Calls the backend with an owner's handle, and further arguments that borrow theirs.
+macro_rules! call {
+    ($owned:expr, $method:ident($($argument:expr),*)) => {
+        // SAFETY: a handle is live and of its owner's kind for as long as the owner is borrowed.
+        // Where work is queued, the caller of an `unsafe fn` vouches for what it touches.
+        unsafe { $owned.backend.$method($owned.handle, $($argument),*) }
+    };
+}
+
+fn is_ready(answer: Answer) -> Answer<bool> {
+    match answer {
+        Err(failure) if failure.code == Code::NotReady => Ok(false),
+        other => other.map(|()| true),
+    }
+}
+
+/// An allocation.
+pub struct Memory(Owned);
+
+impl Memory {
+    /// Allocates `bytes`, which is not zero.
+    pub fn new(device: Device, space: Space, bytes: usize) -> Answer<Self> {
+        let allocate = |backend: &dyn Backend, index| backend.allocate(index, space, bytes);
+        Owned::new(device, Object::Memory(space), allocate).map(Self)
+    }
+
+    /// Its address, which is the same on the host and on every device.
+    pub fn address(&self) -> usize {
+        self.0.handle.bits
+    }
+}
+
+/// A stream.
+pub struct Stream(Owned);
+
+#[allow(missing_docs)]
+impl Stream {
+    pub fn new(device: Device) -> Answer<Self> {
+        Owned::new(device, Object::Stream, |backend, index| backend.create_stream(index)).map(Self)
+    }
+
+    pub fn synchronize(&self) -> Answer {
+        call!(self.0, synchronize_stream())
+    }
+
+    pub fn is_idle(&self) -> Answer<bool> {
+        is_ready(call!(self.0, query_stream()))
+    }
+
+    pub fn take_fault(&self) -> Option<Failure> {
+        call!(self.0, take_fault())
+    }
+
+    pub fn record(&self, event: &Event) -> Answer {
+        call!(self.0, record(event.0.beside(&self.0)))
+    }
+
+    pub fn wait(&self, event: &Event) -> Answer {
+        call!(self.0, wait(event.0.beside(&self.0)))
+    }
+
+    /// # Safety
+    ///
+    /// Both ranges stay valid, and free of conflicting use, until the copy has run.
+    pub unsafe fn copy(&self, transfer: Transfer) -> Answer {
+        call!(self.0, copy(transfer))
+    }
+
+    /// # Safety
+    ///
+    /// The range is aligned, and stays valid and otherwise unused until the fill has run.
+    pub unsafe fn fill(&self, to: usize, pattern: Pattern, count: usize) -> Answer {
+        call!(self.0, fill(to, pattern, count))
+    }
+
+    /// # Safety
+    ///
+    /// The arguments are the kernel's, and it and what it touches stay valid until it has run.
+    pub unsafe fn launch(&self, kernel: &Function, shape: Shape, values: &[*const u8]) -> Answer {
+        kernel.module.beside(&self.0);
+        call!(self.0, launch(kernel.handle, shape, values))
+    }
+
+    /// # Safety
+    ///
+    /// The executable and what it touches stay valid until it has run.
+    pub unsafe fn replay(&self, executable: &Executable) -> Answer {
+        call!(self.0, replay(executable.0.beside(&self.0)))
+    }
+
+    pub fn begin_capture(&self) -> Answer {
+        call!(self.0, begin_capture())
+    }
+
+    pub fn capture_info(&self, status: Option<&mut u32>, id: Option<&mut u64>) -> Answer {
+        call!(self.0, capture_info(status, id))
+    }
+
+    pub fn end_capture(&self) -> Answer<Graph> {
+        Ok(Graph(self.0.adopt(Object::Graph, call!(self.0, end_capture())?)))
+    }
+}
+
+/// An event.
+pub struct Event(Owned);
+
+#[allow(missing_docs)]
+impl Event {
+    pub fn new(device: Device, timed: bool) -> Answer<Self> {
+        let create = |backend: &dyn Backend, index| backend.create_event(index, timed);
+        Owned::new(device, Object::Event, create).map(Self)
+    }
+
+    pub fn synchronize(&self) -> Answer {
+        call!(self.0, synchronize_event())
+    }
+
+    pub fn is_complete(&self) -> Answer<bool> {
+        is_ready(call!(self.0, query_event()))
+    }
+
+    pub fn milliseconds_until(&self, end: &Self) -> Answer<f32> {
+        call!(self.0, milliseconds(end.0.beside(&self.0)))
+    }
+}
+
+/// A loaded code object.
+pub struct Module(Arc<Owned>);
+
+#[allow(missing_docs)]
+impl Module {
+    pub fn load(device: Device, image: &[u8]) -> Answer<Self> {
+        let owned = Owned::new(device, Object::Module, |backend, index| backend.load(index, image));
+        owned.map(Arc::new).map(Self)
+    }
+
+    pub fn function(&self, name: &str) -> Answer<Function> {
+        let (handle, signature) = call!(self.0, function(name))?;
+        Ok(Function { module: self.0.clone(), handle, signature })
+    }
+
+    pub fn variable(&self, name: &str) -> Answer<usize> {
+        call!(self.0, variable(name))
+    }
+}
+
+/// A kernel, which keeps its module loaded.
+pub struct Function {
+    module: Arc<Owned>,
+    handle: Handle,
+    /// What its metadata says.
+    pub signature: Signature,
+}
+
+impl Function {
+    /// The driver's count of resident blocks on a multiprocessor.
+    pub fn occupancy(&self, block: u32, shared_bytes: u32) -> Answer<u32> {
+        // SAFETY: the module is loaded, so its function is live.
+        unsafe { self.module.backend.occupancy(self.handle, block, shared_bytes) }
+    }
+}
+
+/// Captured work. Drivers do not lock a graph, so its calls take `&mut self`.
+pub struct Graph(Owned);
+
+#[allow(missing_docs)]
+impl Graph {
+    pub fn size(&mut self) -> Answer<(usize, usize)> {
+        call!(self.0, graph_size())
+    }
+
+    pub fn instantiate(&mut self) -> Answer<Executable> {
+        Ok(Executable(self.0.adopt(Object::Executable, call!(self.0, instantiate())?)))
+    }
+}
+
+/// A graph that is ready to launch.
+pub struct Executable(Owned);

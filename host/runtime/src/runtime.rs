@@ -1,0 +1,172 @@
+//! Choosing and opening a backend.
+
+use std::sync::OnceLock;
+use std::{env, fmt};
+
+use parking_lot::Mutex;
+use ruddle_emu::Processor;
+
+use crate::device::Resident;
+use crate::error::{Failure, refuse};
+use crate::order::State;
+use crate::raw::{Answer, Backend, Cuda, Emulator, Hip};
+use crate::{Code, Device, Result};
+
+const DEVICE_VARIABLE: &str = "RUDDLE_DEVICE";
+const FALLBACK: &str = "emu:gfx1100";
+const DEFAULT_EMULATED: usize = 2;
+const MAX_EMULATED: usize = 64;
+
+/// A backend and its devices. Once opened it stays open, as a GPU driver does.
+pub struct Runtime {
+    choice: Choice,
+    pub(crate) backend: Box<dyn Backend>,
+    pub(crate) devices: Vec<Resident>,
+    pub(crate) state: Mutex<State>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Choice {
+    Hip,
+    Cuda,
+    Emulator(Processor, usize),
+}
+
+impl Runtime {
+    /// Opens `hip`, `cuda` or an emulator, and never falls back to another.
+    ///
+    /// `emu:gfx1100` and `emu:gfx942` have two devices; `emu:gfx942x4` has four, and 64 is the most.
+    /// The same name gives the same runtime.
+    pub fn open(name: &str) -> Result<&'static Self> {
+        Ok(Self::named(name)?)
+    }
+
+    /// Opens what `RUDDLE_DEVICE` names. If that is unset, it opens the first of `hip`, `cuda` and
+    /// `emu:gfx1100` that has a device, and says once on stderr why it took the emulator.
+    pub fn open_default() -> Result<&'static Self> {
+        static FOUND: OnceLock<Answer<&Runtime>> = OnceLock::new();
+        match env::var_os(DEVICE_VARIABLE).filter(|name| !name.is_empty()) {
+            Some(name) => Self::named(&name.to_string_lossy())
+                .map_err(|cause| Failure::new(cause.code, format!("{DEVICE_VARIABLE}: {cause}"))),
+            None => FOUND.get_or_init(Self::first_with_a_device).clone(),
+        }
+        .map_err(Into::into)
+    }
+
+    /// Its devices. There is at least one.
+    pub fn devices(&'static self) -> Vec<Device> {
+        (0..self.devices.len()).map(|index| Device { runtime: self, index }).collect()
+    }
+
+    /// One of its devices, counted from zero.
+    pub fn device(&'static self, index: usize) -> Result<Device> {
+        let count = self.devices.len();
+        if index >= count {
+            refuse!(InvalidDevice, "{self} has {count} devices, so there is no device {index}");
+        }
+        Ok(Device { runtime: self, index })
+    }
+
+    /// Refuses a handle of another runtime.
+    pub(crate) fn owns(&self, what: &str, owner: &Self) -> Answer {
+        if !std::ptr::eq(self, owner) {
+            refuse!(InvalidHandle, "{what} of {owner} cannot be used on {self}");
+        }
+        Ok(())
+    }
+
+    fn first_with_a_device() -> Answer<&'static Self> {
+        Self::named("hip").or_else(|hip| {
+            Self::named("cuda").or_else(|cuda| {
+                eprintln!(
+                    "ruddle: no GPU, so kernels run on {FALLBACK} (hip: {hip}; cuda: {cuda})"
+                );
+                Self::named(FALLBACK)
+            })
+        })
+    }
+
+    fn named(name: &str) -> Answer<&'static Self> {
+        static OPEN: Mutex<Vec<&Runtime>> = Mutex::new(Vec::new());
+        let (choice, mut open) = (Choice::parse(name.trim())?, OPEN.lock());
+        if let Some(runtime) = open.iter().find(|runtime| runtime.choice == choice) {
+            return Ok(runtime);
+        }
+        let backend: Box<dyn Backend> = match choice {
+            Choice::Hip => Box::new(Hip::open()?),
+            Choice::Cuda => Box::new(Cuda::open()?),
+            Choice::Emulator(processor, devices) => Box::new(Emulator::new(processor, devices)),
+        };
+        let devices = backend.devices()?.into_iter().map(Resident::new).collect();
+        let runtime =
+            Box::leak(Box::new(Self { choice, backend, devices, state: Mutex::default() }));
+        open.push(runtime);
+        Ok(runtime)
+    }
+}
+
+impl Choice {
+    fn parse(name: &str) -> Answer<Self> {
+        let emulator = |processor: Processor| {
+            let count = name.strip_prefix("emu:")?.strip_prefix(processor.name())?;
+            let count = match count {
+                "" => DEFAULT_EMULATED,
+                count => count.strip_prefix('x')?.parse().ok()?,
+            };
+            (1..=MAX_EMULATED).contains(&count).then_some(Self::Emulator(processor, count))
+        };
+        match name {
+            "hip" => Ok(Self::Hip),
+            "cuda" => Ok(Self::Cuda),
+            _ => Processor::ALL.into_iter().find_map(emulator).ok_or_else(|| {
+                let emulators = Processor::ALL.map(|it| format!("emu:{}", it.name())).join(", ");
+                let message = format!(
+                    "{name:?} is not one of hip, cuda, {emulators}; \
+                     an emulator may end in x1 to x{MAX_EMULATED}, its number of devices"
+                );
+                Failure::new(Code::InvalidValue, message)
+            }),
+        }
+    }
+}
+
+/// The name that [`Runtime::open`] takes.
+impl fmt::Display for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.choice {
+            Choice::Hip => f.write_str("hip"),
+            Choice::Cuda => f.write_str("cuda"),
+            Choice::Emulator(processor, DEFAULT_EMULATED) => write!(f, "emu:{}", processor.name()),
+            Choice::Emulator(processor, count) => write!(f, "emu:{}x{count}", processor.name()),
+        }
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_gives_one_runtime_with_the_devices_that_it_asks_for() {
+        let open = |name| Runtime::open(name).unwrap();
+        assert!(std::ptr::eq(open("emu:gfx942"), open(" emu:gfx942x2\n")));
+        assert_eq!(open("emu:gfx942").devices().len(), 2);
+        assert_eq!(open("emu:gfx1100x5").devices().len(), 5);
+        assert_eq!(open("emu:gfx1100x5").to_string(), "emu:gfx1100x5");
+        assert_eq!(open("emu:gfx942").device(2).unwrap_err().code(), Code::InvalidDevice);
+    }
+
+    #[test]
+    fn a_wrong_name_is_told_the_right_ones() {
+        for name in ["", "rocm", "emu", "emu:gfx9420", "emu:gfx942x0", "emu:gfx942x65"] {
+            let message = Runtime::open(name).unwrap_err().to_string();
+            assert!(message.contains("hip, cuda, emu:gfx942, emu:gfx1100"), "{message}");
+        }
+    }
+}

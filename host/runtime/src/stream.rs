@@ -1,0 +1,151 @@
+//! Streams: making them, and waiting for them.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::memory::Allocation;
+use crate::order::{Job, Kind, State, Use};
+use crate::raw::{self, Answer};
+use crate::{Device, Result};
+
+/// A queue of work on one device, which runs in order while the host goes on.
+///
+/// Where two streams use one buffer and either writes it, the later call waits for all that the
+/// other stream has been given so far. Dropping a stream waits for its work, and abandons a capture
+/// that began on it.
+pub struct Stream(pub(crate) Arc<Queue>);
+
+pub struct Queue {
+    pub device: Device,
+    pub lane: usize,
+    /// The counters of its cooperative launches.
+    pub rendezvous: OnceLock<Allocation>,
+}
+
+impl Device {
+    /// A new stream. It waits for the null stream, and the null stream for it.
+    pub fn stream(self) -> Result<Stream> {
+        Ok(Stream::new(self, Kind::Blocking)?)
+    }
+
+    /// A new stream that has no ties to the null stream.
+    pub fn non_blocking_stream(self) -> Result<Stream> {
+        Ok(Stream::new(self, Kind::NonBlocking)?)
+    }
+
+    /// The device's one null stream. It cannot be captured.
+    pub fn null_stream(self) -> Result<Stream> {
+        Ok(match &mut *self.resident().null_stream.lock() {
+            Some(stream) => stream.share(),
+            none => none.insert(Stream::new(self, Kind::Null)?).share(),
+        })
+    }
+
+    /// This thread's own stream on the device: HIP's `hipStreamPerThread`.
+    pub fn per_thread_stream(self) -> Result<Stream> {
+        PER_THREAD.with_borrow_mut(|PerThread(streams)| {
+            if let Some(stream) = streams.iter().find(|stream| stream.device() == self) {
+                return Ok(stream.share());
+            }
+            let is_idle = |stream: &mut Stream| {
+                let wait = stream.state().wait_for_lane(stream.0.lane);
+                wait.is_over().unwrap_or(true)
+            };
+            let idle: Vec<_> = RETIRED.lock().extract_if(.., is_idle).collect();
+            drop(idle);
+            let stream = self.stream()?;
+            streams.push(stream.share());
+            Ok(stream)
+        })
+    }
+}
+
+struct PerThread(Vec<Stream>);
+
+thread_local! {
+    static PER_THREAD: RefCell<PerThread> = const { RefCell::new(PerThread(Vec::new())) };
+}
+
+/// The streams of threads that have ended. By then a driver's own thread-local state may be gone,
+/// so a later thread destroys them.
+static RETIRED: Mutex<Vec<Stream>> = Mutex::new(Vec::new());
+
+impl Drop for PerThread {
+    fn drop(&mut self) {
+        RETIRED.lock().append(&mut self.0);
+    }
+}
+
+impl Stream {
+    fn new(device: Device, kind: Kind) -> Answer<Self> {
+        let stream = raw::Stream::new(device)?;
+        let lane = device.runtime.state.lock().open(device, kind, stream);
+        Ok(Self(Arc::new(Queue { device, lane, rendezvous: OnceLock::new() })))
+    }
+
+    fn share(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> Device {
+        self.0.device
+    }
+
+    /// Waits for its work, and returns the first fault or panic of a kernel in it.
+    pub fn synchronize(&self) -> Result {
+        let wait = self.state().wait_for_stream(self.0.lane, "waiting for a stream")?;
+        Ok(wait.finish_and_report(self.device())?)
+    }
+
+    /// Whether its work has finished: HIP's `hipStreamQuery`. If so, it fails as
+    /// [`synchronize`](Self::synchronize) would.
+    pub fn is_idle(&self) -> Result<bool> {
+        let wait = self.state().wait_for_stream(self.0.lane, "querying a stream")?;
+        let is_idle = wait.is_over()?;
+        if is_idle {
+            wait.seen_over().finish_and_report(self.device())?;
+        }
+        Ok(is_idle)
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'static, State> {
+        self.device().runtime.state.lock()
+    }
+
+    pub(crate) fn submit<'a>(
+        &self,
+        job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,
+        enqueue: impl FnOnce(&raw::Stream) -> Answer,
+    ) -> Answer {
+        self.state().submit(self.0.lane, job, enqueue)
+    }
+
+    /// Waits for its work, and leaves any failure for the user's next wait.
+    pub(crate) fn drain(&self) -> Answer {
+        let wait = self.state().wait_for_lane(self.0.lane);
+        wait.finish(self.device().runtime)
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let runtime = self.device.runtime;
+        let mut state = runtime.state.lock();
+        let (capture, wait) = (state.take_capture(self.lane), state.wait_for_lane(self.lane));
+        drop(state);
+        drop(capture.map(|capture| capture.finish()));
+        // Only a lost device fails here, and every later call says so.
+        let _ = wait.finish(runtime);
+        let _destroyed_outside_the_lock = runtime.state.lock().close(self.lane);
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "stream {} of {}", self.0.lane, self.device())
+    }
+}

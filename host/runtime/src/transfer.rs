@@ -1,0 +1,169 @@
+//! Copies and fills.
+
+use std::iter::once;
+
+use crate::error::refuse;
+use crate::memory::Place;
+use crate::order::{Access, InCapture, Job, Use};
+use crate::raw::{Answer, Pattern, Space, Transfer};
+use crate::{Buffer, Code, Device, Pod, Result, Slice, SliceMut, Stream};
+
+const ON_DEVICE: Place = Place::Mapped(Space::Device);
+
+impl Stream {
+    /// A new buffer of zeros in this device's memory.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = Buffer::allocate(self.device(), ON_DEVICE, len)?;
+        // A replay must not clear it again, and it must be clear before any replay.
+        self.repeat(buffer.slice(..), Pattern::Byte(0), InCapture::Run)?;
+        Ok(buffer)
+    }
+
+    /// A new buffer in this device's memory, with a copy of `items`. It waits for the stream.
+    pub fn upload<T: Pod>(&self, items: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::allocate(self.device(), ON_DEVICE, items.len())?;
+        self.write(items, &mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// Waits for the stream, and returns a copy of `from`.
+    pub fn download<'a, T: Pod>(&self, from: impl Into<Slice<'a, T>>) -> Result<Vec<T>> {
+        let from = from.into();
+        let Ok(mut items) = bytemuck::allocation::try_zeroed_vec(from.len()) else {
+            refuse!(OutOfMemory, "the host cannot allocate {} bytes", from.bytes());
+        };
+        self.read(from, &mut items)?;
+        Ok(items)
+    }
+
+    /// Copies a slice of the host's to a buffer, and waits until that is done.
+    pub fn write<'a, T: Pod>(&self, from: &[T], to: impl Into<SliceMut<'a, T>>) -> Result {
+        let to = to.into().0;
+        same_length(from.len(), to.len())?;
+        let ends = [from.as_ptr().expose_provenance(), to.address];
+        self.copy_borrowed(ends, to.bytes(), (&to.allocation.resource, Access::Write))
+    }
+
+    /// Copies a buffer to a slice of the host's, and waits until that is done.
+    pub fn read<'a, T: Pod>(&self, from: impl Into<Slice<'a, T>>, to: &mut [T]) -> Result {
+        let from = from.into();
+        same_length(from.len(), to.len())?;
+        let ends = [from.address, to.as_mut_ptr().expose_provenance()];
+        self.copy_borrowed(ends, from.bytes(), (&from.allocation.resource, Access::Read))
+    }
+
+    /// Queues a copy between two buffers of one length, of any kind and on any devices.
+    ///
+    /// Outside a capture, a copy to or from pageable memory first waits for the stream, as drivers
+    /// do.
+    pub fn copy<'a, T: Pod>(
+        &self,
+        from: impl Into<Slice<'a, T>>,
+        to: impl Into<SliceMut<'a, T>>,
+    ) -> Result {
+        let (from, to) = (from.into(), to.into().0);
+        same_length(from.len(), to.len())?;
+        let (source, destination) = (from.allocation, to.allocation);
+        let uses = [(&source.resource, Access::Read), (&destination.resource, Access::Write)];
+        let job = || Job {
+            what: "a copy",
+            uses: uses.into_iter(),
+            peers: &[],
+            in_capture: InCapture::Record,
+        };
+        let places = [source.place, destination.place];
+        if places.contains(&Place::Pageable) && !self.state().is_capturing(self.0.lane) {
+            // The driver would wait inside the runtime's lock, or read the source too early.
+            self.submit(job(), |_| Ok(()))?;
+            self.drain()?;
+        }
+        let (bytes, device_to_device) = (to.bytes(), places == [ON_DEVICE; 2]);
+        let transfer = Transfer { to: to.address, from: from.address, bytes, device_to_device };
+        // SAFETY: the job uses both buffers, which the borrows show to be distinct.
+        Ok(self
+            .submit(job(), |raw| if bytes == 0 { Ok(()) } else { unsafe { raw.copy(transfer) } })?)
+    }
+
+    /// Queues setting every item to `value`, which has one byte or four: HIP's `hipMemsetD8Async`
+    /// and `hipMemsetD32Async`.
+    pub fn fill<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T>>, value: T) -> Result {
+        const {
+            let is_word = size_of::<T>() == 4 && align_of::<T>() == 4;
+            assert!(
+                size_of::<T>() == 1 || is_word,
+                "`fill` repeats 8 or 32 bits; see `fill_bytes`"
+            );
+        };
+        let pattern = match *bytemuck::bytes_of(&value) {
+            [byte] => Pattern::Byte(byte),
+            ref word => Pattern::Word(bytemuck::pod_read_unaligned(word)),
+        };
+        Ok(self.repeat(to.into().0, pattern, InCapture::Record)?)
+    }
+
+    /// Queues setting every byte to `byte`: HIP's `hipMemsetAsync`.
+    pub fn fill_bytes<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T>>, byte: u8) -> Result {
+        Ok(self.repeat(to.into().0, Pattern::Byte(byte), InCapture::Record)?)
+    }
+
+    fn repeat<T>(&self, to: Slice<T>, pattern: Pattern, in_capture: InCapture) -> Answer {
+        let peer = to.allocation.reach_from(self.device())?;
+        let uses = once((&to.allocation.resource, Access::Write));
+        let count = to.bytes() / if matches!(pattern, Pattern::Word(_)) { 4 } else { 1 };
+        self.submit(Job { what: "a fill", uses, peers: peer.as_slice(), in_capture }, |raw| {
+            // SAFETY: the job uses the buffer, and `fill` checked that words are aligned.
+            if count == 0 { Ok(()) } else { unsafe { raw.fill(to.address, pattern, count) } }
+        })
+    }
+
+    fn copy_borrowed(&self, [from, to]: [usize; 2], bytes: usize, buffer: Use) -> Result {
+        const WHAT: &str = "a copy to or from a Rust slice";
+        let job =
+            || Job { what: WHAT, uses: once(buffer), peers: &[], in_capture: InCapture::Refuse };
+        // As for any pageable memory, the waiting is done before the driver sees the copy.
+        self.submit(job(), |_| Ok(()))?;
+        self.synchronize()?;
+        let transfer = Transfer { to, from, bytes, device_to_device: false };
+        // SAFETY: the job uses the buffer, and the slice stays borrowed until the stream has drained.
+        let queued = self
+            .submit(job(), |raw| if bytes == 0 { Ok(()) } else { unsafe { raw.copy(transfer) } });
+        Ok(queued.and(self.drain())?)
+    }
+}
+
+/// HIP's synchronous calls. Each runs on the null stream and waits for it. As in HIP, they are
+/// refused during any capture, and spoil them all.
+impl Device {
+    /// [`Stream::copy`], synchronously: HIP's `hipMemcpy`.
+    pub fn copy<'a, T: Pod>(
+        self,
+        from: impl Into<Slice<'a, T>>,
+        to: impl Into<SliceMut<'a, T>>,
+    ) -> Result {
+        self.synchronously("a synchronous copy", |stream| stream.copy(from, to))
+    }
+
+    /// [`Stream::fill`], synchronously: HIP's `hipMemsetD8` and `hipMemsetD32`.
+    pub fn fill<'a, T: Pod>(self, to: impl Into<SliceMut<'a, T>>, value: T) -> Result {
+        self.synchronously("a synchronous fill", |stream| stream.fill(to, value))
+    }
+
+    /// [`Stream::fill_bytes`], synchronously: HIP's `hipMemset`.
+    pub fn fill_bytes<'a, T: Pod>(self, to: impl Into<SliceMut<'a, T>>, byte: u8) -> Result {
+        self.synchronously("a synchronous fill", |stream| stream.fill_bytes(to, byte))
+    }
+
+    fn synchronously(self, what: &str, work: impl FnOnce(&Stream) -> Result) -> Result {
+        self.runtime.state.lock().refuse_during_any_capture(Code::StreamCaptureImplicit, what)?;
+        let stream = self.null_stream()?;
+        work(&stream)?;
+        stream.synchronize()
+    }
+}
+
+fn same_length(from: usize, to: usize) -> Answer {
+    if from != to {
+        refuse!(InvalidValue, "a copy of {from} items has a destination of {to}; slice the longer");
+    }
+    Ok(())
+}
