@@ -31,7 +31,7 @@ pub use sync::{Scope, barrier, fence, pause};
 /// Marks a function as a GPU kernel.
 ///
 /// On the host, `fn name(a: A, …)` becomes `fn name(&Stream, Launch, a: impl Argument<A>, …)`, and
-/// the type `name` identifies the kernel to `Device::kernel`. An `unsafe fn` has an `unsafe`
+/// the type `NameKernel` identifies the kernel to `Device::kernel`. An `unsafe fn` has an `unsafe`
 /// launcher. [`Parameter`] lists what a kernel can take.
 ///
 /// | Option | Meaning |

@@ -1,13 +1,15 @@
 //! What a kernel becomes on the host: a typed launcher, and a type that names the kernel.
 
+use heck::ToUpperCamelCase;
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
 use syn::{GenericParam, Ident, ItemFn, Visibility};
 
 use crate::kernel::Kernel;
 
 pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
-    let name = &kernel.function.sig.ident;
+    let name = marker_name(kernel);
     let mut items = vec![launcher(kernel), marker(kernel)];
     items.extend(kernel.instances.iter().map(|instance| {
         let (symbol, arguments) = (&instance.name, &instance.arguments);
@@ -23,11 +25,16 @@ pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
     items
 }
 
-/// A braced struct lives in the type namespace alone, so it can share the launcher's name.
+/// Not the launcher's own name, which would collide with a module that is named for the kernel.
+fn marker_name(kernel: &Kernel) -> Ident {
+    let name = &kernel.function.sig.ident;
+    format_ident!("{}Kernel", name.unraw().to_string().to_upper_camel_case(), span = name.span())
+}
+
 fn marker(kernel: &Kernel) -> TokenStream {
     let ItemFn { vis, sig, .. } = &kernel.function;
-    let name = &sig.ident;
-    let doc = format!("Names the kernel [`{name}()`], for `Device::kernel`.");
+    let name = marker_name(kernel);
+    let doc = format!("Names the kernel [`{}()`], for `Device::kernel`.", sig.ident.unraw());
     let parameters = sig.generics.params.iter().map(|parameter| match parameter {
         GenericParam::Type(parameter) => {
             let ident = &parameter.ident;
@@ -38,7 +45,7 @@ fn marker(kernel: &Kernel) -> TokenStream {
     let types = sig.generics.type_params().map(|parameter| &parameter.ident);
     quote! {
         #[doc = #doc]
-        #[allow(non_camel_case_types)]
+        #[allow(dead_code)]
         #vis struct #name<#(#parameters),*> {
             _types: ::core::marker::PhantomData<(#(#types,)*)>,
         }
@@ -47,7 +54,8 @@ fn marker(kernel: &Kernel) -> TokenStream {
 
 fn launcher(kernel: &Kernel) -> TokenStream {
     let ItemFn { attrs, vis, sig, .. } = &kernel.function;
-    let name = &sig.ident;
+    let (name, marker) = (&sig.ident, marker_name(kernel));
+    let type_parameters = sig.generics.type_params().map(|parameter| &parameter.ident);
     let (generics, arguments, bounds) = sig.generics.split_for_impl();
     let bounds = bounds.into_iter().flat_map(|clause| &clause.predicates);
     let unsafety = kernel.is_unsafe().then(|| quote!(unsafe));
@@ -73,7 +81,8 @@ fn launcher(kernel: &Kernel) -> TokenStream {
             #(#names: impl ::ruddle::Argument<#types>),*
         ) -> ::ruddle::Result<()>
         where
-            #name #arguments: ::ruddle::Entry,
+            #marker #arguments: ::ruddle::Entry,
+            #(#type_parameters: 'static,)*
             #(#bounds),*
         {
             #[allow(dead_code)]
@@ -81,7 +90,7 @@ fn launcher(kernel: &Kernel) -> TokenStream {
             // SAFETY: the arguments have the kernel's own types, and an unsafe kernel has an
             // unsafe launcher.
             unsafe {
-                #stream.launch_entry::<#name #arguments>(
+                #stream.launch_entry::<#marker #arguments>(
                     #launch,
                     &[#(::ruddle::Argument::<#types>::value(&#names)),*],
                 )

@@ -61,6 +61,11 @@ pub struct Thread {
 }
 
 impl Error {
+    /// An error of a library that builds on this crate. It becomes the [`last_error`].
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Failure::new(code, message.into()).into()
+    }
+
     /// HIP's code for it.
     pub fn code(&self) -> Code {
         self.0.code

@@ -20,9 +20,9 @@ impl Embedded {
     }
 }
 
-/// A compiled kernel. `#[kernel]` implements it for a type with the kernel's name.
+/// A compiled kernel. `#[kernel]` implements it for `NameKernel`, beside the launcher `name`.
 #[diagnostic::on_unimplemented(
-    message = "the kernel `{Self}` was not compiled",
+    message = "`{Self}` was not compiled",
     note = "list these arguments in its `#[kernel(instances(…))]`"
 )]
 pub trait Entry {
@@ -44,7 +44,7 @@ struct Loaded {
 }
 
 impl Device {
-    /// A typed launcher's kernel, to ask about: `device.kernel::<square<f32>>()`.
+    /// A typed launcher's kernel, to ask about: `device.kernel::<SquareKernel<f32>>()`.
     pub fn kernel<E: Entry>(self) -> Result<&'static Kernel> {
         let (cache, bundle) = (&self.resident().kernels.0, std::ptr::from_ref(E::BUNDLE).addr());
         if let Some(kernel) = cache.read().get(&bundle).and_then(|it| it.kernels.get(E::NAME)) {

@@ -1,0 +1,29 @@
+//! The types that can be transformed.
+
+use num_complex::Complex;
+use ruddle::Pod;
+
+use crate::launch::Precision;
+
+/// `f32`, `f64`, `Complex<f32>` or `Complex<f64>`.
+pub trait Element: Pod + Sealed {
+    /// `f32` or `f64`.
+    type Real: Precision;
+}
+
+pub trait Sealed {}
+
+macro_rules! elements {
+    ($($element:ty => $real:ty),*) => {$(
+        impl Sealed for $element {}
+        impl Element for $element {
+            type Real = $real;
+        }
+    )*};
+}
+elements!(f32 => f32, f64 => f64, Complex<f32> => f32, Complex<f64> => f64);
+
+/// The real numbers in an element.
+pub fn parts<E: Element>() -> usize {
+    size_of::<E>() / size_of::<E::Real>()
+}
