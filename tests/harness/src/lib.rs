@@ -1,0 +1,51 @@
+//! Runs a set of cases on every device, and holds what the test programs share.
+
+mod reference;
+mod suite;
+mod transform;
+
+use std::fmt::Debug;
+
+use ruddle::{Code, Device, Embedded, Error};
+use ruddle_object::{Bundle, TargetId};
+pub use suite::{Family, run};
+pub use transform::{Kind, Transform};
+
+/// The error of a call that must have failed with `code`.
+#[track_caller]
+pub fn refused<T: Debug>(result: ruddle::Result<T>, code: Code) -> Error {
+    let error = result.expect_err("the call should fail");
+    assert_eq!(error.code(), code, "{error}");
+    error
+}
+
+/// Checks that an error's text has each of `parts`.
+#[track_caller]
+pub fn says(error: &Error, parts: &[&str]) {
+    for part in parts {
+        assert!(error.to_string().contains(part), "{part:?} is missing from: {error}");
+    }
+}
+
+/// Compares long arrays, and shows only the first difference.
+#[track_caller]
+pub fn same<T: PartialEq + Debug>(got: &[T], wanted: impl IntoIterator<Item = T>) {
+    let wanted: Vec<_> = wanted.into_iter().collect();
+    assert_eq!(got.len(), wanted.len(), "the lengths differ");
+    if let Some(index) = (0..got.len()).find(|&index| got[index] != wanted[index]) {
+        panic!("item {index} is {:?}, not {:?}", got[index], wanted[index]);
+    }
+}
+
+/// Whether a device runs AMD code, really or emulated.
+pub fn is_amd(device: Device) -> bool {
+    device.properties().architecture.starts_with("gfx")
+}
+
+/// The one code object, or the PTX, that `device` runs from a bundle.
+pub fn code_for(device: Device, kernels: &Embedded) -> &'static [u8] {
+    let bundle = Bundle::parse(kernels.bytes()).expect("the build made a bundle");
+    let target = TargetId::new(&device.properties().architecture);
+    let code = if is_amd(device) { bundle.object_for(&target) } else { bundle.ptx() };
+    code.unwrap_or_else(|| panic!("no kernels were built for {target}"))
+}

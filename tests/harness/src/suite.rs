@@ -1,0 +1,130 @@
+//! Finding the devices, and naming and running cases on them.
+
+use std::env;
+
+use libtest_mimic::{Arguments, Completion, Trial};
+use ruddle::{Device, Result, Runtime};
+
+const EMULATORS: [&str; 2] = ["emu:gfx1100", "emu:gfx942"];
+
+/// A family's name, and the function that adds its cases.
+type Definition<'a> = (&'a str, &'a dyn Fn(&mut Family));
+
+/// One family's cases on one runtime.
+pub struct Family<'a> {
+    /// The runtime's first device, which each case is given.
+    pub device: Device,
+    prefix: String,
+    arguments: &'a Arguments,
+    trials: &'a mut Vec<Trial>,
+}
+
+/// Runs each family on what `RUDDLE_DEVICE` names, or else on every GPU and both emulators.
+pub fn run(mut arguments: Arguments, families: &[Definition]) -> ! {
+    // A capture restricts every thread, and a large transform needs the memory to itself.
+    arguments.test_threads = Some(1);
+    let mut trials = Vec::new();
+    for runtime in runtimes(arguments.list) {
+        let device = runtime.devices()[0];
+        for (name, define) in families {
+            let prefix = format!("{runtime}::{name}");
+            define(&mut Family { device, prefix, arguments: &arguments, trials: &mut trials });
+        }
+    }
+    libtest_mimic::run(&arguments, trials).exit()
+}
+
+fn runtimes(quietly: bool) -> Vec<&'static Runtime> {
+    let named = env::var_os("RUDDLE_DEVICE").is_some_and(|name| !name.is_empty());
+    let runtimes = if named {
+        vec![Runtime::open_default().unwrap_or_else(|error| {
+            eprintln!("error: {error}");
+            std::process::exit(2)
+        })]
+    } else {
+        let gpus = ["hip", "cuda"].into_iter().filter_map(|name| {
+            let absent = |why: &_| {
+                if !quietly {
+                    eprintln!("{name}: nothing runs: {why}")
+                }
+            };
+            Runtime::open(name).inspect_err(absent).ok()
+        });
+        gpus.chain(EMULATORS.map(|name| Runtime::open(name).expect("an emulator opens"))).collect()
+    };
+    for runtime in runtimes.iter().filter(|_| !quietly) {
+        eprintln!("{runtime}: {:?}", runtime.devices());
+    }
+    runtimes
+}
+
+impl Family<'_> {
+    /// Adds a case.
+    pub fn case(&mut self, name: &str, test: impl FnOnce(Device) -> Result + Send + 'static) {
+        self.case_unless(None, name, test);
+    }
+
+    /// Adds a case that is ignored, and says why, if there is an `obstacle`.
+    pub fn case_unless(
+        &mut self,
+        obstacle: Option<&'static str>,
+        name: &str,
+        test: impl FnOnce(Device) -> Result + Send + 'static,
+    ) {
+        let device = self.device;
+        let trial = Trial::ignorable_test(format!("{}::{name}", self.prefix), move || {
+            if let Some(reason) = obstacle {
+                return Ok(Completion::ignored_with(reason));
+            }
+            ruddle::last_error();
+            test(device).map_err(|error| format!("{error:?}"))?;
+            Ok(Completion::Completed)
+        });
+        self.trials.push(trial);
+    }
+
+    /// Adds a case that an emulator runs only under `--include-ignored` or `--ignored`.
+    pub fn large_case(&mut self, name: &str, test: impl FnOnce(Device) -> Result + Send + 'static) {
+        let Arguments { ignored, include_ignored, .. } = *self.arguments;
+        let emulated = self.device.properties().emulated;
+        let is_left_out = emulated && !ignored && !include_ignored;
+        self.case_unless(is_left_out.then_some("large; pass --include-ignored"), name, test);
+        let trial = self.trials.pop().expect("the case was added");
+        self.trials.push(trial.with_ignored_flag(emulated && ignored));
+    }
+
+    /// The obstacle to a case that needs a second device.
+    pub fn needs_two(&self) -> Option<&'static str> {
+        (self.device.runtime().devices().len() < 2).then_some("needs two devices")
+    }
+
+    /// The obstacle to a case in which the second device reaches the first's memory.
+    pub fn needs_peer(&self) -> Option<&'static str> {
+        let reaches = || self.device.runtime().device(1)?.can_access_peer(self.device);
+        let lacks = || (!reaches().expect("the driver answers")).then_some("needs peer access");
+        self.needs_two().or_else(lacks)
+    }
+
+    /// The obstacle to a case that needs managed memory.
+    pub fn needs_managed(&self) -> Option<&'static str> {
+        (!self.device.properties().managed_memory).then_some("needs managed memory")
+    }
+
+    /// The obstacle to a case that launches cooperatively, on any of the devices.
+    pub fn needs_cooperative(&self) -> Option<&'static str> {
+        let all =
+            self.device.runtime().devices().iter().all(|it| it.properties().cooperative_launch);
+        (!all).then_some("needs cooperative launch")
+    }
+
+    /// The obstacle to a capture that forks to a second device.
+    pub fn needs_multi_device_graphs(&self) -> Option<&'static str> {
+        let can = self.device.properties().multi_device_graphs;
+        self.needs_two().or((!can).then_some("needs HIP 7.2"))
+    }
+
+    /// The obstacle to a case that a GPU would not survive.
+    pub fn needs_emulator(&self) -> Option<&'static str> {
+        (!self.device.properties().emulated).then_some("a GPU would lose its context")
+    }
+}

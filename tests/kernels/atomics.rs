@@ -1,0 +1,86 @@
+//! Every atomic operation, at every scope.
+
+use ruddle_device::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use ruddle_device::{
+    Atomic, Integer, Scope, barrier, fence, global_rank, kernel, shared, thread_rank,
+};
+
+const SCOPES: [Scope; 3] = [Scope::Block, Scope::Device, Scope::System];
+
+/// An integer that can be atomic, and summed.
+pub trait Summand: Integer {
+    /// The wrapping sum.
+    fn plus(self, other: Self) -> Self;
+}
+
+macro_rules! summands {
+    ($($integer:ty),*) => {$(
+        impl Summand for $integer {
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+        }
+    )*};
+}
+summands!(u32, i32, u64, i64);
+
+/// The cells that [`fold()`] updates.
+pub const CELLS: usize = 10;
+
+#[inline(always)]
+fn update<'a, T: Summand + 'a>(cell: impl Fn(usize) -> &'a Atomic<T>, value: T, scope: Scope) {
+    cell(0).fetch_add(value, Relaxed, scope);
+    cell(1).fetch_sub(value, Release, scope);
+    cell(2).fetch_and(value, Acquire, scope);
+    cell(3).fetch_or(value, AcqRel, scope);
+    cell(4).fetch_xor(value, SeqCst, scope);
+    cell(5).fetch_min(value, Relaxed, scope);
+    cell(6).fetch_max(value, Relaxed, scope);
+    let mut old = cell(7).load(Relaxed, scope);
+    while let Err(found) = cell(7).compare_exchange(old, old.plus(value), AcqRel, scope) {
+        old = found;
+    }
+    cell(9).fetch_add(cell(8).swap(value, Relaxed, scope), Relaxed, scope);
+}
+
+/// Folds `values` into the cells: add, sub, and, or, xor, min, max, an add by compare-exchange, a
+/// swap, and the sum of what the swaps displaced. `SCOPE` counts from block to system.
+#[kernel(instances(<u32, 1>, <i32, 2>, <u64, 2>, <i64, 1>))]
+pub fn fold<T: Summand, const SCOPE: usize>(values: &[T], cells: &[Atomic<T>]) {
+    if let Some(&value) = values.get(global_rank()) {
+        update(|i| &cells[i], value, SCOPES[SCOPE]);
+    }
+}
+
+/// [`fold()`] in one block, through shared memory.
+#[kernel(instances(<u32>, <i32>, <u64>, <i64>))]
+pub fn fold_shared<T: Summand>(values: &[T], cells: &[Atomic<T>]) {
+    let (array, own, scope) = (shared!([T; CELLS]), thread_rank() as usize, Scope::Block);
+    // SAFETY: `at` checks the bounds, and every access is atomic.
+    let cell = |i| unsafe { Atomic::from_ptr(array.at(i)) };
+    if own < CELLS {
+        cell(own).store(cells[own].load(Relaxed, scope), Relaxed, scope);
+    }
+    barrier();
+    if let Some(&value) = values.get(own) {
+        update(cell, value, scope);
+    }
+    barrier();
+    if own < CELLS {
+        cells[own].store(cell(own).load(Relaxed, scope), Relaxed, scope);
+    }
+}
+
+/// A store, a fence, a load and an add at one scope, for reading their machine code.
+///
+/// # Safety
+///
+/// `cells` has three items for each thread.
+#[kernel(instances(<0>, <1>, <2>))]
+pub unsafe fn scoped<const SCOPE: usize>(cells: *mut u32) {
+    // SAFETY: the caller vouches for the cells. Each lane has its own, so no access is made scalar.
+    let cell = |i| unsafe { Atomic::from_ptr(cells.add(3 * thread_rank() as usize + i)) };
+    cell(0).store(1, Relaxed, SCOPES[SCOPE]);
+    fence(SeqCst, SCOPES[SCOPE]);
+    cell(2).fetch_add(cell(1).load(Relaxed, SCOPES[SCOPE]), Relaxed, SCOPES[SCOPE]);
+}

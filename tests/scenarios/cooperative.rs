@@ -1,0 +1,173 @@
+//! Cooperative launches at the device's limit, and past it.
+
+use ruddle::{Buffer, Code, Detail, Device, Kernel, Launch, Result, Stream, last_error, raw};
+use ruddle_harness::{Family, code_for, is_amd, refused, same};
+use ruddle_object::{CodeObject, ComputeUnit};
+use ruddle_probes::{KERNELS, ReadClockKernel, ReadWallClockKernel, RotateKernel};
+use ruddle_probes::{read_clock, read_wall_clock, rotate};
+
+pub fn cases(family: &mut Family) {
+    let obstacle = family.needs_cooperative();
+    family.case_unless(obstacle, "too_large", |first| {
+        first.runtime().devices().into_iter().try_for_each(too_large)
+    });
+    family.case_unless(obstacle, "grid_sync", grid_sync);
+    family.case_unless(obstacle, "raw_launches", raw_launches);
+    family.case("occupancy", occupancy);
+}
+
+/// One thread, one wave, two waves, and so on to one wave past the limit.
+fn block_sizes(device: Device) -> impl Iterator<Item = u32> {
+    let (wave, limit) = (device.properties().wave_size, device.properties().max_block);
+    std::iter::once(1).chain((1..=limit / wave + 1).map(move |waves| waves * wave))
+}
+
+/// The cycle counter of gfx11 wraps within a millisecond.
+fn uses_wall_clock(device: Device) -> bool {
+    device.properties().architecture.starts_with("gfx11")
+}
+
+fn clock_kernel(device: Device) -> Result<&'static Kernel> {
+    match uses_wall_clock(device) {
+        true => device.kernel::<ReadWallClockKernel>(),
+        false => device.kernel::<ReadClockKernel>(),
+    }
+}
+
+/// Launches the clock kernel, and checks that the last error is what the launch returned.
+fn read(stream: &Stream, blocks: u32, block: u32, slots: &mut Buffer<u64>) -> Result {
+    let launch = Launch::new(blocks, block).cooperative();
+    let result = match uses_wall_clock(stream.device()) {
+        true => read_wall_clock(stream, launch, slots),
+        false => read_clock(stream, launch, slots),
+    };
+    assert_eq!(last_error().map(|error| error.code()), result.as_ref().err().map(|it| it.code()));
+    assert!(last_error().is_none(), "reading the last error clears it");
+    result
+}
+
+fn too_large(device: Device) -> Result {
+    let (properties, streams) = (device.properties(), [device.stream()?, device.stream()?]);
+    let now = || {
+        let mut slot = streams[1].zeros(1)?;
+        read(&streams[1], 1, 1, &mut slot)?;
+        Result::<_>::Ok(streams[1].download(&slot)?[0])
+    };
+    for block in block_sizes(device) {
+        let limit = clock_kernel(device)?.occupancy(block, 0)? * properties.multiprocessors;
+        let threads = (limit.max(1) * block) as usize;
+        let (mut doubled, mut slots) = (streams[0].zeros(2 * threads)?, streams[1].zeros(threads)?);
+        if block > properties.max_block {
+            assert_eq!(limit, 0);
+            refused(read(&streams[0], 2, block, &mut doubled), Code::InvalidConfiguration);
+            refused(read(&streams[1], 1, block, &mut slots), Code::InvalidConfiguration);
+        } else {
+            let launched = read(&streams[0], 2 * limit, block, &mut doubled);
+            let error = refused(launched, Code::CooperativeLaunchTooLarge);
+            let Some(&Detail::Limit { asked, limit: most, .. }) = error.detail() else {
+                panic!("no figures in: {error}");
+            };
+            assert_eq!((asked, most), (2 * u64::from(limit), limit.into()));
+
+            let before = now()?;
+            read(&streams[1], limit, block, &mut slots)?;
+            // Each multiprocessor has a cycle counter of its own, so only the wall clock has bounds.
+            let plausible =
+                if uses_wall_clock(device) { before.max(1)..=now()? } else { 1..=u64::MAX };
+            let readings = streams[1].download(&slots)?;
+            let wrong = readings.iter().position(|reading| !plausible.contains(reading));
+            assert_eq!(wrong, None, "a slot has no reading, in blocks of {block}");
+        }
+        device.synchronize()?;
+        assert!(
+            streams[0].download(&doubled)?.iter().all(|&slot| slot == 0),
+            "a refused launch ran"
+        );
+    }
+    assert_ne!(now()?, now()?, "the device works, and its clock runs");
+    Ok(())
+}
+
+fn grid_sync(device: Device) -> Result {
+    const ROUNDS: u32 = 3;
+    let (stream, properties) = (device.stream()?, device.properties());
+    for block in [properties.wave_size, 256] {
+        let blocks =
+            device.kernel::<RotateKernel>()?.occupancy(block, 0)? * properties.multiprocessors;
+        let (threads, mut random) = (blocks * block, fastrand::Rng::with_seed(block.into()));
+        let start: Vec<_> = (0..threads).map(|_| random.u32(..1 << 31)).collect();
+        let (mut values, distance) = (stream.upload(&start)?, threads / 3 + 1);
+        // SAFETY: there is a slot for each thread.
+        unsafe { rotate(&stream, Launch::new(blocks, block), &mut values, distance, ROUNDS)? };
+        let wanted =
+            (0..threads).map(|i| start[((i + ROUNDS * distance) % threads) as usize] + ROUNDS);
+        same(&stream.download(&values)?, wanted);
+    }
+    Ok(())
+}
+
+fn raw_kernel(device: Device) -> Result<raw::Function> {
+    Ok(raw::Module::load(device, code_for(device, &KERNELS))?.function("read_wall_clock")?)
+}
+
+/// The same launches without the safe layer, against what HIP 6.3.3 and CUDA 13 were seen to answer.
+fn raw_launches(device: Device) -> Result {
+    let (properties, kernel, stream) =
+        (device.properties(), raw_kernel(device)?, raw::Stream::new(device)?);
+    let launch = |blocks, block| {
+        let shape = raw::Shape {
+            grid: [blocks, 1, 1],
+            block: [block, 1, 1],
+            shared_bytes: 0,
+            cooperative: true,
+        };
+        // SAFETY: the arguments are a slice of no slots, so the kernel touches no memory.
+        let answer = unsafe {
+            stream.launch(
+                &kernel,
+                shape,
+                &[8usize, 0].each_ref().map(|it| std::ptr::from_ref(it).cast()),
+            )
+        };
+        answer.and_then(|()| stream.synchronize()).map_err(|failure| failure.code)
+    };
+    let too_large = Err(Code::CooperativeLaunchTooLarge);
+    for block in [1, 256] {
+        let limit = kernel.occupancy(block, 0)? * properties.multiprocessors;
+        assert_eq!(launch(limit, block), Ok(()));
+        let doubled = launch(2 * limit, block);
+        match (is_amd(device) && properties.wave_size == 32, properties.emulated) {
+            (false, _) => assert_eq!(doubled, too_large),
+            // On RDNA, HIP 6.3 counts single compute units here, and pairs in its properties.
+            (true, true) => assert_eq!(doubled, Ok(())),
+            // Later versions of HIP count pairs in both.
+            (true, false) => assert!(doubled == Ok(()) || doubled == too_large, "{doubled:?}"),
+        }
+        assert_eq!(launch(2 * limit + 1, block), too_large);
+    }
+    assert_eq!(launch(1, properties.max_block + properties.wave_size), Err(Code::InvalidValue));
+    Ok(())
+}
+
+fn occupancy(device: Device) -> Result {
+    let (kernel, raw) = (device.kernel::<ReadWallClockKernel>()?, raw_kernel(device)?);
+    let processor = device.properties().processor();
+    for (block, shared) in block_sizes(device).flat_map(|block| [(block, 0), (block, 20_000)]) {
+        let blocks = kernel.occupancy(block, shared)?;
+        assert_eq!(blocks, raw.occupancy(block, shared)?, "the driver's count for {block}");
+        if let Some(unit) = ComputeUnit::of(processor) {
+            let object = CodeObject::parse(code_for(device, &KERNELS)).expect("it was loaded");
+            let metadata = object.kernels().iter().find(|it| it.name == "read_wall_clock");
+            assert_eq!(
+                blocks,
+                unit.resident_blocks(metadata.expect("it was found"), block, shared)
+            );
+        }
+    }
+    // What HIP 6.3.3 gives a small kernel, and the limits that NVIDIA lists.
+    let known = [("gfx1100", [32, 4]), ("gfx942", [32, 8]), ("sm_90", [32, 8])];
+    if let Some((_, blocks)) = known.iter().find(|(name, _)| *name == processor) {
+        assert_eq!([kernel.occupancy(1, 0)?, kernel.occupancy(256, 0)?], *blocks);
+    }
+    Ok(())
+}
