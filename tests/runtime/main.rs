@@ -1,1 +1,38 @@
-fn main() {}
+//! The host API and the device library, end to end on every device.
+
+mod arithmetic;
+mod capture;
+mod failures;
+mod gate;
+mod graphs;
+mod launches;
+mod memory;
+mod modules;
+mod plans;
+mod streams;
+
+fn main() {
+    ruddle_harness::run(
+        libtest_mimic::Arguments::from_args(),
+        &[
+            ("memory", &memory::cases),
+            ("streams", &streams::cases),
+            ("launches", &launches::cases),
+            ("modules", &modules::cases),
+            ("capture", &capture::cases),
+            ("graphs", &graphs::cases),
+            ("failures", &failures::cases),
+            ("arithmetic", &arithmetic::cases),
+            ("plans", &plans::cases),
+        ],
+    )
+}
+
+/// Adds each function as a case of its own name.
+macro_rules! cases {
+    ($family:ident $(unless $obstacle:ident)?: $($case:ident),* $(,)?) => {{
+        let obstacle = None $(.or($family.$obstacle()))?;
+        $($family.case_unless(obstacle, stringify!($case), $case);)*
+    }};
+}
+use cases;

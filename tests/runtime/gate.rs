@@ -1,0 +1,54 @@
+//! Holding a stream up for as long as a test likes.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Release;
+use std::thread;
+use std::time::Duration;
+
+use ruddle::{HostBuffer, Launch, Result, Stream};
+use ruddle_tests::{IncrementKernel, wait_for};
+
+const PATIENCE_MS: u64 = 30_000;
+
+/// A stream runs nothing more until this is opened or dropped.
+///
+/// Drivers may wait for the whole device when they load code, allocate or free, so a test does those
+/// before it closes a gate.
+pub struct Gate(HostBuffer<u32>);
+
+impl Gate {
+    pub fn close(stream: &Stream) -> Result<Self> {
+        let device = stream.device();
+        device.kernel::<IncrementKernel>()?;
+        let (flag, rate) = (device.pinned(1)?, u64::from(device.properties().wall_clock_khz));
+        wait_for(stream, Launch::new(1, 1), &flag, PATIENCE_MS * rate)?;
+        Ok(Self(flag))
+    }
+
+    pub fn open(&self) {
+        // SAFETY: the flag is pinned and alive, and the kernel's accesses are atomic too.
+        unsafe { &*self.0.slice(..).as_ptr().cast::<AtomicU32>() }.store(1, Release);
+    }
+
+    /// Runs `work`, and opens a little later: late enough that work which does not wait goes wrong.
+    pub fn open_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                let_others_run();
+                self.open();
+            });
+            work()
+        })
+    }
+}
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        self.open();
+    }
+}
+
+/// Gives work that is wrongly free to run the time to do so. No right result depends on it.
+pub fn let_others_run() {
+    thread::sleep(Duration::from_millis(20));
+}

@@ -1,0 +1,150 @@
+//! Arguments, shapes and limits.
+
+use ruddle::{Code, Detail, Device, Launch, Result};
+use ruddle_harness::{Family, refused, same, says};
+use ruddle_tests::*;
+
+use crate::cases;
+
+pub fn cases(family: &mut Family) {
+    cases!(family:
+        arguments_of_every_size_arrive_intact,
+        threads_know_their_place_in_three_dimensions,
+        each_item_has_one_writer_under_any_shape,
+        a_barrier_between_two_guards_works,
+        shared_arrays_lie_apart,
+        a_shape_past_a_limit_is_told_the_limit,
+        occupancy_is_zero_for_what_cannot_launch,
+        items_cannot_be_both_plain_and_atomic,
+    );
+}
+
+fn arguments_of_every_size_arrive_intact(device: Device) -> Result {
+    let stream = device.stream()?;
+    let mut out = stream.zeros(1)?;
+    echo(
+        &stream,
+        Launch::over(1),
+        0xfe,
+        0x0123_4567_89ab_cdef,
+        -2,
+        1.5,
+        &mut out,
+        -3,
+        -0.1,
+        0xfffd,
+        -4,
+    )?;
+    let [minus_2, minus_3, minus_4] = [-2i64, -3, -4].map(i64::cast_unsigned);
+    let wanted = [
+        0xfe,
+        0x0123_4567_89ab_cdef,
+        minus_2,
+        0x3fc0_0000,
+        minus_3,
+        (-0.1f64).to_bits(),
+        0xfffd,
+        minus_4,
+    ];
+    assert_eq!(stream.download(&out)?, [wanted]);
+    Ok(())
+}
+
+fn threads_know_their_place_in_three_dimensions(device: Device) -> Result {
+    let (stream, grid, block) = (device.stream()?, [4, 2, 3], [7, 5, 3]);
+    let mut out = stream.zeros(24 * 105)?;
+    positions(&stream, Launch::new((4, 2, 3), (7, 5, 3)), &mut out)?;
+    let at = |rank: u32, [x, y, _]: [u32; 3]| [rank % x, rank / x % y, rank / x / y];
+    let wanted =
+        (0..24 * 105).map(|rank| [at(rank % 105, block), at(rank / 105, grid), block, grid]);
+    same(&stream.download(&out)?, wanted);
+    Ok(())
+}
+
+fn each_item_has_one_writer_under_any_shape(device: Device) -> Result {
+    let stream = device.stream()?;
+    for launch in [Launch::new(1, (8, 2)), Launch::new((3, 5, 2), (1, 9, 7)), Launch::over(1000)] {
+        let mut items = stream.zeros(1002)?;
+        increment(&stream, launch, items.slice_mut(1..1001))?;
+        same(&stream.download(&items)?, (0..1002).map(|i| u32::from((1..1001).contains(&i))));
+    }
+    Ok(())
+}
+
+fn a_barrier_between_two_guards_works(device: Device) -> Result {
+    let stream = device.stream()?;
+    let mut items = stream.upload(&(0..1000).collect::<Vec<_>>())?;
+    // SAFETY: the length is the buffer's and even, and the launch covers it.
+    unsafe { guarded_swap(&stream, Launch::new(2, 512), &mut items, 1000)? };
+    same(&stream.download(&items)?, (0..1000).map(|i| i ^ 1));
+    Ok(())
+}
+
+fn shared_arrays_lie_apart(device: Device) -> Result {
+    let stream = device.stream()?;
+    let mut out = stream.zeros(128)?;
+    three_arrays(&stream, Launch::new(2, 64).shared_bytes(70 * 8 + 3), &mut out)?;
+    let mirrors = (0..128).map(|i| 63 - i % 64);
+    same(&stream.download(&out)?, mirrors.map(|rank| [rank, rank + 100, rank + 200, 70]));
+    Ok(())
+}
+
+fn a_shape_past_a_limit_is_told_the_limit(device: Device) -> Result {
+    let (stream, properties) = (device.stream()?, device.properties());
+    let (mut items, shared) = (stream.zeros(1)?, properties.shared_bytes);
+    let rows = properties.max_grid_dim[1];
+    for (launch, code, figures) in [
+        (Launch::new(1, 1056), Code::InvalidConfiguration, [1056, 1024]),
+        (
+            Launch::new(1, (u32::MAX, u32::MAX, u32::MAX)),
+            Code::InvalidConfiguration,
+            [u64::MAX, 1024],
+        ),
+        (Launch::new(1, 129), Code::LaunchFailure, [129, 128]),
+        (
+            Launch::new((1, rows + 1), 1),
+            Code::InvalidConfiguration,
+            [rows + 1, rows].map(u64::from),
+        ),
+        (Launch::new(1 << 25, 128), Code::InvalidConfiguration, [1 << 32, u32::MAX.into()]),
+        (Launch::over(1 << 40), Code::InvalidConfiguration, [1 << 40, u32::MAX.into()]),
+        (
+            Launch::over(1).shared_bytes(shared + 1),
+            Code::InvalidValue,
+            [shared + 1, shared].map(u64::from),
+        ),
+    ] {
+        let error = refused(increment(&stream, launch, &mut items), code);
+        let told = matches!(error.detail(), Some(&Detail::Limit { asked, limit, .. }) if [asked, limit] == figures);
+        assert!(told, "{launch:?}: {error}");
+    }
+    let error = increment(&stream, Launch::new(1, 1056), &mut items).unwrap_err();
+    says(
+        &error,
+        &[&format!("block of 1056 threads exceeds 1024, the limit of {}", properties.processor())],
+    );
+    refused(increment(&stream, Launch::new(1, (4, 0)), &mut items), Code::InvalidConfiguration);
+    increment(&stream, Launch::new(0, 64), &mut items)?;
+    assert_eq!(stream.download(&items)?, [0]);
+    increment(&stream, Launch::over(1).shared_bytes(shared), &mut items)?;
+    assert_eq!(stream.download(&items)?, [1]);
+    Ok(())
+}
+
+fn occupancy_is_zero_for_what_cannot_launch(device: Device) -> Result {
+    let (kernel, shared) = (device.kernel::<IncrementKernel>()?, device.properties().shared_bytes);
+    assert_eq!((kernel.max_block(), kernel.shared_bytes()), (128, 0));
+    assert!(kernel.occupancy(128, shared)? > 0);
+    assert_eq!([kernel.occupancy(129, 0)?, kernel.occupancy(128, shared + 1)?], [0, 0]);
+    refused(kernel.occupancy(0, 0), Code::InvalidValue);
+    Ok(())
+}
+
+fn items_cannot_be_both_plain_and_atomic(device: Device) -> Result {
+    let stream = device.stream()?;
+    let (items, launch) = (stream.upload(&[1; 2 * CELLS])?, Launch::over(CELLS));
+    refused(fold::<u32, 1>(&stream, launch, &items, items.slice(CELLS..)), Code::InvalidValue);
+    fold::<u32, 1>(&stream, launch, items.slice(..CELLS), items.slice(CELLS..))?;
+    assert_eq!(stream.download(&items)?[CELLS], 1 + CELLS as u32);
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! FFT plans beyond the scenario set: every length, odd bricks, capture, and refusals.
+
+use ruddle::{Code, Device, Result};
+use ruddle_fft::{Brick, Complex, Problem};
+use ruddle_harness::{Family, Kind, Transform, refused, says};
+
+use crate::cases;
+
+const KINDS: [Kind; 4] = [Kind::Forward, Kind::Inverse, Kind::FromReal, Kind::ToReal];
+
+pub fn cases(family: &mut Family) {
+    cases!(family:
+        every_length_works_on_either_axis,
+        a_whole_array_transforms_in_place,
+        bricks_may_be_uneven_and_out_of_order,
+        there_may_be_more_bricks_than_columns,
+        a_transform_can_be_captured,
+        the_input_is_kept_and_the_plan_runs_again,
+        a_bad_problem_is_told_its_fault,
+        wrong_buffers_are_refused,
+    );
+}
+
+fn every_length_works_on_either_axis(device: Device) -> Result {
+    for length in (4..=12).map(|power| 1 << power) {
+        for (kind, double) in KINDS.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
+            Transform::new(&[length], 3, kind, double).check(device, &|whole| whole)?;
+            Transform::new(&[length, 16], 1, kind, double).check(device, &|whole| whole)?;
+        }
+    }
+    Ok(())
+}
+
+fn a_whole_array_transforms_in_place(device: Device) -> Result {
+    let transform = Transform::new(&[16, 64, 32], 2, Kind::Inverse, false);
+    Transform { in_place: true, ..transform }.check(device, &|whole| whole)
+}
+
+fn bricks_may_be_uneven_and_out_of_order(first: Device) -> Result {
+    let last = *first.runtime().devices().last().unwrap();
+    let input = [Brick::new(last, 1..30), Brick::new(first, 30..32), Brick::new(last, 0..1)];
+    let output = [Brick::new(first, 0..27), Brick::new(last, 27..32)];
+    for kind in KINDS {
+        let transform = Transform::new(&[32, 16, 16], 2, kind, true);
+        transform.check(first, &|problem| problem.input_bricks(&input).output_bricks(&output))?;
+        transform.check(first, &|problem| problem.split_output(&[last]))?;
+    }
+    Ok(())
+}
+
+fn there_may_be_more_bricks_than_columns(device: Device) -> Result {
+    Transform::new(&[16, 16], 1, Kind::FromReal, false)
+        .check(device, &|it| it.split_input(&[device; 16]))
+}
+
+fn a_transform_can_be_captured(device: Device) -> Result {
+    let mut devices = device.runtime().devices();
+    devices.retain(|other| *other == device || device.properties().multi_device_graphs);
+    devices.push(device);
+    for (lengths, kind) in
+        [&[64][..], &[32, 64]].into_iter().flat_map(|it| KINDS.map(|kind| (it, kind)))
+    {
+        let transform = Transform { captured: true, ..Transform::new(lengths, 2, kind, false) };
+        transform.check(device, &|whole| whole)?;
+        transform.check(device, &|problem| problem.split_input(&devices).split_output(&devices))?;
+    }
+    Ok(())
+}
+
+fn the_input_is_kept_and_the_plan_runs_again(device: Device) -> Result {
+    let (stream, mut plan) = (device.stream()?, Problem::new(device, &[16, 16]).inverse::<f64>()?);
+    let mut output = stream.zeros(256)?;
+    for level in [1.0, 2.0] {
+        let mut spectrum = vec![Complex::ZERO; 16 * 9];
+        spectrum[0].re = level;
+        let input = stream.upload(&spectrum)?;
+        plan.execute(&stream, [&input], [&mut output])?;
+        assert_eq!(
+            (stream.download(&input)?, stream.download(&output)?),
+            (spectrum, vec![level; 256])
+        );
+    }
+    Ok(())
+}
+
+fn a_bad_problem_is_told_its_fault(device: Device) -> Result {
+    let square = || Problem::new(device, &[16, 16]);
+    let cut = |rows: [_; 2]| square().output_bricks(&rows.map(|rows| Brick::new(device, rows)));
+    for (problem, fault) in [
+        (Problem::new(device, &[]), "one to three lengths, not 0"),
+        (Problem::new(device, &[16, 100]), "length 100 is not a power of two from 16 to 4096"),
+        (Problem::new(device, &[8192]), "length 8192"),
+        (Problem::new(device, &[4096; 3]), "68719476736 points exceeds 1073741824"),
+        (square().batch(0), "a batch of 0"),
+        (square().batch(usize::MAX), "a batch of"),
+        (square().split_input(&[]), "no input brick holds rows 0..16"),
+        (square().split_input(&[device; 17]), "16 rows cannot be split over 17"),
+        (cut([0..9, 8..16]), "output bricks overlap in rows 8..9"),
+        (cut([0..7, 8..16]), "no output brick holds rows 7..8"),
+        (cut([0..8, 8..17]), "reaches past its 16 rows"),
+        (cut([0..16, 3..3]), "is empty"),
+    ] {
+        says(&refused(problem.forward::<f32>(), Code::InvalidValue), &[fault]);
+    }
+    Ok(())
+}
+
+fn wrong_buffers_are_refused(device: Device) -> Result {
+    let stream = device.stream()?;
+    let mut plan =
+        Problem::new(device, &[16]).split_input(&[device; 2]).forward::<Complex<f32>>()?;
+    let (half, reals, mut whole) = (stream.zeros(8)?, stream.zeros::<f32>(17)?, stream.zeros(16)?);
+    for (inputs, fault) in [
+        (vec![half.slice(..)], "2 bricks, but 1 buffers"),
+        (vec![half.slice(..), half.slice(1..)], "brick 1 has 8 items"),
+        (vec![half.slice(..), reals.slice(1..).cast()?], "brick 1 is not aligned"),
+    ] {
+        says(&refused(plan.execute(&stream, inputs, [&mut whole]), Code::InvalidValue), &[fault]);
+    }
+    says(
+        &refused(plan.execute_in_place(&stream, [&mut whole]), Code::InvalidValue),
+        &["same bricks"],
+    );
+    Ok(())
+}
