@@ -1,0 +1,208 @@
+//! What the machine code of the shipped bundles holds, read by tools that are not ours.
+//!
+//! The emulator is sequentially consistent, so no run on it shows a missing fence or a wrong scope.
+//! The sequences here are those of the memory model in LLVM's AMDGPU user guide, and of the PTX ISA.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use goblin::elf::{Elf, header, program_header, sym};
+use ruddle::Embedded;
+use ruddle_build::{Disassembler, Toolchain};
+use ruddle_object::{Bundle, CodeObject};
+
+static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| {
+    Toolchain::find(&Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("kernels")).unwrap()
+});
+
+const SHIPPED: [&Embedded; 2] = [&ruddle_probes::KERNELS, &ruddle_fft_kernels::KERNELS];
+
+/// Each processor of a bundle, with its code object.
+fn objects(kernels: &Embedded) -> Vec<(String, &'static [u8])> {
+    let bundle = Bundle::parse(kernels.bytes()).unwrap();
+    let objects: Vec<_> =
+        bundle.objects().map(|(id, code)| (id.processor().into(), code)).collect();
+    assert!(!objects.is_empty(), "these tests need an AMD processor in RUDDLE_ARCH");
+    objects
+}
+
+/// A kernel's instructions on each processor, as LLVM disassembles them.
+fn listings(kernels: &Embedded, name: &str) -> impl Iterator<Item = (String, Vec<String>)> {
+    objects(kernels).into_iter().map(move |(processor, bytes)| {
+        let elf = Elf::parse(bytes).unwrap();
+        let symbol = elf.dynsyms.iter().find(|it| &elf.dynstrtab[it.st_name] == name).unwrap();
+        let section = &elf.section_headers[symbol.st_shndx];
+        let start = (symbol.st_value - section.sh_addr + section.sh_offset) as usize;
+        let mut code = &bytes[start..][..symbol.st_size as usize];
+        let disassembler = Disassembler::new(&TOOLCHAIN, processor.parse().unwrap()).unwrap();
+        let mut listing = Vec::new();
+        while !code.is_empty() {
+            let (text, len) = disassembler.instruction(code).expect("LLVM knows its own code");
+            listing.push(text.split_whitespace().collect::<Vec<_>>().join(" "));
+            code = &code[len..];
+        }
+        (processor, listing)
+    })
+}
+
+/// The lines of a kernel's PTX.
+fn ptx(kernels: &Embedded, name: &str) -> Vec<&'static str> {
+    let text = Bundle::parse(kernels.bytes()).unwrap().ptx().expect("RUDDLE_ARCH has ptx");
+    let (_, rest) = str::from_utf8(text).unwrap().split_once(&format!(".entry {name}(")).unwrap();
+    rest.lines().take_while(|&line| line != "}").map(str::trim).collect()
+}
+
+fn count(listing: &[impl AsRef<str>], text: &str) -> usize {
+    listing.iter().filter(|line| line.as_ref().contains(text)).count()
+}
+
+/// The instructions that write back or invalidate a cache.
+fn cache_controls(listing: &[String]) -> Vec<&str> {
+    let controls = |line: &&String| line.starts_with("buffer_") || line.starts_with("global_");
+    let lines = listing.iter().filter(controls).map(String::as_str);
+    lines.filter(|line| line.contains("_wb") || line.contains("_inv")).collect()
+}
+
+/// What a sequentially consistent fence does to the caches at block, device and system scope.
+fn fences(processor: &str) -> Option<[&'static [&'static str]; 3]> {
+    Some(match processor {
+        "gfx90a" => {
+            [&[], &["buffer_wbinvl1_vol"], &["buffer_wbl2", "buffer_invl2", "buffer_wbinvl1_vol"]]
+        }
+        "gfx942" | "gfx950" => [
+            &[],
+            &["buffer_wbl2 sc1", "buffer_inv sc1"],
+            &["buffer_wbl2 sc0 sc1", "buffer_inv sc0 sc1"],
+        ],
+        "gfx1030" | "gfx1100" | "gfx1151" => [
+            &["buffer_gl0_inv"],
+            &["buffer_gl1_inv", "buffer_gl0_inv"],
+            &["buffer_gl1_inv", "buffer_gl0_inv"],
+        ],
+        "gfx1201" => [
+            &["global_inv scope:SCOPE_SE"],
+            &["global_inv scope:SCOPE_DEV"],
+            &["global_wb scope:SCOPE_SYS", "global_inv scope:SCOPE_SYS"],
+        ],
+        _ => {
+            eprintln!("{processor} is skipped: its fences are not listed here");
+            return None;
+        }
+    })
+}
+
+#[test]
+fn a_fence_controls_the_caches_of_its_scope_and_no_others() {
+    for scope in 0..3 {
+        for (processor, listing) in listings(&ruddle_tests::KERNELS, &format!("scoped_{scope}")) {
+            if let Some(wanted) = fences(&processor) {
+                assert_eq!(cache_controls(&listing), wanted[scope], "{processor}, scope {scope}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_probes_have_a_fence_for_the_writer_and_one_for_the_reader() {
+    for (scope, level) in ["cta", "gpu", "sys"].into_iter().enumerate() {
+        let name = format!("pass_message_{scope}");
+        for (processor, listing) in listings(&ruddle_probes::KERNELS, &name) {
+            if let Some(wanted) = fences(&processor) {
+                assert_eq!(cache_controls(&listing), wanted[scope].repeat(2), "{processor} {name}");
+            }
+        }
+        assert_eq!(count(&ptx(&ruddle_probes::KERNELS, &name), &format!("fence.sc.{level};")), 2);
+    }
+}
+
+#[test]
+fn an_atomic_load_bypasses_the_caches_below_its_scope() {
+    for scope in 0..3 {
+        for (processor, listing) in listings(&ruddle_tests::KERNELS, &format!("scoped_{scope}")) {
+            let bits = match processor.as_str() {
+                "gfx90a" => ["", "glc", "glc"],
+                "gfx942" | "gfx950" => ["sc0", "sc1", "sc0 sc1"],
+                "gfx1030" => ["glc", "glc dlc", "glc dlc"],
+                "gfx1100" | "gfx1151" => ["glc", "glc", "glc"],
+                "gfx1201" => ["scope:SCOPE_SE", "scope:SCOPE_DEV", "scope:SCOPE_SYS"],
+                _ => continue,
+            };
+            let load = listing.iter().find(|line| line.starts_with("global_load")).unwrap();
+            let (_, modifiers) = load.split_once("offset:4").unwrap();
+            assert_eq!(modifiers.trim(), bits[scope], "{processor}: {load}");
+        }
+    }
+}
+
+#[test]
+fn ptx_names_the_scope_of_each_access() {
+    for (scope, level) in ["cta", "gpu", "sys"].into_iter().enumerate() {
+        let listing = ptx(&ruddle_tests::KERNELS, &format!("scoped_{scope}"));
+        for operation in ["st.relaxed", "fence.sc", "ld.relaxed", "atom.relaxed"] {
+            assert_eq!(count(&listing, &format!("{operation}.{level}")), 1, "{listing:#?}");
+        }
+    }
+}
+
+/// rustc and LLVM both like to copy the code between two equal conditions into each arm.
+#[test]
+fn a_barrier_between_two_equal_guards_stays_one_barrier() {
+    for (processor, listing) in listings(&ruddle_tests::KERNELS, "guarded_swap") {
+        let barrier = if processor.starts_with("gfx12") { "s_barrier_wait" } else { "s_barrier" };
+        assert_eq!(count(&listing, barrier), 1, "{processor}");
+    }
+    assert_eq!(count(&ptx(&ruddle_tests::KERNELS, "guarded_swap"), "bar.sync"), 1);
+}
+
+#[test]
+fn each_clock_reads_the_counter_that_its_processor_has() {
+    for (clock, name) in ["read_clock", "read_wall_clock"].into_iter().enumerate() {
+        for (processor, listing) in listings(&ruddle_probes::KERNELS, name) {
+            let wanted = match processor.starts_with("gfx11") || processor.starts_with("gfx12") {
+                true => ["SHADER_CYCLES", "MSG_RTN_GET_REALTIME"],
+                false => ["s_memtime", "s_memrealtime"],
+            };
+            assert_ne!(count(&listing, wanted[clock]), 0, "{processor}: {listing:#?}");
+            assert_eq!(count(&listing, wanted[1 - clock]), 0, "{processor}: {listing:#?}");
+        }
+        assert_ne!(
+            count(&ptx(&ruddle_probes::KERNELS, name), ["%clock64", "%globaltimer"][clock]),
+            0
+        );
+    }
+}
+
+#[test]
+fn a_second_reader_finds_what_the_loader_needs() {
+    const AMDGPU_HSA: u8 = 64;
+    const CODE_OBJECT_V5: u8 = 3;
+    for (processor, bytes) in SHIPPED.into_iter().flat_map(objects) {
+        let (elf, ours) = (Elf::parse(bytes).unwrap(), CodeObject::parse(bytes).unwrap());
+        assert_eq!((elf.header.e_type, elf.header.e_machine), (header::ET_DYN, header::EM_AMDGPU));
+        assert_eq!(elf.header.e_ident[header::EI_OSABI..][..2], [AMDGPU_HSA, CODE_OBJECT_V5]);
+        assert!(elf.program_headers.iter().any(|it| it.p_type == program_header::PT_NOTE));
+        assert_eq!(ours.target().processor(), processor);
+        assert!(elf.dynsyms.iter().skip(1).all(|it| it.st_shndx != 0), "an undefined symbol");
+
+        let symbol = |name: &str| elf.dynsyms.iter().find(|it| &elf.dynstrtab[it.st_name] == name);
+        let functions = elf.dynsyms.iter().filter(|it| it.st_type() == sym::STT_FUNC);
+        assert_eq!(functions.count(), ours.kernels().len());
+        for kernel in ours.kernels() {
+            let (code, descriptor) =
+                (symbol(&kernel.name).unwrap(), symbol(&kernel.symbol).unwrap());
+            assert_eq!((descriptor.st_size, descriptor.st_value % 64), (64, 0));
+            assert_eq!(code.st_value % 256, 0);
+            assert_eq!(ours.descriptor(kernel).unwrap().entry(), code.st_value);
+        }
+    }
+}
+
+#[test]
+fn no_shipped_kernel_needs_scratch_memory() {
+    for (processor, bytes) in SHIPPED.into_iter().flat_map(objects) {
+        for kernel in CodeObject::parse(bytes).unwrap().kernels() {
+            let scratch = (kernel.scratch_bytes, kernel.dynamic_stack);
+            assert_eq!(scratch, (0, false), "{} on {processor}", kernel.name);
+        }
+    }
+}

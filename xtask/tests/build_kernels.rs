@@ -1,0 +1,162 @@
+//! `cargo xtask build-kernels`, on kernel crates that are written into temporary folders.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ruddle_object::{Bundle, CodeObject};
+use tempfile::TempDir;
+
+/// It can panic, so its file's name is part of the code.
+const SCALE: &str = "
+#[ruddle_device::kernel(max_block = 64)]
+pub fn scale(input: &[u32], mut output: ruddle_device::Disjoint<u32>) {
+    let tile = ruddle_device::shared!([u32; 100]);
+    for (i, out) in output.grid_stride() {
+        unsafe { tile.write(i, input[i] * 3) };
+        ruddle_device::barrier();
+        *out = unsafe { tile.read(i ^ 1) };
+    }
+}
+";
+
+/// A crate of its own that shares the workspace's target directory, and so its build of `core`.
+struct Project {
+    name: &'static str,
+    folder: TempDir,
+}
+
+fn target_directory() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
+}
+
+impl Project {
+    fn new(name: &'static str, folder_prefix: &str, source: &str) -> Self {
+        let project = Self { name, folder: TempDir::with_prefix(folder_prefix).unwrap() };
+        let (folder, root) =
+            (project.folder.path(), Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+        let manifest = format!(
+            "package = {{ name = {name:?}, edition = '2024' }}
+            lib.path = 'lib.rs'
+            dependencies.ruddle-device.path = {:?}
+            build-dependencies.ruddle-build.path = {:?}
+            [workspace]",
+            root.join("device/intrinsics"),
+            root.join("host/compiler"),
+        );
+        fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+        fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+        project.write(source);
+        project
+    }
+
+    fn write(&self, source: &str) {
+        fs::write(self.folder.path().join("lib.rs"), format!("#![no_std]\n{source}")).unwrap();
+    }
+
+    /// What the command printed: its stdout, or its stderr if it failed.
+    fn run(&self, arguments: &[&str]) -> Result<String, String> {
+        let mut xtask = Command::new(env!("CARGO_BIN_EXE_xtask"));
+        xtask.current_dir(self.folder.path()).env("CARGO_TARGET_DIR", target_directory());
+        xtask.env("CARGO_TERM_COLOR", "never").env_remove("RUDDLE_ARCH");
+        let output = xtask.arg("build-kernels").args(arguments).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+    }
+
+    fn products(&self) -> PathBuf {
+        target_directory().join("kernels").join(self.name)
+    }
+
+    fn bundle(&self, targets: &str) -> Vec<u8> {
+        self.run(&["--arch", targets]).unwrap();
+        fs::read(self.products().join("kernels.bundle")).unwrap()
+    }
+}
+
+impl Drop for Project {
+    fn drop(&mut self) {
+        let _may_not_exist = fs::remove_dir_all(self.products());
+    }
+}
+
+#[track_caller]
+fn has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is missing from:\n{text}");
+    }
+}
+
+#[test]
+fn it_writes_each_target_and_a_bundle_of_them_and_prints_their_resources() {
+    let project = Project::new("every-target", "plain", SCALE);
+    let table = project.run(&[]).unwrap();
+    let read = |name: &str| fs::read(project.products().join(name)).unwrap();
+    let bundle = read("kernels.bundle");
+    let bundle = Bundle::parse(&bundle).unwrap();
+    assert_eq!(bundle.ptx(), Some(&read("kernels.ptx")[..]));
+    for target in ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201"] {
+        let (_, code) = bundle.objects().find(|(id, _)| id.processor() == target).unwrap();
+        assert_eq!(code, read(&format!("{target}.co")));
+        let object = CodeObject::parse(code).unwrap();
+        let kernel = &object.kernels()[0];
+        assert_eq!((object.target().processor(), kernel.max_block), (target, 64));
+        let wanted = format!("scale {target} {} {} 400 0", kernel.vgprs, kernel.sgprs);
+        assert!(table.lines().any(|row| row.split_whitespace().eq(wanted.split(' '))), "{table}");
+    }
+}
+
+#[test]
+fn the_same_source_gives_the_same_bytes_in_any_folder_and_any_order() {
+    let first = Project::new("same-bytes", "plain", SCALE).bundle("gfx942,gfx1100,ptx");
+    let second = Project::new("same-bytes", "with spaces, é and $HOME ", SCALE);
+    assert!(first == second.bundle("ptx,gfx1100,gfx942,gfx1100"));
+}
+
+#[test]
+fn an_edit_is_built_and_nothing_else_is() {
+    let project = Project::new("edited", "plain", SCALE);
+    let object = project.products().join("gfx1100.co");
+    let written = || File::open(&object).unwrap().metadata().unwrap().modified().unwrap();
+    let (original, time) = (project.bundle("gfx1100"), written());
+    assert!(project.bundle("gfx1100") == original);
+    assert_eq!(written(), time);
+
+    project.write(&SCALE.replace("* 3", "* 5"));
+    assert!(project.bundle("gfx1100") != original);
+    // A failure must not leave the last good build looking fresh.
+    project.write("fn");
+    project.run(&["--arch", "gfx1100"]).unwrap_err();
+    project.run(&["--arch", "gfx1100"]).unwrap_err();
+    project.write(SCALE);
+    assert!(project.bundle("gfx1100") == original);
+}
+
+#[test]
+fn a_compile_error_reads_as_rustc_wrote_it() {
+    let project = Project::new("mistyped", "plain", &SCALE.replace("* 3", "* true"));
+    let error = project.run(&["--arch", "gfx942"]).unwrap_err();
+    let quoted = "7 |         unsafe { tile.write(i, input[i] * true) };";
+    has(&error, &["error[E0277]: cannot multiply `u32` by `bool`", "--> lib.rs:7:41", quoted]);
+    has(&error, &["could not compile `mistyped` for amdgcn-amd-amdhsa"]);
+}
+
+#[test]
+fn an_undefined_symbol_is_named_with_its_caller() {
+    let source =
+        SCALE.replace("* 3", "* nowhere()") + "unsafe extern \"C\" { fn nowhere() -> u32; }";
+    let project = Project::new("undefined", "plain", &source);
+    for target in ["gfx942", "ptx"] {
+        let error = project.run(&["--arch", target]).unwrap_err();
+        has(&error, &[&format!("for {target}: undefined symbol `nowhere` in `scale`")]);
+    }
+}
+
+#[test]
+fn an_unknown_architecture_or_crate_is_named_with_the_known_ones() {
+    let project = Project::new("unknown", "plain", SCALE);
+    let error = project.run(&["--arch", "gfx942,gfx9999"]).unwrap_err();
+    has(&error, &["unknown architecture `gfx9999`", "gfx1100"]);
+    has(&project.run(&["-p", "other"]).unwrap_err(), &["`other`", "kernel crates: unknown"]);
+    assert!(!project.products().exists());
+}
