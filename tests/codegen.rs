@@ -106,9 +106,17 @@ fn a_fence_controls_the_caches_of_its_scope_and_no_others() {
 fn the_probes_have_a_fence_for_the_writer_and_one_for_the_reader() {
     for (scope, level) in ["cta", "gpu", "sys"].into_iter().enumerate() {
         let name = format!("pass_message_{scope}");
-        for (processor, listing) in listings(&ruddle_probes::KERNELS, &name) {
-            if let Some(wanted) = fences(&processor) {
-                assert_eq!(cache_controls(&listing), wanted[scope].repeat(2), "{processor} {name}");
+        // Reporting a panic needs fences too. This kernel has those and no others.
+        let squares = listings(&ruddle_probes::KERNELS, "square_f32");
+        for ((processor, listing), (_, square)) in
+            listings(&ruddle_probes::KERNELS, &name).zip(squares)
+        {
+            if let Some(fence) = fences(&processor).map(|all| all[scope]) {
+                let mut wanted = [fence, fence, &cache_controls(&square)].concat();
+                let mut found = cache_controls(&listing);
+                wanted.sort_unstable();
+                found.sort_unstable();
+                assert_eq!(found, wanted, "{name} on {processor}");
             }
         }
         assert_eq!(count(&ptx(&ruddle_probes::KERNELS, &name), &format!("fence.sc.{level};")), 2);
@@ -138,9 +146,12 @@ fn an_atomic_load_bypasses_the_caches_below_its_scope() {
 fn ptx_names_the_scope_of_each_access() {
     for (scope, level) in ["cta", "gpu", "sys"].into_iter().enumerate() {
         let listing = ptx(&ruddle_tests::KERNELS, &format!("scoped_{scope}"));
-        for operation in ["st.relaxed", "fence.sc", "ld.relaxed", "atom.relaxed"] {
+        for operation in ["st.relaxed", "fence.sc", "ld.relaxed"] {
             assert_eq!(count(&listing, &format!("{operation}.{level}")), 1, "{listing:#?}");
         }
+        // An update that names no scope has the device's, which is wide enough for a block.
+        let update = if level == "sys" { "atom.relaxed.sys.add" } else { "atom.global.add" };
+        assert_eq!(count(&listing, update), 1, "{listing:#?}");
     }
 }
 

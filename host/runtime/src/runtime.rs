@@ -166,7 +166,7 @@ mod tests {
     fn a_wrong_name_is_told_the_right_ones() {
         for name in ["", "rocm", "emu", "emu:gfx9420", "emu:gfx942x0", "emu:gfx942x65"] {
             let message = Runtime::open(name).unwrap_err().to_string();
-            assert!(message.contains("hip, cuda, emu:gfx942, emu:gfx1100"), "{message}");
+            assert!(message.contains("hip, cuda, emu:gfx1100, emu:gfx942"), "{message}");
         }
     }
 }

@@ -49,3 +49,9 @@ pub fn code_for(device: Device, kernels: &Embedded) -> &'static [u8] {
     let code = if is_amd(device) { bundle.object_for(&target) } else { bundle.ptx() };
     code.unwrap_or_else(|| panic!("no kernels were built for {target}"))
 }
+
+/// The programs in the manual run as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/host.md")]
+#[doc = include_str!("../../../docs/fft.md")]
+struct Manual;
