@@ -14,11 +14,6 @@ pub struct Dim3 {
 }
 
 impl Dim3 {
-    #[inline(always)]
-    fn read(axis: impl Fn(u32) -> u32) -> Self {
-        Self { x: axis(0), y: axis(1), z: axis(2) }
-    }
-
     /// The product of the three. It saturates, which no size that launches comes near.
     #[inline(always)]
     pub fn volume(self) -> u64 {
@@ -47,25 +42,25 @@ impl From<(u32, u32, u32)> for Dim3 {
 /// This thread's position in its block: HIP's `threadIdx`.
 #[inline(always)]
 pub fn thread_idx() -> Dim3 {
-    Dim3::read(|axis| marker::thread_idx(axis))
+    Dim3 { x: marker::thread_idx(0), y: marker::thread_idx(1), z: marker::thread_idx(2) }
 }
 
 /// This block's position in the grid: HIP's `blockIdx`.
 #[inline(always)]
 pub fn block_idx() -> Dim3 {
-    Dim3::read(|axis| marker::block_idx(axis))
+    Dim3 { x: marker::block_idx(0), y: marker::block_idx(1), z: marker::block_idx(2) }
 }
 
 /// Threads in a block: HIP's `blockDim`.
 #[inline(always)]
 pub fn block_dim() -> Dim3 {
-    Dim3::read(|axis| marker::block_dim(axis))
+    Dim3 { x: marker::block_dim(0), y: marker::block_dim(1), z: marker::block_dim(2) }
 }
 
 /// Blocks in the grid: HIP's `gridDim`.
 #[inline(always)]
 pub fn grid_dim() -> Dim3 {
-    Dim3::read(|axis| marker::grid_dim(axis))
+    Dim3 { x: marker::grid_dim(0), y: marker::grid_dim(1), z: marker::grid_dim(2) }
 }
 
 /// This thread's number in its block, counting through x, then y, then z.

@@ -74,7 +74,7 @@ fn launcher(kernel: &Kernel) -> TokenStream {
 
     quote! {
         #(#docs)*
-        #[allow(clippy::too_many_arguments)]
+        #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
         #vis #unsafety fn #name #generics(
             #stream: &::ruddle::Stream,
             #launch: ::ruddle::Launch,

@@ -79,9 +79,10 @@ impl Stream {
         }
         let (bytes, device_to_device) = (to.bytes(), places == [ON_DEVICE; 2]);
         let transfer = Transfer { to: to.address, from: from.address, bytes, device_to_device };
-        // SAFETY: the job uses both buffers, which the borrows show to be distinct.
-        Ok(self
-            .submit(job(), |raw| if bytes == 0 { Ok(()) } else { unsafe { raw.copy(transfer) } })?)
+        Ok(self.submit(job(), |raw| {
+            // SAFETY: the job uses both buffers, which the borrows show to be distinct.
+            if bytes == 0 { Ok(()) } else { unsafe { raw.copy(transfer) } }
+        })?)
     }
 
     /// Queues setting every item to `value`, which has one byte or four: HIP's `hipMemsetD8Async`
@@ -124,9 +125,10 @@ impl Stream {
         self.submit(job(), |_| Ok(()))?;
         self.synchronize()?;
         let transfer = Transfer { to, from, bytes, device_to_device: false };
-        // SAFETY: the job uses the buffer, and the slice stays borrowed until the stream has drained.
-        let queued = self
-            .submit(job(), |raw| if bytes == 0 { Ok(()) } else { unsafe { raw.copy(transfer) } });
+        let queued = self.submit(job(), |raw| {
+            // SAFETY: the job uses the buffer, and the slice stays borrowed until the stream drains.
+            if bytes == 0 { Ok(()) } else { unsafe { raw.copy(transfer) } }
+        });
         Ok(queued.and(self.drain())?)
     }
 }

@@ -106,7 +106,7 @@ impl Transform {
         T: Number + Element<Real = T>,
         Complex<T>: Element<Real = T>,
     {
-        let plan = match self.kind {
+        let mut plan = match self.kind {
             Kind::FromReal => return self.out_of_place::<T, _, _>(device, problem.forward::<T>()?),
             Kind::ToReal => return self.out_of_place::<T, _, _>(device, problem.inverse::<T>()?),
             Kind::Forward => problem.forward::<Complex<T>>()?,
@@ -115,19 +115,19 @@ impl Transform {
         if !self.in_place {
             return self.out_of_place::<T, _, _>(device, plan);
         }
-        let (mut plan, mut data) = self.with_input::<T, _, _>(plan)?;
+        let mut data = self.inputs::<T, _, _>(&plan)?;
         self.start(device, |stream| {
             plan.execute_in_place(stream, data.iter_mut().map(|held| &mut held.buffer))
         })?;
         self.verify::<T, _>(&data)
     }
 
-    fn out_of_place<T: Number, I, O>(&self, device: Device, plan: Plan<I, O>) -> Result
+    fn out_of_place<T: Number, I, O>(&self, device: Device, mut plan: Plan<I, O>) -> Result
     where
         I: Element,
         O: Element<Real = I::Real>,
     {
-        let (mut plan, inputs) = self.with_input::<T, _, _>(plan)?;
+        let inputs = self.inputs::<T, _, _>(&plan)?;
         let mut outputs = Held::poisoned(plan.outputs())?;
         self.start(device, |stream| {
             let outputs = outputs.iter_mut().map(|held| &mut held.buffer);
@@ -142,7 +142,7 @@ impl Transform {
         Signal { lengths: self.lengths.clone(), kind, double, seed: index as u64 }
     }
 
-    fn with_input<T: Number, I, O>(&self, plan: Plan<I, O>) -> Result<(Plan<I, O>, Vec<Held<I>>)>
+    fn inputs<T: Number, I, O>(&self, plan: &Plan<I, O>) -> Result<Vec<Held<I>>>
     where
         I: Element,
         O: Element<Real = I::Real>,
@@ -155,7 +155,7 @@ impl Transform {
                 held.stream.write(&whole[there], held.buffer.slice_mut(here).cast()?)?;
             }
         }
-        Ok((plan, inputs))
+        Ok(inputs)
     }
 
     fn start(&self, device: Device, work: impl FnOnce(&Stream) -> Result) -> Result {

@@ -44,7 +44,7 @@ impl Model {
             max_grid_dim: [i32::MAX as u32, 1 << 16, 1 << 16],
             shared_bytes: self.unit.shared_bytes(),
             memory_bytes: memory as u64,
-            wall_clock_khz: WALL_CLOCK_KHZ as u32,
+            wall_clock_khz: WALL_CLOCK_KHZ,
             cooperative_launch: true,
             managed_memory: true,
             multi_device_graphs: true,
