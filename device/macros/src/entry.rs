@@ -12,7 +12,7 @@ use crate::kernel::{Instance, Kernel};
 
 pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
     let function = &kernel.function;
-    let mut items = vec![quote!(#[inline(always)] #function)];
+    let mut items = vec![quote!(#[inline(always)] #[allow(clippy::too_many_arguments)] #function)];
     items.extend(kernel.instances.iter().map(|instance| entry(kernel, instance)));
     items
 }
