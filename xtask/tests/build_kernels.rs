@@ -114,6 +114,15 @@ fn the_same_source_gives_the_same_bytes_in_any_folder_and_any_order() {
 }
 
 #[test]
+fn a_source_saved_on_windows_gives_the_same_bytes() {
+    let project = Project::new("from-windows", "plain", SCALE);
+    let (clean, file) = (project.bundle("gfx1100"), project.folder.path().join("lib.rs"));
+    let source = fs::read_to_string(&file).unwrap();
+    fs::write(&file, format!("\u{feff}{}", source.replace('\n', "\r\n"))).unwrap();
+    assert!(project.bundle("gfx1100") == clean);
+}
+
+#[test]
 fn an_edit_is_built_and_nothing_else_is() {
     let project = Project::new("edited", "plain", SCALE);
     let object = project.products().join("gfx1100.co");
