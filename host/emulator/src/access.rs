@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::decode::Space;
 use crate::fault::{Cause, LaneFault, Outcome};
-use crate::isa::memory::Update;
+use crate::isa::memory::{Shape, Update};
 use crate::lanes::vectorised;
 use crate::memory::View;
 use crate::registers::{LANES, Registers, Row, Scalar, active, join};
@@ -257,17 +257,25 @@ pub fn atomic(
     Ok(())
 }
 
-/// Loads `bytes` bytes into scalar registers. The compiler widens such a load to a power of two
+/// Loads into scalar registers. The compiler widens such a load to a power of two
 /// within an aligned block, so only its first word has to exist; words that do not are zero.
 pub fn load_scalars(
     registers: &mut Registers,
     view: &mut View,
     address: u64,
-    bytes: usize,
+    Shape { bytes, signed, .. }: Shape,
     to: u8,
 ) -> Result<(), Cause> {
-    let address = address & !3;
+    let address = address & !(bytes.min(4) as u64 - 1);
     view.check(address, 1, false)?;
+    if bytes < 4 {
+        // SAFETY: the aligned word has a byte in an allocation, whose pages the view keeps mapped.
+        let word = unsafe { pointer::<u32>(address as usize & !3).read_volatile() };
+        let spare = 32 - 8 * bytes as u32;
+        let top = word >> (8 * (address & 3)) << spare;
+        registers.set_word(to, if signed { (top as i32 >> spare) as u32 } else { top >> spare });
+        return Ok(());
+    }
     let whole = view.knows(address, address + bytes as u64, false);
     for word in 0..bytes / 4 {
         let at = address + 4 * word as u64;

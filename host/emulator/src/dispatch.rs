@@ -6,17 +6,27 @@ use ruddle_object::{Descriptor, Kernel, UserRegister};
 
 use crate::access::Bytes;
 use crate::fault::LaneFault;
+use crate::isa::buffer::Resource;
 use crate::lower::TEMPORARIES;
 use crate::memory::Allocation;
 use crate::program::Program;
-use crate::registers::{EXEC, LANES, Registers, Row};
+use crate::registers::{
+    ALL_LANES, BLOCK_RANK, EXEC, INITIAL, LANES, MODE, Registers, Row, WAVE_NUMBER, WAVES_IN_BLOCK,
+    join,
+};
 use crate::wave::{State, Wave};
-use crate::{Cause, Fault, Module, Owner, scheduler};
+use crate::{Cause, Fault, Module, Owner, Processor, scheduler};
 
 /// Bytes of an HSA kernel dispatch packet, which is kept in front of the arguments.
 const PACKET_BYTES: usize = 64;
 /// HIP's default stack for a kernel whose depth is unknown.
 const DYNAMIC_STACK_BYTES: u32 = 1024;
+/// Code that loads the preloaded arguments itself, for firmware that does not.
+const PRELOAD_PROLOGUE_BYTES: u64 = 256;
+/// Two bits of the mode that the emulator takes as set, as compilers do for compute kernels.
+const DX10_CLAMP_AND_IEEE: u32 = 0x300;
+/// The first of the three trap registers in which gfx12 gives a wave its own and its block's index.
+const TTMP7: u8 = 115;
 
 /// The shape and arguments of a launch. The caller has checked them against the device's limits.
 #[derive(Clone, Debug)]
@@ -58,7 +68,7 @@ impl Module {
     /// Runs the kernel at `index` of [`kernels`](Self::kernels) to its end, on all cores.
     pub fn run(&self, index: usize, dispatch: &Dispatch) -> Result<(), Box<Fault>> {
         let (kernel, descriptor) = &self.kernels[index];
-        let program = self.program(descriptor.wave_size() as usize);
+        let program = self.program(descriptor);
         let failure = |cause| {
             let (kernel, instruction) = (kernel.name.clone(), "its entry".into());
             Box::new(Fault {
@@ -70,7 +80,10 @@ impl Module {
                 cause,
             })
         };
-        let entry = program.at_address(self.base.wrapping_add(descriptor.entry()));
+        let skipped =
+            if descriptor.preloaded_words().is_empty() { 0 } else { PRELOAD_PROLOGUE_BYTES };
+        let entry =
+            program.at_address(self.base.wrapping_add(descriptor.entry()).wrapping_add(skipped));
         let entry = entry.ok_or_else(|| failure(Cause::BadJump))?;
         let packet = packet(kernel, dispatch, self.device).ok_or_else(|| {
             failure(Cause::BadAddress {
@@ -79,9 +92,11 @@ impl Module {
                 why: "for arguments that do not fit".into(),
             })
         })?;
+        let thread_indices = thread_indices(descriptor, dispatch.block);
+        let mut scalars = scalars(self.processor, descriptor, kernel, &packet);
+        scalars[usize::from(WAVES_IN_BLOCK)] =
+            dispatch.block.iter().product::<u32>().div_ceil(descriptor.wave_size());
         let packet = self.memory.insert(packet);
-        let (scalars, thread_indices) =
-            (scalars(descriptor, kernel, packet), thread_indices(descriptor, dispatch.block));
         let outcome = scheduler::run(&Launch {
             module: self,
             program,
@@ -137,18 +152,31 @@ fn packet(kernel: &Kernel, dispatch: &Dispatch, device: usize) -> Option<Allocat
     Some(packet)
 }
 
-fn scalars(descriptor: &Descriptor, kernel: &Kernel, packet: u64) -> [u32; 256] {
-    let (mut registers, mut next) = (Registers { scalar: [0; 256], rows: Vec::new() }, 0);
+fn scalars(
+    processor: Processor,
+    descriptor: &Descriptor,
+    kernel: &Kernel,
+    packet: &Allocation,
+) -> [u32; 256] {
+    let mut words = Vec::new();
     for register in descriptor.user_registers() {
-        let value = match register {
-            UserRegister::DispatchPointer => packet,
-            UserRegister::KernargPointer => packet + PACKET_BYTES as u64,
+        let value: u128 = match register {
+            UserRegister::PrivateSegmentBuffer => Resource::SCRATCH.0,
+            UserRegister::DispatchPointer => packet.start().into(),
+            UserRegister::KernargPointer => (packet.start() + PACKET_BYTES as u64).into(),
             UserRegister::PrivateSegmentSize => scratch_bytes(kernel).into(),
             _ => 0,
         };
-        registers.set(next, register.width(), value);
-        next += register.width() as u8;
+        words.extend((0..register.width()).map(|word| (value >> (32 * word)) as u32));
     }
+    words.extend(descriptor.preloaded_words().map(|word| packet.word(PACKET_BYTES / 4 + word)));
+    let mut registers = Registers { scalar: [0; 256], rows: Vec::new() };
+    for (register, word) in (0..descriptor.user_register_count() as u8).zip(words) {
+        registers.set_word(register, word);
+    }
+    registers.set(ALL_LANES, 2, u64::MAX);
+    let always = if processor == Processor::Gfx1201 { 0 } else { DX10_CLAMP_AND_IEEE };
+    registers.set_word(MODE, descriptor.float_mode() | always);
     registers.scalar
 }
 
@@ -157,7 +185,7 @@ fn position(rank: u64, size: [u32; 3]) -> [u32; 3] {
     [rank % x, rank / x % y, rank / x / y].map(|at| at as u32)
 }
 
-/// Both processors pack a thread's position into v0, in ten bits for each axis.
+/// All these processors pack a thread's position into v0, in ten bits for each axis.
 fn thread_indices(descriptor: &Descriptor, block: [u32; 3]) -> Vec<Row> {
     let kept = !u32::MAX.unbounded_shl(10 * descriptor.thread_index_dimensions() as u32);
     let packed = |rank: usize| {
@@ -205,12 +233,19 @@ impl Launch<'_> {
             .index
             .iter()
             .zip(self.descriptor.block_index_enabled())
-            .filter(|&(_, enabled)| enabled);
+            .filter(|&(_, enabled)| enabled && self.module.processor != Processor::Gfx1201);
         for (number, (wave, indices)) in
             block.waves.iter_mut().zip(self.thread_indices.chunks(halves)).enumerate()
         {
             let registers = &mut wave.registers;
-            registers.scalar[..128].copy_from_slice(&self.scalars[..128]);
+            registers.scalar[..INITIAL].copy_from_slice(&self.scalars[..INITIAL]);
+            registers.set_word(BLOCK_RANK, rank as u32);
+            registers.set_word(WAVE_NUMBER, number as u32);
+            if self.module.processor == Processor::Gfx1201 {
+                let [x, y, z] = block.index;
+                registers.set_word(TTMP7, z << 16 | y);
+                registers.set(TTMP7 + 1, 2, join((number as u32) << 25, x));
+            }
             for (register, (&index, _)) in
                 (self.descriptor.user_register_count() as u8..).zip(enabled.clone())
             {

@@ -3,7 +3,9 @@
 //! The types of the function's parameters say how its operands are read, so that the tables in
 //! `isa` can write an instruction as a plain closure.
 
-use crate::registers::{LANES, Registers, Row, join};
+use std::sync::Arc;
+
+use crate::registers::{LANES, Registers, Row, active, join};
 
 /// Compiles a function once for each level of vector instructions, and chooses at run time.
 macro_rules! vectorised {
@@ -22,6 +24,14 @@ pub(crate) use vectorised;
 pub enum Type {
     Nothing,
     B16,
+    /// 16-bit floats, which a meaning takes and gives as `f32`. Further operations convert them.
+    F16,
+    Bf16,
+    /// One that is not converted.
+    F16Bits,
+    /// Two 16-bit floats, as they are in the register.
+    F16Pair,
+    Bf16Pair,
     B32,
     F32,
     U64,
@@ -38,9 +48,14 @@ impl Type {
     pub const fn words(self) -> usize {
         match self {
             Self::Nothing | Self::Mask | Self::Lane => 0,
-            Self::B16 | Self::B32 | Self::F32 => 1,
             Self::U64 | Self::I64 | Self::F64 => 2,
+            _ => 1,
         }
+    }
+
+    /// Whether it fills half a register.
+    pub fn is_half(self) -> bool {
+        matches!(self, Self::B16 | Self::F16 | Self::Bf16 | Self::F16Bits)
     }
 }
 
@@ -136,43 +151,102 @@ pub struct Meaning {
     pub bind: Box<dyn Fn(Places) -> Step>,
 }
 
+impl Meaning {
+    /// The same, with each `f32` kept in 16 bits.
+    pub fn halved(self) -> Self {
+        let halve = |ty| if ty == Type::F32 { Type::F16 } else { ty };
+        Self { sources: self.sources.map(halve), value: halve(self.value), ..self }
+    }
+
+    /// The same, with the first sources kept in registers as `types`.
+    pub fn taking<const N: usize>(mut self, types: [Type; N]) -> Self {
+        self.sources[..N].copy_from_slice(&types);
+        self
+    }
+
+    /// The same, with the result kept in a register as `value`.
+    pub fn giving(self, value: Type) -> Self {
+        Self { value, ..self }
+    }
+}
+
 /// A closure over up to four operands.
-pub trait Function<Parameters> {
-    fn meaning(self) -> Meaning;
+pub trait Function<Parameters>: Copy + Send + Sync + 'static {
+    type A: Operand;
+    type B: Operand;
+    type C: Operand;
+    type D: Operand;
+    type R: Output;
+    fn call(&self, a: Self::A, b: Self::B, c: Self::C, d: Self::D) -> Self::R;
 }
 
 macro_rules! function {
-    ($($name:ident: $ty:ident),*; $($absent:tt)*) => {
+    ($($name:ident: $ty:ident),*; $($absent:ident)*) => {
         impl<$($ty: Operand,)* R: Output, F> Function<($($ty,)*)> for F
         where
             F: Fn($($ty),*) -> R + Copy + Send + Sync + 'static,
         {
-            fn meaning(self) -> Meaning {
-                four(#[inline(always)] move |$($name,)* $($absent: ()),*| self($($name),*))
+            $(type $ty = $ty;)*
+            $(type $absent = ();)*
+            type R = R;
+
+            #[inline(always)]
+            fn call(&self, $($name: $ty,)* $(_: Self::$absent),*) -> R {
+                self($($name),*)
             }
         }
     };
 }
 
-function!(a: A; _ _ _);
-function!(a: A, b: B; _ _);
-function!(a: A, b: B, c: C; _);
+function!(a: A; B C D);
+function!(a: A, b: B; C D);
+function!(a: A, b: B, c: C; D);
 function!(a: A, b: B, c: C, d: D;);
 
-/// The meaning of an instruction that applies `function` in every active lane.
-pub fn lanes<Parameters>(function: impl Function<Parameters>) -> Meaning {
-    function.meaning()
+fn typed<P, F: Function<P>>(bind: Box<dyn Fn(Places) -> Step>) -> Meaning {
+    let sources = [F::A::TYPE, F::B::TYPE, F::C::TYPE, F::D::TYPE];
+    Meaning { sources, value: F::R::VALUE, mask: F::R::MASK, bind }
 }
 
-fn four<A: Operand, B: Operand, C: Operand, D: Operand, R: Output>(
-    function: impl Fn(A, B, C, D) -> R + Copy + Send + Sync + 'static,
-) -> Meaning {
-    Meaning {
-        sources: [A::TYPE, B::TYPE, C::TYPE, D::TYPE],
-        value: R::VALUE,
-        mask: R::MASK,
-        bind: Box::new(move |places| Box::new(move |registers| map(registers, &places, function))),
-    }
+/// The meaning of an instruction that applies `function` in every active lane.
+pub fn lanes<P, F: Function<P>>(function: F) -> Meaning {
+    typed::<P, F>(Box::new(move |places| {
+        Box::new(move |registers| map::<P, F>(registers, &places, function))
+    }))
+}
+
+/// As [`lanes`], but a lane at a time, in a loop that all such instructions share. It is for those
+/// that are rare or would not vectorise, and costs next to nothing to compile.
+pub fn singly<P, F: Function<P, R: Operand>>(function: F) -> Meaning {
+    let erased = move |[a, b, c]: [u64; 3]| {
+        let (a, b, c) = (F::A::from_bits(a), F::B::from_bits(b), F::C::from_bits(c));
+        function.call(a, b, c, F::D::from_bits(0)).bits()
+    };
+    let words = [F::A::TYPE, F::B::TYPE, F::C::TYPE, <F::R as Operand>::TYPE].map(Type::words);
+    typed::<P, F>(one_by_one(Arc::new(erased), words))
+}
+
+/// `words` has the widths of three sources and of the result.
+fn one_by_one(
+    function: Arc<dyn Fn([u64; 3]) -> u64 + Send + Sync>,
+    words: [usize; 4],
+) -> Box<dyn Fn(Places) -> Step> {
+    Box::new(move |places| {
+        let function = function.clone();
+        let row =
+            move |first: u16, word: usize| usize::from(first) + word * usize::from(places.step);
+        Box::new(move |registers| {
+            for lane in active(registers.word(places.exec)) {
+                let value = function([0, 1, 2].map(|i| {
+                    let word = |word| registers.rows[row(places.sources[i], word)].0[lane];
+                    (0..words[i]).map(|index| u64::from(word(index)) << (32 * index)).sum()
+                }));
+                for word in 0..words[3] {
+                    registers.rows[row(places.value, word)].0[lane] = (value >> (32 * word)) as u32;
+                }
+            }
+        })
+    })
 }
 
 struct Reader<'r> {
@@ -203,30 +277,26 @@ impl<'r> Reader<'r> {
 }
 
 vectorised! {
-    fn map<A: Operand, B: Operand, C: Operand, D: Operand, R: Output, F: Fn(A, B, C, D) -> R>(
-        registers: &mut Registers,
-        places: &Places,
-        function: F,
-    ) {
+    fn map<P, F: Function<P>>(registers: &mut Registers, places: &Places, function: F) {
         let exec = registers.word(places.exec);
-        if exec == 0 && !R::MASK {
+        if exec == 0 && !F::R::MASK {
             return;
         }
-        let (a, b) = (Reader::new::<A>(registers, places, 0), Reader::new::<B>(registers, places, 1));
-        let (c, d) = (Reader::new::<C>(registers, places, 2), Reader::new::<D>(registers, places, 3));
+        let (a, b) = (Reader::new::<F::A>(registers, places, 0), Reader::new::<F::B>(registers, places, 1));
+        let (c, d) = (Reader::new::<F::C>(registers, places, 2), Reader::new::<F::D>(registers, places, 3));
         let (mut low, mut high, mut mask) = (Row::ZERO, Row::ZERO, 0);
         for lane in 0..LANES {
-            let (value, bit) = function(a.get(lane), b.get(lane), c.get(lane), d.get(lane)).split();
+            let (value, bit) = function.call(a.get(lane), b.get(lane), c.get(lane), d.get(lane)).split();
             (low.0[lane], high.0[lane]) = (value as u32, (value >> 32) as u32);
             mask |= u32::from(bit) << lane;
         }
-        if R::VALUE.words() > 0 {
+        if F::R::VALUE.words() > 0 {
             registers.blend(places.value.into(), &low, exec);
         }
-        if R::VALUE.words() > 1 {
+        if F::R::VALUE.words() > 1 {
             registers.blend(usize::from(places.value) + usize::from(places.step), &high, exec);
         }
-        if R::MASK {
+        if F::R::MASK {
             registers.set_word(places.mask, mask & exec);
         }
     }

@@ -19,14 +19,15 @@ mod lanes;
 mod lower;
 mod memory;
 mod module;
+mod processor;
 mod program;
 mod registers;
 mod scheduler;
 mod wave;
 
-pub use decode::Processor;
 pub use dispatch::Dispatch;
 pub use fault::{Cause, Fault};
 pub use memory::{Memory, Owner};
 pub use module::{LoadError, Module};
+pub use processor::Processor;
 pub use wave::WALL_CLOCK_KHZ;

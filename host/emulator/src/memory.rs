@@ -53,6 +53,15 @@ impl Allocation {
         Some(())
     }
 
+    /// Word `index`, or zero past the end, before the allocation is shared.
+    pub fn word(&self, index: usize) -> u32 {
+        if 4 * index as u64 >= self.size {
+            return 0;
+        }
+        // SAFETY: the word is aligned and begins in the mapping, which has a further page.
+        unsafe { self.map.as_ptr().cast::<u32>().add(index).read() }
+    }
+
     fn holds(&self, first: u64, end: u64, write: bool) -> bool {
         let start = self.start();
         first >= start + if write { self.writable_from } else { 0 } && end <= start + self.size

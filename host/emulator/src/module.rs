@@ -37,8 +37,8 @@ pub struct Module {
     code: Vec<u32>,
     /// The address of `code` in the code object.
     code_address: u64,
-    /// For waves of 32 and of 64.
-    programs: [OnceLock<Program>; 2],
+    /// For waves of 32 and of 64, which keep denormals or flush them.
+    programs: [[OnceLock<Program>; 2]; 2],
 }
 
 impl Module {
@@ -91,10 +91,12 @@ impl Module {
         self.symbols.iter().find(|(known, _)| known == name).map(|&(_, address)| address)
     }
 
-    pub(crate) fn program(&self, lanes: usize) -> &Program {
-        let lower =
-            || Program::new(self.processor, lanes, &self.code, self.base + self.code_address);
-        self.programs[lanes / 64].get_or_init(lower)
+    pub(crate) fn program(&self, descriptor: &Descriptor) -> &Program {
+        let (lanes, flushing) =
+            (descriptor.wave_size() as usize, descriptor.float_mode() >> 4 != 15);
+        let base = self.base + self.code_address;
+        let lower = || Program::new(self.processor, lanes, flushing, &self.code, base);
+        self.programs[lanes / 64][usize::from(flushing)].get_or_init(lower)
     }
 
     /// The mnemonic and address of the instruction at a word of the code.
@@ -116,8 +118,8 @@ impl Drop for Module {
 
 fn describe(object: &CodeObject, kernel: &Kernel) -> Result<(Kernel, Descriptor), LoadError> {
     let descriptor = object.descriptor(kernel)?;
-    let lacks = if !descriptor.ieee_arithmetic() {
-        "flushes denormals or does not round to nearest, which the emulator cannot do"
+    let lacks = if descriptor.float_mode() & 15 != 0 {
+        "does not round to nearest, which is all that the emulator can do"
     } else if kernel.scratch_bytes > MAX_SCRATCH_BYTES {
         "needs more than 256 KiB of scratch for each thread"
     } else {

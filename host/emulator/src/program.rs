@@ -1,5 +1,7 @@
 //! A code object's instructions, lowered once and then shared by every wave.
 
+use std::iter::successors;
+
 use crate::Processor;
 use crate::access::Reach;
 use crate::decode::decode;
@@ -45,14 +47,24 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(processor: Processor, lanes: usize, code: &[u32], base: u64) -> Self {
-        let mut lowering = Lowering::new(processor, lanes, base);
-        let (mut starts, mut word) = (vec![None; code.len()], 0);
-        while word < code.len() {
+    /// `flushing` says whether waves start in a mode that flushes denormals.
+    pub fn new(
+        processor: Processor,
+        lanes: usize,
+        flushing: bool,
+        code: &[u32],
+        base: u64,
+    ) -> Self {
+        let at =
+            |word: usize| (word < code.len()).then(|| (word, decode(processor, &code[word..])));
+        let instructions = || successors(at(0), |(word, instruction)| at(word + instruction.words));
+        let sets_mode = |name: &str| name == "s_denorm_mode" || name.starts_with("s_setreg");
+        let flushing = flushing || instructions().any(|(_, it)| it.name.is_some_and(sets_mode));
+        let mut lowering = Lowering::new(processor, lanes, flushing, base);
+        let mut starts = vec![None; code.len()];
+        for (word, instruction) in instructions() {
             starts[word] = Some(lowering.len() as u32);
-            let instruction = decode(processor, &code[word..]);
             lowering.instruction(word, &instruction);
-            word += instruction.words;
         }
         Self { operations: lowering.finish(), starts, base }
     }

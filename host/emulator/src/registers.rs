@@ -19,6 +19,16 @@ pub const SCC: u8 = 253;
 /// Numbers that encode constants are free for registers of the emulator's own. Each is a pair.
 pub const DISCARD: u8 = 128;
 pub const STAGED_MASK: u8 = 130;
+/// The lanes that the instruction in hand writes, where those are fewer than the active ones.
+pub const LIVE: u8 = 132;
+pub const ALL_LANES: u8 = 134;
+/// These are single words. The first is the hardware's register of floating-point modes.
+pub const MODE: u8 = 136;
+pub const BLOCK_RANK: u8 = 137;
+pub const WAVE_NUMBER: u8 = 138;
+pub const WAVES_IN_BLOCK: u8 = 139;
+/// How many scalar registers a wave's start sets.
+pub const INITIAL: usize = 140;
 
 pub struct Registers {
     /// Any `u8` is in bounds.
@@ -52,6 +62,12 @@ impl Registers {
         if words > 1 {
             self.set_word(register.wrapping_add(1), (value >> 32) as u32);
         }
+    }
+
+    /// One lane of a wave, in the register whose first half is `row`.
+    #[inline(always)]
+    pub fn lane(&mut self, row: usize, lane: usize) -> &mut u32 {
+        &mut self.rows[row + lane / LANES].0[lane % LANES]
     }
 
     /// Writes the lanes of `values` that are set in `exec`.

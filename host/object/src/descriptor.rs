@@ -2,6 +2,8 @@
 //!
 //! Offsets and bits are those of "Kernel Descriptor" in LLVM's AMDGPU usage guide.
 
+use std::ops::Range;
+
 /// A value that a kernel can ask to find in its first scalar registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -99,8 +101,15 @@ impl Descriptor {
         self.field(Self::COMPUTE_PGM_RSRC2, 11, 2) as usize + 1
     }
 
-    /// Whether arithmetic of every width rounds to nearest and keeps denormals, as IEEE 754 does.
-    pub fn ieee_arithmetic(&self) -> bool {
-        self.field(Self::COMPUTE_PGM_RSRC1, 12, 8) == 0xf0
+    /// The low byte of the mode register: four bits for rounding, then four for denormals. IEEE 754's
+    /// default is `0xf0`.
+    pub fn float_mode(&self) -> u32 {
+        self.field(Self::COMPUTE_PGM_RSRC1, 12, 8)
+    }
+
+    /// The words of the arguments that follow the [user registers](Self::user_registers).
+    pub fn preloaded_words(&self) -> Range<usize> {
+        let first = self.field(Self::KERNEL_CODE_PROPERTIES, 23, 9) as usize;
+        first..first + self.field(Self::KERNEL_CODE_PROPERTIES, 16, 7) as usize
     }
 }

@@ -40,12 +40,8 @@ pub enum Form {
     },
     Vector(Vector),
     Dual([(&'static str, Vector); 2]),
-    /// The sources of the low result, and those of the high one.
-    Packed {
-        dst: u16,
-        sources: [[Source; 3]; 2],
-        clamp: bool,
-    },
+    Packed(Packed),
+    Matrix(Matrix),
     Shared {
         dst: u16,
         data: [u16; 2],
@@ -53,6 +49,7 @@ pub enum Form {
         offset: u16,
     },
     Flat(Flat),
+    Buffer(Buffer),
     /// Operands that are not decoded.
     Opaque,
     /// A feature that the emulator lacks.
@@ -62,15 +59,14 @@ pub enum Form {
 impl Form {
     pub(super) fn has_literal(&self, name: &str) -> bool {
         let any = |sources: &[Source]| sources.iter().any(|source| source.code == LITERAL);
-        let vector = |name: &str, vector: &Vector| {
-            any(&vector.sources) || name.contains("ak_f") || name.contains("mk_f")
-        };
+        let takes_constant = |name: &str| name.contains("ak_f") || name.contains("mk_f");
+        let vector = |name: &str, vector: &Vector| any(&vector.sources) || takes_constant(name);
         match self {
-            Self::Scalar { sources, .. } => sources.contains(&LITERAL),
+            Self::Scalar { sources, .. } => sources.contains(&LITERAL) || takes_constant(name),
             Self::Immediate { .. } => name == "s_setreg_imm32_b32",
             Self::Vector(operands) => vector(name, operands),
             Self::Dual(pair) => pair.iter().any(|(name, operands)| vector(name, operands)),
-            Self::Packed { sources, .. } => any(&sources[0]),
+            Self::Packed(packed) => any(&packed.sources[0]),
             _ => false,
         }
     }
@@ -128,12 +124,55 @@ pub struct Source {
     /// Whether to take the second half of a register or pair.
     pub high: bool,
     pub part: Option<Part>,
+    pub dpp: Option<Dpp>,
 }
 
 impl Source {
     pub fn plain(code: u16) -> Self {
-        Self { code, negate: false, absolute: false, high: false, part: None }
+        Self { code, negate: false, absolute: false, high: false, part: None, dpp: None }
     }
+}
+
+/// How a source is taken from other lanes.
+#[derive(Clone, Copy)]
+pub struct Dpp {
+    pub pattern: Pattern,
+    pub fetches_inactive: bool,
+    /// Whether a lane with nothing to fetch takes zero. If not, it writes nothing.
+    pub zeroes: bool,
+    /// Which rows of 16 lanes write, and which banks of four lanes in each.
+    pub rows: u8,
+    pub banks: u8,
+}
+
+#[derive(Clone, Copy)]
+pub enum Pattern {
+    /// DPP16's control field.
+    Control(u16),
+    /// Three bits for each of eight lanes.
+    Eight(u32),
+}
+
+#[derive(Clone, Copy)]
+pub struct Packed {
+    pub dst: u16,
+    /// The sources of the low result, and those of the high one.
+    pub sources: [[Source; 3]; 2],
+    pub clamp: bool,
+}
+
+/// The operands of a matrix product. MFMA gives the three modifiers other names and senses.
+#[derive(Clone, Copy)]
+pub struct Matrix {
+    pub dst: u16,
+    pub sources: [u16; 3],
+    /// Or BLGP.
+    pub negate: u16,
+    /// Or CBSZ.
+    pub negate_high: u16,
+    /// Or ABID.
+    pub select: u16,
+    pub clamp: bool,
 }
 
 /// A byte or a half of a register.
@@ -178,6 +217,22 @@ pub struct Flat {
     /// A scalar register.
     pub base: Option<u16>,
     pub offset: i32,
+    /// Whether an atomic returns the old value.
+    pub returns: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Buffer {
+    pub data: u16,
+    /// The first of the vector registers with the index and the offset, as far as there are any.
+    pub address: u16,
+    pub has_index: bool,
+    pub has_offset: bool,
+    /// The first of the four scalar registers that describe the buffer.
+    pub resource: u16,
+    /// A scalar operand that is added to the base.
+    pub further: u16,
+    pub offset: u32,
     /// Whether an atomic returns the old value.
     pub returns: bool,
 }

@@ -2,6 +2,7 @@
 
 use std::num::FpCategory;
 
+use super::narrow::F16;
 use crate::lanes::{Meaning, Operand, lanes};
 
 /// Whether a predicate holds for less, equal, greater and unordered operands.
@@ -48,6 +49,12 @@ fn in_class(category: FpCategory, negative: bool, quiet: bool, classes: u32) -> 
     classes >> (if negative { 5 - from_zero } else { 6 + from_zero }) & 1 == 1
 }
 
+fn half_in_class(a: f32, classes: u16) -> bool {
+    let subnormal = a != 0.0 && a.abs() < F16.least_normal();
+    let category = if subnormal { FpCategory::Subnormal } else { a.classify() };
+    in_class(category, a.is_sign_negative(), a.to_bits() >> 22 & 1 == 1, classes.into())
+}
+
 pub fn meaning(name: &str) -> Option<Meaning> {
     let rest = name.strip_prefix("v_cmp_").or_else(|| name.strip_prefix("v_cmpx_"))?;
     match rest.split_once('_')? {
@@ -57,6 +64,8 @@ pub fn meaning(name: &str) -> Option<Meaning> {
         ("class", "f64") => Some(lanes(|a: f64, classes| {
             in_class(a.classify(), a.is_sign_negative(), a.to_bits() >> 51 & 1 == 1, classes)
         })),
+        ("class", "f16") => Some(lanes(half_in_class).halved()),
+        (predicate, "f16") => compare::<f32>(predicate).map(Meaning::halved),
         (predicate, "u16") => compare::<u16>(predicate),
         (predicate, "i16") => compare::<i16>(predicate),
         (predicate, "u32") => compare::<u32>(predicate),

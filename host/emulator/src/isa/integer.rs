@@ -1,6 +1,6 @@
 //! Vector instructions on integers and bits.
 
-use crate::lanes::{Lane, Meaning, lanes};
+use crate::lanes::{Lane, Meaning, lanes, singly};
 use crate::registers::join;
 
 pub fn meaning(name: &str) -> Option<Meaning> {
@@ -59,11 +59,11 @@ fn arithmetic(name: &str) -> Option<Meaning> {
         "v_mad_i32_i16" => {
             lanes(|a: i16, b: i16, c: i32| c.wrapping_add(i32::from(a) * i32::from(b)))
         }
-        "v_mad_u64_u32" => lanes(|a: u32, b: u32, c: u64| {
+        "v_mad_u64_u32" | "v_mad_co_u64_u32" => lanes(|a: u32, b: u32, c: u64| {
             let sum = c.wrapping_add(u64::from(a) * u64::from(b));
             (sum, sum < c)
         }),
-        "v_mad_i64_i32" => lanes(|a: i32, b: i32, c: i64| {
+        "v_mad_i64_i32" | "v_mad_co_i64_i32" => lanes(|a: i32, b: i32, c: i64| {
             let sum = i128::from(i64::from(a) * i64::from(b)) + i128::from(c);
             (sum as i64, sum < 0)
         }),
@@ -125,8 +125,8 @@ fn bits(name: &str) -> Option<Meaning> {
         "v_lshlrev_b64" => lanes(|by: u32, a: u64| a.wrapping_shl(by)),
         "v_lshrrev_b64" => lanes(|by: u32, a: u64| a.wrapping_shr(by)),
         "v_ashrrev_i64" => lanes(|by: u32, a: i64| a.wrapping_shr(by)),
-        "v_alignbit_b32" => lanes(|high, low, by: u32| (join(low, high) >> (by & 31)) as u32),
-        "v_alignbyte_b32" => lanes(|high, low, by: u32| (join(low, high) >> (8 * (by & 3))) as u32),
+        "v_alignbit_b32" => lanes(|high, low, by: u16| (join(low, high) >> (by & 31)) as u32),
+        "v_alignbyte_b32" => lanes(|high, low, by: u16| (join(low, high) >> (8 * (by & 3))) as u32),
 
         "v_bfe_u32" => {
             lanes(|a: u32, at: u32, width: u32| a.wrapping_shr(at) & !u32::MAX.wrapping_shl(width))
@@ -188,6 +188,9 @@ fn narrow(name: &str) -> Option<Meaning> {
         "v_lshlrev_b16" => lanes(|by: u16, a: u16| a << (by & 15)),
         "v_lshrrev_b16" => lanes(|by: u16, a: u16| a >> (by & 15)),
         "v_ashrrev_i16" => lanes(|by: u16, a: i16| a >> (by & 15)),
+        "v_sat_pk_u8_i16" => singly(|a: i32| {
+            u16::from_le_bytes([a << 16 >> 16, a >> 16].map(|half| half.clamp(0, 255) as u8))
+        }),
         "v_cvt_u32_u16" => lanes(|a: u16| u32::from(a)),
         "v_cvt_i32_i16" => lanes(|a: i16| i32::from(a)),
         "v_cvt_pk_u16_u32" => lanes(|low: u32, high: u32| high.min(0xffff) << 16 | low.min(0xffff)),
@@ -196,6 +199,10 @@ fn narrow(name: &str) -> Option<Meaning> {
         }),
         _ => return None,
     })
+}
+
+pub fn within_i32(a: i64) -> i32 {
+    a.clamp(i32::MIN.into(), i32::MAX.into()) as i32
 }
 
 /// The meanings with the clamp bit set.
@@ -211,6 +218,28 @@ pub fn saturating(name: &str) -> Option<Meaning> {
         "v_subrev_u16" => lanes(|a: u16, b: u16| b.saturating_sub(a)),
         "v_add_i16" | "v_add_nc_i16" => lanes(i16::saturating_add),
         "v_sub_i16" | "v_sub_nc_i16" => lanes(i16::saturating_sub),
+        "v_add_co_u32" => lanes(|a: u32, b: u32| (a.saturating_add(b), b > !a)),
+        "v_sub_co_u32" => lanes(|a: u32, b: u32| (a.saturating_sub(b), b > a)),
+        "v_subrev_co_u32" => lanes(|a: u32, b: u32| (b.saturating_sub(a), a > b)),
+        "v_sad_u32" => singly(|a: u32, b: u32, c: u32| a.abs_diff(b).saturating_add(c)),
+        "v_mul_u32_u24" => singly(|a, b| (u24(a) * u24(b)).min(u32::MAX.into()) as u32),
+        "v_mul_i32_i24" => singly(|a, b| within_i32(i24(a) * i24(b))),
+        "v_mad_u32_u24" => {
+            singly(|a, b, c: u32| (u24(a) * u24(b) + u64::from(c)).min(u32::MAX.into()) as u32)
+        }
+        "v_mad_i32_i24" => singly(|a, b, c: i32| within_i32(i24(a) * i24(b) + i64::from(c))),
+        "v_mad_u32_u16" => {
+            singly(|a: u16, b: u16, c: u32| c.saturating_add(u32::from(a) * u32::from(b)))
+        }
+        "v_mad_i32_i16" => {
+            singly(|a: i16, b: i16, c: i32| c.saturating_add(i32::from(a) * i32::from(b)))
+        }
+        "v_mad_u16" | "v_mad_legacy_u16" => {
+            singly(|a: u16, b: u16, c: u16| a.saturating_mul(b).saturating_add(c))
+        }
+        "v_mad_i16" | "v_mad_legacy_i16" => singly(|a: i16, b: i16, c: i16| {
+            (i32::from(a) * i32::from(b) + i32::from(c)).clamp(-0x8000, 0x7fff) as i16
+        }),
         _ => return None,
     })
 }

@@ -1,5 +1,8 @@
 //! Memory instructions. Their mnemonics are regular, so the meaning is read off the words.
 
+use super::float::{Nans, double, single};
+use super::narrow::{BF16, F16, Format};
+
 /// What a memory instruction does at each lane's address.
 #[derive(Clone, Copy)]
 pub enum Access {
@@ -9,6 +12,8 @@ pub enum Access {
     Atomic {
         update: Update,
         returns: bool,
+        /// As in [`Shape`].
+        stride: Option<usize>,
     },
 }
 
@@ -28,13 +33,15 @@ pub struct Update {
     /// From the old value and the operands to the new value.
     pub apply: fn(u64, u64, u64) -> u64,
     /// Whether there is a second operand.
-    pub compares: bool,
+    pub binary: bool,
 }
 
 /// The meaning of `<space>_<rest>`, given `rest`.
 pub fn meaning(rest: &str) -> Option<Access> {
-    let mut words = rest.split('_').filter(|&word| word != "atomic");
-    let verb = words.next()?;
+    let joined = [("sub_clamp", "csub"), ("cond_sub", "condsub"), ("pk_add", "pkadd")];
+    let rest = joined.iter().fold(rest.to_owned(), |rest, (two, one)| rest.replace(two, one));
+    let mut words = rest.split('_').filter(|&word| word != "atomic" && word != "num");
+    let mut verb = words.next()?;
     let mut shape = Shape { bytes: 4, signed: false, half: None, stride: None };
     let (mut float, mut returns) = (false, false);
     for word in words {
@@ -48,6 +55,8 @@ pub fn meaning(rest: &str) -> Option<Access> {
             "dwordx4" | "b128" => shape.bytes = 16,
             "dwordx8" | "b256" => shape.bytes = 32,
             "dwordx16" | "b512" => shape.bytes = 64,
+            "f16" => {}
+            "bf16" => verb = "pkaddbf",
             "f32" => float = true,
             "f64" => (float, shape.bytes) = (true, 8),
             "d16" => shape.half = Some(false),
@@ -58,16 +67,42 @@ pub fn meaning(rest: &str) -> Option<Access> {
             _ => return None,
         }
     }
+    // gfx9 has the two addresses in the verb.
+    for (suffix, stride) in [("2", 1), ("2st64", 64)] {
+        if let Some(stem @ ("read" | "write" | "wrxchg")) = verb.strip_suffix(suffix) {
+            (verb, shape.stride) = (stem, Some(stride));
+        }
+    }
     Some(match verb {
         "load" | "read" => Access::Load(shape),
-        "read2" => Access::Load(Shape { stride: Some(1), ..shape }),
-        "read2st64" => Access::Load(Shape { stride: Some(64), ..shape }),
         "store" | "write" => Access::Store(shape),
-        "write2" => Access::Store(Shape { stride: Some(1), ..shape }),
-        "write2st64" => Access::Store(Shape { stride: Some(64), ..shape }),
-        _ if shape.stride.is_some() => return None,
-        _ => Access::Atomic { update: update(verb, shape, float)?, returns },
+        _ => Access::Atomic { update: update(verb, shape, float)?, returns, stride: shape.stride },
     })
+}
+
+type Apply = fn(u64, u64, u64) -> u64;
+
+macro_rules! floats {
+    ($verb:expr, $ty:ty, $module:ident) => {{
+        fn of(bits: u64) -> $ty {
+            <$ty>::from_bits(bits as _)
+        }
+        let apply: Apply = match $verb {
+            "add" => |old, a, _| (of(old) + of(a)).to_bits().into(),
+            "min" => |old, a, _| $module::min(of(old), of(a), Nans::Missing).to_bits().into(),
+            "max" => |old, a, _| $module::max(of(old), of(a), Nans::Missing).to_bits().into(),
+            "cmpswap" | "cmpstore" => |old, new, same| if of(old) == of(same) { new } else { old },
+            "cmpst" => |old, same, new| if of(old) == of(same) { new } else { old },
+            _ => return None,
+        };
+        apply
+    }};
+}
+
+fn add_pairs(format: Format, a: u64, b: u64) -> u64 {
+    let sum =
+        |at: u32| format.encode(format.decode((a >> at) as u32) + format.decode((b >> at) as u32));
+    (sum(16) << 16 | sum(0)).into()
 }
 
 /// Values arrive zero-extended, and the result is cut to size.
@@ -77,18 +112,24 @@ fn update(verb: &str, Shape { bytes, signed, .. }: Shape, float: bool) -> Option
         "umin" | "umax" => (&verb[1..], false),
         _ => (verb, signed),
     };
-    let apply: fn(u64, u64, u64) -> u64 = match (verb, bytes) {
-        ("add", 4) if float => {
-            |old, a, _| (f32::from_bits(old as u32) + f32::from_bits(a as u32)).to_bits().into()
-        }
-        ("add", 8) if float => |old, a, _| (f64::from_bits(old) + f64::from_bits(a)).to_bits(),
-        _ if float => return None,
+    let apply: Apply = match (verb, bytes) {
+        (_, 4) if float => floats!(verb, f32, single),
+        (_, 8) if float => floats!(verb, f64, double),
+        ("pkadd", _) => |old, a, _| add_pairs(F16, old, a),
+        ("pkaddbf", _) => |old, a, _| add_pairs(BF16, old, a),
         ("swap" | "wrxchg" | "storexchg", _) => |_, a, _| a,
         ("cmpswap" | "cmpstore", _) => |old, new, expected| if old == expected { new } else { old },
         // gfx9's shared memory takes them the other way round.
         ("cmpst", _) => |old, expected, new| if old == expected { new } else { old },
         ("add", _) => |old, a, _| old.wrapping_add(a),
         ("sub", _) => |old, a, _| old.wrapping_sub(a),
+        ("rsub", _) => |old, a, _| a.wrapping_sub(old),
+        ("csub", _) => |old, a, _| old.saturating_sub(a),
+        ("condsub", _) => |old, a, _| old.checked_sub(a).unwrap_or(old),
+        ("wrap", _) => |old, a, b| old.checked_sub(a).unwrap_or(old + b),
+        ("inc", _) => |old, limit, _| if old >= limit { 0 } else { old + 1 },
+        ("dec", _) => |old, limit, _| if old == 0 || old > limit { limit } else { old - 1 },
+        ("mskor", _) => |old, mask, a| old & !mask | a,
         ("and", _) => |old, a, _| old & a,
         ("or", _) => |old, a, _| old | a,
         ("xor", _) => |old, a, _| old ^ a,
@@ -100,5 +141,9 @@ fn update(verb: &str, Shape { bytes, signed, .. }: Shape, float: bool) -> Option
         ("max", _) => |old, a, _| old.max(a),
         _ => return None,
     };
-    Some(Update { bytes, apply, compares: verb.starts_with("cmp") })
+    Some(Update {
+        bytes,
+        apply,
+        binary: verb.starts_with("cmp") || matches!(verb, "mskor" | "wrap"),
+    })
 }

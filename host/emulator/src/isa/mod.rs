@@ -1,18 +1,31 @@
 //! What each mnemonic means, whatever its encoding. Where the families name an instruction
 //! differently, gfx9's name comes first.
 
+pub mod buffer;
 mod compare;
+mod convert;
 mod division;
+pub mod dot;
 mod float;
+mod graphics;
 mod integer;
+pub mod matrix;
 pub mod memory;
+pub mod narrow;
 pub mod scalar;
+pub mod shuffle;
 
+use crate::Processor;
 use crate::lanes::Meaning;
 
 /// The meaning of a vector instruction that works within each lane. `clamp` makes an integer
 /// instruction saturate; on a floating-point result it is a modifier, and is ignored here.
-pub fn vector(name: &str, clamp: bool) -> Option<Meaning> {
+pub fn vector(processor: Processor, name: &str, clamp: bool) -> Option<Meaning> {
     let integer = if clamp { integer::saturating(name) } else { integer::meaning(name) };
-    integer.or_else(|| float::meaning(name)).or_else(|| compare::meaning(name))
+    integer
+        .or_else(|| compare::meaning(name))
+        .or_else(|| float::meaning(name))
+        .or_else(|| convert::meaning(processor, name))
+        .or_else(|| dot::meaning(processor, name, clamp, [false; 2]))
+        .or_else(|| graphics::meaning(name, clamp))
 }

@@ -49,6 +49,11 @@ fn compare<T: Operand + PartialOrd>(predicate: &str) -> Option<Meaning> {
     Some(test(move |a: T, b: T| holds(outcomes, a, b)))
 }
 
+/// The groups of four bits that are not zero.
+fn quads(a: u64) -> impl Iterator<Item = u32> {
+    (0..16).filter(move |at| a >> (4 * at) & 15 != 0)
+}
+
 /// The instructions that come as `_b32` and as `_b64`. Where an encoding has one source, the second
 /// is the destination's old value.
 macro_rules! bits {
@@ -80,6 +85,8 @@ macro_rules! bits {
             "s_flbit_i32" | "s_clz_i32" => {
                 plain(|a: $ty, ()| found(a.leading_zeros(), <$ty>::BITS))
             }
+            "s_wqm" => nonzero(|a: $ty, ()| quads(a.into()).map(|at| 15 << (4 * at)).sum::<$ty>()),
+            "s_quadmask" => nonzero(|a: $ty, ()| quads(a.into()).map(|at| 1 << at).sum::<$ty>()),
             "s_bitset0" => plain(|at: u32, old: $ty| old & !<$ty>::wrapping_shl(1, at)),
             "s_bitset1" => plain(|at: u32, old: $ty| old | <$ty>::wrapping_shl(1, at)),
             "s_bitcmp0" => test(|a: $ty, at: u32| a.wrapping_shr(at) & 1 == 0),
@@ -101,12 +108,12 @@ macro_rules! extract {
 
 pub fn meaning(name: &str) -> Option<Meaning> {
     Some(match name {
-        "s_add_u32" => flagged(|a, b, _| add_carry(a, b, false)),
-        "s_sub_u32" => flagged(|a, b, _| subtract_borrow(a, b, false)),
-        "s_addc_u32" => flagged(add_carry),
-        "s_subb_u32" => flagged(subtract_borrow),
-        "s_add_i32" => flagged(|a: i32, b, _| a.overflowing_add(b)),
-        "s_sub_i32" => flagged(|a: i32, b, _| a.overflowing_sub(b)),
+        "s_add_u32" | "s_add_co_u32" => flagged(|a, b, _| add_carry(a, b, false)),
+        "s_sub_u32" | "s_sub_co_u32" => flagged(|a, b, _| subtract_borrow(a, b, false)),
+        "s_addc_u32" | "s_add_co_ci_u32" => flagged(add_carry),
+        "s_subb_u32" | "s_sub_co_ci_u32" => flagged(subtract_borrow),
+        "s_add_i32" | "s_add_co_i32" => flagged(|a: i32, b, _| a.overflowing_add(b)),
+        "s_sub_i32" | "s_sub_co_i32" => flagged(|a: i32, b, _| a.overflowing_sub(b)),
         "s_lshl1_add_u32" | "s_lshl2_add_u32" | "s_lshl3_add_u32" | "s_lshl4_add_u32" => {
             let shift = name.chars().find_map(|c| c.to_digit(5))?;
             flagged(move |a: u32, b: u32, _| {
@@ -114,6 +121,9 @@ pub fn meaning(name: &str) -> Option<Meaning> {
                 (sum as u32, sum >> 32 != 0)
             })
         }
+        "s_add_nc_u64" => plain(u64::wrapping_add),
+        "s_sub_nc_u64" => plain(u64::wrapping_sub),
+        "s_mul_u64" => plain(u64::wrapping_mul),
         "s_mul_i32" => plain(i32::wrapping_mul),
         "s_mul_hi_u32" => plain(|a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
         "s_mul_hi_i32" => plain(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
@@ -132,6 +142,9 @@ pub fn meaning(name: &str) -> Option<Meaning> {
         "s_flbit_i32" | "s_cls_i32" => plain(|a: i32, ()| found((a ^ a >> 31).leading_zeros(), 32)),
         "s_flbit_i32_i64" | "s_cls_i32_i64" => {
             plain(|a: i64, ()| found((a ^ a >> 63).leading_zeros(), 64))
+        }
+        "s_bitreplicate_b64_b32" => {
+            plain(|a: u32, ()| (0..64).map(|at| u64::from(a >> (at / 2) & 1) << at).sum::<u64>())
         }
         "s_sext_i32_i8" => plain(|a: i32, ()| i32::from(a as i8)),
         "s_sext_i32_i16" => plain(|a: i32, ()| i32::from(a as i16)),

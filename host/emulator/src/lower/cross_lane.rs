@@ -1,17 +1,13 @@
-//! Vector instructions that move data between lanes, or between registers chosen at run time.
+//! Vector instructions that move data to or from one lane, or between registers named in odd ways.
 
-use super::{Lowered, Lowering, Place, TEMPORARIES, vgpr};
-use crate::decode::{ACCUMULATORS, Layout, VECTOR, Vector};
-use crate::lanes::{Type, lanes};
-use crate::registers::{EXEC, LANES, Registers, Row};
+use super::{Lowered, Lowering, OPERAND, Place, TEMPORARIES, vgpr};
+use crate::decode::{ACCUMULATORS, Part, VECTOR, Vector};
+use crate::lanes::Type;
+use crate::registers::EXEC;
 
 /// The bits of `s_set_gpr_idx_on` for the first source and for the destination.
 const RELATIVE_SOURCE: u16 = 1;
 const RELATIVE_DST: u16 = 8;
-
-fn lane(registers: &mut Registers, row: usize, lane: usize) -> &mut u32 {
-    &mut registers.rows[row + lane / LANES].0[lane % LANES]
-}
 
 impl Lowering {
     /// Lowers the instruction if it is one of these.
@@ -25,45 +21,42 @@ impl Lowering {
                 self.relative_move(dst, first, false)
             }
             (_, 1..) => Err("register indexing of this instruction"),
-            ("v_nop", _) => Ok(()),
             ("v_readfirstlane_b32", _) => self.read_lane(dst, first, None),
             ("v_readlane_b32", _) => self.read_lane(dst, first, Some(second)),
             ("v_writelane_b32", _) => self.write_lane(dst, first, second),
             ("v_accvgpr_mov_b32", _) if first >= VECTOR => {
-                self.assign(
-                    lanes(|a: u32| a),
-                    &[vgpr(first - VECTOR + ACCUMULATORS)],
-                    vgpr(dst + ACCUMULATORS),
-                );
+                self.copy(vgpr(first - VECTOR + ACCUMULATORS), vgpr(dst + ACCUMULATORS));
                 Ok(())
             }
-            ("v_swap_b32", _) if first >= VECTOR && vector.layout == Layout::Compact => {
+            ("v_swap_b32", _) if first >= VECTOR => {
                 let (a, b) = (vgpr(dst), vgpr(first - VECTOR));
-                let held = self.derive(lanes(|a: u32| a), a);
-                self.assign(lanes(|a: u32| a), &[b], a);
-                self.assign(lanes(|a: u32| a), &[held], b);
+                let held = self.held(a);
+                self.copy(b, a);
+                self.copy(held, b);
                 Ok(())
             }
+            ("v_swap_b16", _) if first >= VECTOR => {
+                let halves =
+                    [dst, first - VECTOR].map(|code| (vgpr(code % 128), Part::half(code >= 128)));
+                let [a, b] = halves.map(|(place, part)| self.extract(place, part));
+                for (value, (place, part)) in [b, a].into_iter().zip(halves) {
+                    self.insert(value, place, part, true);
+                }
+                Ok(())
+            }
+            _ if name.starts_with("v_permlane") => self.permute_lanes(name, vector),
             _ => return None,
         })
     }
 
-    fn lanes(&self) -> usize {
-        usize::from(self.halves) * LANES
-    }
-
-    fn first_row(&mut self, place: Place) -> usize {
-        self.index(place, 1, 0).into()
-    }
-
     fn read_lane(&mut self, dst: u16, source: u16, which: Option<u16>) -> Lowered {
-        let source = vgpr(source.checked_sub(VECTOR).ok_or("this operand")?);
-        let (dst, row, lanes) = (self.scalar_dst(dst), self.first_row(source), self.lanes());
+        let source = vgpr(source.checked_sub(VECTOR).ok_or(OPERAND)?);
+        let (dst, row, lanes) = (self.scalar_dst(dst), self.first_row(source, 1), self.lanes());
         let which = which.map(|code| self.scalar_source(code, Type::B32)).transpose()?;
         self.compute(move |registers| {
             let first_active = || registers.pair(EXEC).trailing_zeros().into();
             let which = which.map_or_else(first_active, |which| which.read(registers));
-            let value = *lane(registers, row, which as usize % lanes);
+            let value = *registers.lane(row, which as usize % lanes);
             registers.set_word(dst, value);
         });
         Ok(())
@@ -72,10 +65,10 @@ impl Lowering {
     fn write_lane(&mut self, dst: u16, value: u16, which: u16) -> Lowered {
         let (value, which) =
             (self.scalar_source(value, Type::B32)?, self.scalar_source(which, Type::B32)?);
-        let (row, lanes) = (self.first_row(vgpr(dst)), self.lanes());
+        let (row, lanes) = (self.first_row(vgpr(dst), 1), self.lanes());
         self.compute(move |registers| {
             let (value, which) = (value.read(registers), which.read(registers));
-            *lane(registers, row, which as usize % lanes) = value as u32;
+            *registers.lane(row, which as usize % lanes) = value as u32;
         });
         Ok(())
     }
@@ -99,28 +92,5 @@ impl Lowering {
             });
         }
         Ok(())
-    }
-
-    /// `ds_bpermute_b32`, in which each lane takes from the lane that it names, or `ds_permute_b32`,
-    /// in which it gives. Inactive lanes give zero.
-    pub(super) fn permute(&mut self, takes: bool, dst: u16, data: u16, address: u16, offset: u16) {
-        let [dst, data, address] =
-            [dst, data, address].map(|register| self.first_row(vgpr(register)));
-        // gfx11 permutes within each half of a wave of 64.
-        let (lanes, group) = (self.lanes(), self.processor.pick(64, 32));
-        self.compute(move |registers| {
-            let (exec, mut result) = (registers.pair(EXEC), [Row::ZERO; 2]);
-            for own in (0..lanes).filter(|own| exec >> own & 1 == 1) {
-                let named = lane(registers, address, own).wrapping_add(offset.into()) as usize / 4;
-                let other = (own / group * group + named % group) % lanes;
-                let (from, to) = if takes { (other, own) } else { (own, other) };
-                if exec >> from & 1 == 1 {
-                    result[to / LANES].0[to % LANES] = *lane(registers, data, from);
-                }
-            }
-            for (half, values) in result.iter().enumerate().take(lanes / LANES) {
-                registers.blend(dst + half, values, (exec >> (32 * half)) as u32);
-            }
-        });
     }
 }

@@ -1,23 +1,23 @@
-//! Loads, stores and atomics.
+//! Loads, stores and atomics, and those of them that take a whole address.
 
-use super::{Lowered, Lowering, OPCODE, Place, vgpr};
+use super::{Lowered, Lowering, OPCODE, OPERAND, Place, vgpr};
 use crate::access::{self, Addressing, Data, Reach};
 use crate::decode::{Flat, Part, Space};
 use crate::fault::Outcome;
 use crate::isa::memory::{Access, Shape, Update, meaning};
-use crate::lanes::{Type, lanes};
+use crate::lanes::{Lane, Type, lanes};
 use crate::program::Action;
-use crate::registers::{EXEC, LANES, Registers, Scalar};
+use crate::registers::{LANES, Registers, Scalar};
 use crate::wave::uniform;
 
 /// The parts of an address.
 #[derive(Clone, Copy)]
-struct Address {
-    space: Space,
+pub struct Address {
+    pub space: Space,
     /// A vector register, and how many words it has.
-    vector: Option<(Place, usize)>,
-    base: Scalar,
-    offset: i64,
+    pub vector: Option<(Place, usize)>,
+    pub base: Scalar,
+    pub offset: i64,
 }
 
 type Move = fn(&mut Registers, &mut Reach, &Addressing, Data) -> Outcome;
@@ -34,8 +34,8 @@ fn mover(bytes: usize) -> Lowered<[Move; 2]> {
     sizes!(1 2 4 8 12 16)
 }
 
-fn access(name: &str) -> Lowered<Access> {
-    name.split_once('_').and_then(|(_, rest)| meaning(rest)).ok_or(OPCODE)
+pub fn access(name: &str) -> Lowered<Access> {
+    name.replace("_addtid", "").split_once('_').and_then(|(_, rest)| meaning(rest)).ok_or(OPCODE)
 }
 
 impl Lowering {
@@ -47,25 +47,28 @@ impl Lowering {
         offset: i32,
         register: u16,
     ) -> Lowered {
-        let dst = self.scalar_dst(dst);
+        let (dst, further) = (self.scalar_dst(dst), self.scalar_source(register, Type::B32)?);
+        let within =
+            move |registers: &Registers| further.read(registers).wrapping_add_signed(offset.into());
         match (name, access(name)) {
             ("s_memtime", _) => self.cycle_clock(dst),
-            ("s_memrealtime", _) => self.wall_clock(dst),
-            (_, Ok(Access::Load(Shape { bytes, .. }))) => {
-                let (base, further) = (
-                    self.scalar_source(base, Type::U64)?,
-                    self.scalar_source(register, Type::B32)?,
-                );
+            ("s_memrealtime", _) => self.wall_clock(dst, 2),
+            (_, Ok(Access::Load(shape))) => {
+                let base = self.scalar_source(base, Type::U64)?;
                 self.push(Action::Transfer(Box::new(move |registers, reach| {
-                    let address = base.read(registers).wrapping_add(further.read(registers));
-                    let address = address.wrapping_add_signed(offset.into());
-                    access::load_scalars(registers, reach.view, address, bytes, dst)
+                    let address = base.read(registers).wrapping_add(within(registers));
+                    access::load_scalars(registers, reach.view, address, shape, dst)
                         .map_err(|cause| uniform(registers, cause))
                 })));
             }
-            _ => return self.cache_control(name),
+            _ => return self.scalar_buffer(name, dst, base, within),
         }
         Ok(())
+    }
+
+    /// Each lane's number, in bytes of words: the address of the `addtid` instructions.
+    pub(super) fn consecutive(&mut self) -> Place {
+        self.derive(lanes(|Lane(lane)| 4 * lane), Place::Lane)
     }
 
     pub(super) fn flat(&mut self, name: &str, flat: Flat) -> Lowered {
@@ -75,9 +78,14 @@ impl Lowering {
         let base = flat
             .base
             .map(|code| self.scalar_source(code, if scratch { Type::B32 } else { Type::U64 }));
+        let vector = match name.contains("_addtid") {
+            true if flat.base.is_none() => return Err(OPERAND),
+            true => Some((self.consecutive(), 1)),
+            false => flat.address.map(|register| (vgpr(register), words)),
+        };
         let address = Address {
             space,
-            vector: flat.address.map(|register| (vgpr(register), words)),
+            vector,
             base: base.transpose()?.unwrap_or(Scalar::Constant(0)),
             offset: flat.offset.into(),
         };
@@ -92,74 +100,16 @@ impl Lowering {
         }
     }
 
-    pub(super) fn shared(
-        &mut self,
-        name: &str,
-        dst: u16,
-        data: [u16; 2],
-        register: u16,
-        offset: u16,
-    ) -> Lowered {
-        if let "ds_bpermute_b32" | "ds_permute_b32" = name {
-            self.permute(name == "ds_bpermute_b32", dst, data[0], register, offset);
-            return Ok(());
-        }
-        let at = |place, offset: usize| Address {
-            space: Space::Shared,
-            vector: Some((place, 1)),
-            base: Scalar::Constant(0),
-            offset: offset as i64,
-        };
-        let offsets = |shape: Shape| match shape.stride {
-            Some(stride) => {
-                offset.to_le_bytes().map(|items| usize::from(items) * stride * shape.bytes).to_vec()
-            }
-            None => vec![offset.into()],
-        };
-        match access(name)? {
-            Access::Load(shape) => {
-                // The first of two loads may overwrite the address.
-                let clash = shape.stride.is_some() && (dst..dst + 2).contains(&register);
-                let address = if clash {
-                    self.derive(lanes(|a: u32| a), vgpr(register))
-                } else {
-                    vgpr(register)
-                };
-                for (i, offset) in offsets(shape).into_iter().enumerate() {
-                    self.load(
-                        at(address, offset),
-                        shape,
-                        vgpr(dst + (i * shape.bytes / 4) as u16),
-                    )?;
-                }
-            }
-            Access::Store(shape) => {
-                for (data, offset) in data.into_iter().zip(offsets(shape)) {
-                    self.store(at(vgpr(register), offset), shape, vgpr(data))?;
-                }
-            }
-            Access::Atomic { update, returns } => {
-                self.atomic(
-                    at(vgpr(register), offset.into()),
-                    update,
-                    data.map(vgpr),
-                    returns.then_some(vgpr(dst)),
-                );
-            }
-        }
-        Ok(())
-    }
-
     fn addressing(
         &mut self,
         Address { space, vector, base, offset }: Address,
         half: u16,
     ) -> Addressing {
+        let (exec, first_lane) = (self.exec + half as u8, half as u8 * LANES as u8);
         let mut row = |word: u16| {
             let (place, _) = vector.filter(|&(_, words)| usize::from(word) < words)?;
             Some(self.index(place.plus(word), 1, half))
         };
-        let (exec, first_lane) = (EXEC + half as u8, half as u8 * LANES as u8);
         Addressing { space, rows: [row(0), row(1)], base, offset, exec, first_lane }
     }
 
@@ -176,10 +126,10 @@ impl Lowering {
         }
     }
 
-    fn load(
+    pub(super) fn load(
         &mut self,
         address: Address,
-        Shape { bytes, signed, half, .. }: Shape,
+        shape @ Shape { bytes, signed, half, .. }: Shape,
         dst: Place,
     ) -> Lowered {
         let [load, _] = mover(bytes)?;
@@ -189,18 +139,26 @@ impl Lowering {
         }
         let loaded = Place::Register(self.temporary(1));
         self.transfer(load, address, loaded, bytes);
-        let value = self.extract(loaded, Part { shift: 0, bits: 8 * bytes as u32, signed });
-        match half {
-            // With SRAM ECC on, as it is on gfx942, the other half is cleared.
-            Some(high) => {
-                self.insert(value, dst, Part::half(high), self.processor.pick(false, true))
-            }
-            None => self.assign(lanes(|a: u32| a), &[value], dst),
-        }
+        self.extend(loaded, shape, dst);
         Ok(())
     }
 
-    fn store(
+    /// Moves what was loaded to the part of `dst` that is meant for it.
+    pub(super) fn extend(
+        &mut self,
+        loaded: Place,
+        Shape { bytes, signed, half, .. }: Shape,
+        dst: Place,
+    ) {
+        let value = self.extract(loaded, Part { shift: 0, bits: 8 * bytes as u32, signed });
+        match half {
+            // With SRAM ECC on, as it is on CDNA, the other half is cleared.
+            Some(high) => self.insert(value, dst, Part::half(high), self.processor.is_rdna()),
+            None => self.copy(value, dst),
+        }
+    }
+
+    pub(super) fn store(
         &mut self,
         address: Address,
         Shape { bytes, half, .. }: Shape,
@@ -212,7 +170,7 @@ impl Lowering {
         Ok(())
     }
 
-    fn atomic(
+    pub(super) fn atomic(
         &mut self,
         address: Address,
         update: Update,
@@ -221,7 +179,7 @@ impl Lowering {
     ) {
         for half in 0..self.halves {
             let at = self.addressing(address, half);
-            let operands = [first, if update.compares { second } else { first }];
+            let operands = [first, if update.binary { second } else { first }];
             let operands = operands.map(|place| self.data(place, update.bytes, half));
             let old = old.map(|place| self.data(place, update.bytes, half));
             self.push(Action::Transfer(Box::new(move |registers, reach| {

@@ -4,25 +4,32 @@
 //! source, a modifier, a byte of a register) is a further operation before or after it, through
 //! temporary registers. So each meaning is compiled once and stays a simple loop.
 
+mod buffer;
 mod control;
 mod cross_lane;
+mod hardware;
+mod matrix;
 mod memory;
 mod operand;
+mod packed;
 mod scalar;
+mod shared;
+mod shuffle;
 mod vector;
 
 use crate::decode::{Form, Instruction};
-use crate::lanes::{Meaning, Places, Type};
+use crate::lanes::{Meaning, Places, Type, lanes};
 use crate::program::{Action, Operation};
 use crate::registers::{DISCARD, EXEC, LANES, Registers};
 use crate::{Cause, Processor};
 
 /// Registers of the emulator's own, numbered before v0: as many as any instruction needs.
-pub const TEMPORARIES: usize = 24;
+pub const TEMPORARIES: usize = 32;
 
 /// What the emulator lacks, if it cannot lower an instruction.
 type Lowered<T = ()> = Result<T, &'static str>;
 const OPCODE: &str = "this opcode";
+const OPERAND: &str = "this operand";
 
 /// Where an operand of a vector operation is.
 #[derive(Clone, Copy)]
@@ -60,6 +67,8 @@ pub struct Lowering {
     /// Which operands `s_set_gpr_idx_on` has made relative to M0. The compiler keeps the instructions
     /// that it governs in a straight line behind it.
     relative: u16,
+    /// Whether the mode may ask for denormals to be flushed. If not, that costs nothing.
+    flushing: bool,
 
     // Of the instruction in hand:
     word: usize,
@@ -67,10 +76,12 @@ pub struct Lowering {
     literal: u32,
     temporaries: u16,
     rows: u32,
+    /// The register with the lanes that its operations write.
+    exec: u8,
 }
 
 impl Lowering {
-    pub fn new(processor: Processor, lanes: usize, base: u64) -> Self {
+    pub fn new(processor: Processor, lanes: usize, flushing: bool, base: u64) -> Self {
         let (halves, operations) = ((lanes / LANES) as u16, Vec::new());
         Self {
             processor,
@@ -78,6 +89,8 @@ impl Lowering {
             base,
             operations,
             relative: 0,
+            flushing,
+            exec: EXEC,
             word: 0,
             next_word: 0,
             literal: 0,
@@ -93,7 +106,7 @@ impl Lowering {
     pub fn instruction(&mut self, word: usize, instruction: &Instruction) {
         (self.word, self.next_word, self.literal) =
             (word, word + instruction.words, instruction.literal);
-        (self.temporaries, self.rows) = (0, 0);
+        (self.temporaries, self.rows, self.exec) = (0, 0, EXEC);
         let first = self.len();
         if let Err(lacking) =
             instruction.name.ok_or(OPCODE).and_then(|name| self.form(name, instruction.form))
@@ -110,6 +123,9 @@ impl Lowering {
     }
 
     fn form(&mut self, name: &str, form: Form) -> Lowered {
+        if self.ordering_or_hint(name) {
+            return Ok(());
+        }
         match form {
             Form::Scalar { dst, sources } => self.scalar(name, dst, sources),
             Form::Immediate { register, immediate } => self.immediate(name, register, immediate),
@@ -118,12 +134,14 @@ impl Lowering {
             }
             Form::Vector(vector) => self.vector(name, vector),
             Form::Dual(pair) => self.dual(pair),
-            Form::Packed { dst, sources, clamp } => self.packed(name, dst, sources, clamp),
+            Form::Packed(packed) => self.packed(name, packed),
+            Form::Matrix(matrix) => self.matrix(name, matrix),
             Form::Shared { dst, data, address, offset } => {
                 self.shared(name, dst, data, address, offset)
             }
             Form::Flat(flat) => self.flat(name, flat),
-            Form::Opaque => self.cache_control(name),
+            Form::Buffer(buffer) => self.buffer(name, buffer),
+            Form::Opaque => Err(OPCODE),
             Form::Lacking(feature) => Err(feature),
         }
     }
@@ -168,7 +186,7 @@ impl Lowering {
                 sources: [0, 1, 2, 3].map(&mut source),
                 value: self.index(value, meaning.value.words(), half),
                 mask: mask + half as u8,
-                exec: EXEC + half as u8,
+                exec: self.exec + half as u8,
                 step: self.halves as u8,
             };
             self.push(Action::Compute((meaning.bind)(places)));
@@ -185,6 +203,26 @@ impl Lowering {
         let value = Place::Register(self.temporary(meaning.value.words()));
         self.assign(meaning, &[source], value);
         value
+    }
+
+    fn copy(&mut self, from: Place, to: Place) {
+        self.assign(lanes(|a: u32| a), &[from], to);
+    }
+
+    /// A copy of one register in a new temporary.
+    fn held(&mut self, from: Place) -> Place {
+        let to = Place::Register(self.temporary(1));
+        self.copy(from, to);
+        to
+    }
+
+    fn lanes(&self) -> usize {
+        usize::from(self.halves) * LANES
+    }
+
+    /// The row of the first half of `words` registers.
+    fn first_row(&mut self, place: Place, words: usize) -> usize {
+        self.index(place, words, 0).into()
     }
 
     /// The type of a scalar operand that has a bit for each lane.

@@ -1,11 +1,11 @@
 //! Finding operands by their codes.
 
-use super::{Lowered, Lowering, Place, vgpr};
-use crate::Processor;
+use super::{Lowered, Lowering, OPERAND, Place, vgpr};
 use crate::access::{SCRATCH_WINDOW, SHARED_WINDOW};
 use crate::decode::{LITERAL, Part, Source, VECTOR, ZERO};
+use crate::isa::narrow::{BF16, F16};
 use crate::lanes::{Type, lanes, splat};
-use crate::registers::{DISCARD, SCC, STAGED_MASK, Scalar};
+use crate::registers::{DISCARD, MODE, SCC, STAGED_MASK, Scalar};
 
 const FLOATS: [f64; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, INVERSE_TAU];
 /// 1/2π, which the hardware has rounded down.
@@ -19,7 +19,7 @@ impl Lowering {
     }
 
     fn is_null(&self, code: u16) -> bool {
-        code == NULL && self.processor == Processor::Gfx1100
+        code == NULL && self.processor.is_rdna()
     }
 
     pub(super) fn scalar_dst(&self, code: u16) -> u8 {
@@ -38,45 +38,93 @@ impl Lowering {
             193..=208 if wide => (192 - i64::from(code)) as u64,
             193..=208 => ((192 - i32::from(code)) as u32).into(),
             235 => window(SHARED_WINDOW),
+            236 => window(SHARED_WINDOW | 0xffff_ffff),
             237 => window(SCRATCH_WINDOW),
-            240..=248 if wide => FLOATS[usize::from(code - 240)].to_bits(),
-            240..=248 => (FLOATS[usize::from(code - 240)] as f32).to_bits().into(),
+            238 => window(SCRATCH_WINDOW | 0xffff_ffff),
+            240..=248 => self.float_constant(FLOATS[usize::from(code - 240)], ty),
             253 => return Ok(Scalar::Word(SCC)),
             LITERAL if ty == Type::F64 => u64::from(self.literal) << 32,
             LITERAL if ty == Type::I64 => i64::from(self.literal as i32) as u64,
             LITERAL => self.literal.into(),
-            _ => return Err("this operand"),
+            _ => return Err(OPERAND),
         }))
+    }
+
+    fn float_constant(&self, value: f64, ty: Type) -> u64 {
+        let (single, half) = ((value as f32).to_bits(), F16.encode(value as f32));
+        u64::from(match ty {
+            _ if ty.words() == 2 => return value.to_bits(),
+            Type::F16Pair if self.processor.is_rdna() => half << 16 | half,
+            Type::F16 | Type::F16Bits | Type::F16Pair => half,
+            Type::Bf16 | Type::Bf16Pair => single & !0xffff | single >> 16,
+            _ => single,
+        })
     }
 
     /// A vector register as it is, or a scalar copied to every lane of a temporary.
     pub(super) fn rows(&mut self, code: u16, ty: Type) -> Lowered<Place> {
-        if code >= VECTOR {
-            return Ok(vgpr(code - VECTOR));
+        match code.checked_sub(VECTOR) {
+            Some(number) => Ok(vgpr(number)),
+            None => Ok(self.spread(self.scalar_source(code, ty)?, ty.words())),
         }
-        let (scalar, words, step) = (self.scalar_source(code, ty)?, ty.words(), self.halves.into());
-        let place = Place::Uniform(self.temporary(words));
-        let row = self.index(place, words, 0).into();
-        self.compute(move |registers| splat(registers, row, step, words, scalar.read(registers)));
-        Ok(place)
     }
 
-    /// A source with its selection and modifiers applied.
-    pub(super) fn source(&mut self, source: Source, ty: Type) -> Lowered<Place> {
-        match ty {
-            Type::Nothing => Ok(Place::Nowhere),
-            Type::Lane => Ok(Place::Lane),
-            Type::Mask => self.mask(source.code),
-            _ => {
-                let mut place = self.rows(source.code, ty)?;
-                if let Some(part) =
-                    source.part.or((source.high && ty == Type::B16).then(|| Part::half(true)))
-                {
-                    place = self.extract(place, part);
-                }
-                Ok(self.modify(place, source, ty))
-            }
+    pub(super) fn spread(&mut self, scalar: Scalar, words: usize) -> Place {
+        let (place, step) = (Place::Uniform(self.temporary(words)), self.halves.into());
+        let row = self.first_row(place, words);
+        self.compute(move |registers| splat(registers, row, step, words, scalar.read(registers)));
+        place
+    }
+
+    /// The rows of a source, after any move between lanes.
+    pub(super) fn fetch(&mut self, source: Source, ty: Type) -> Lowered<Place> {
+        let place = self.rows(source.code, ty)?;
+        source.dpp.map_or(Ok(place), |dpp| self.dpp(place, ty.words(), dpp))
+    }
+
+    /// A source as a meaning takes it. If `flushes`, it obeys the denormal mode.
+    pub(super) fn source(&mut self, source: Source, ty: Type, flushes: bool) -> Lowered<Place> {
+        let mut place = match ty {
+            Type::Nothing => return Ok(Place::Nowhere),
+            Type::Lane => return Ok(Place::Lane),
+            Type::Mask => return self.mask(source.code),
+            _ => self.fetch(source, ty)?,
+        };
+        if let Some(part) = source.part.or((source.high && ty.is_half()).then(|| Part::half(true)))
+        {
+            place = self.extract(place, part);
         }
+        place = self.modify(place, source, ty);
+        if flushes {
+            place = self.flush(place, ty, None);
+        }
+        Ok(match ty {
+            Type::F16 => self.derive(lanes(|a| F16.decode(a)), place),
+            Type::Bf16 => self.derive(lanes(|a| BF16.decode(a)), place),
+            _ => place,
+        })
+    }
+
+    /// Flushes a denormal if the mode says so: a result into `to`, or a source into a temporary.
+    pub(super) fn flush(&mut self, from: Place, ty: Type, to: Option<Place>) -> Place {
+        let (field, exponent, sign) = match ty {
+            Type::F32 if self.flushing => (4, 0xff << 23, 1 << 31),
+            Type::F16 if self.flushing => (6, 0x1f << 10, 1 << 15),
+            Type::F64 if self.flushing => (6, 0x7ff << 52, 1 << 63),
+            _ => return from,
+        };
+        let kept = 1 << (field + u32::from(to.is_some()));
+        let flush = move |a: u64, mode: u32| {
+            if a & exponent == 0 && mode & kept == 0 { a & sign } else { a }
+        };
+        let meaning = match ty {
+            Type::F64 => lanes(flush),
+            _ => lanes(move |a: u32, mode| flush(a.into(), mode) as u32),
+        };
+        let mode = self.spread(Scalar::Word(MODE), 1);
+        let to = to.unwrap_or_else(|| Place::Register(self.temporary(ty.words())));
+        self.assign(meaning, &[from, mode], to);
+        to
     }
 
     fn mask(&mut self, code: u16) -> Lowered<Place> {
@@ -89,20 +137,15 @@ impl Lowering {
         }
     }
 
-    pub(super) fn modify(
-        &mut self,
-        place: Place,
-        Source { negate, absolute, .. }: Source,
-        ty: Type,
-    ) -> Place {
-        let top = if ty == Type::B16 { 15 } else { 31 };
+    fn modify(&mut self, place: Place, Source { negate, absolute, .. }: Source, ty: Type) -> Place {
+        let top = if ty.is_half() { 15 } else { 31 };
         let (keep, flip) = (!(u32::from(absolute) << top), u32::from(negate) << top);
         let sign = lanes(move |a: u32| a & keep ^ flip);
         match ty.words() {
             _ if !negate && !absolute => place,
             1 => self.derive(sign, place),
             _ => {
-                let low = self.derive(lanes(|a: u32| a), place);
+                let low = self.held(place);
                 self.derive(sign, place.plus(1));
                 low
             }

@@ -1,22 +1,24 @@
 //! Scalar instructions that compute.
 
-use super::{Lowered, Lowering, OPCODE};
+use super::control::BLOCK_BARRIER;
+use super::{Lowered, Lowering, OPCODE, OPERAND};
+use crate::decode::{Source, Vector};
 use crate::isa;
 use crate::lanes::Type;
 use crate::program::Action;
 use crate::registers::{EXEC, SCC, Scalar};
-use crate::wave::{WALL_CLOCK_KHZ, nanoseconds};
 
 /// The message of `s_sendmsg_rtn` that asks for the constant clock.
 const MSG_RTN_GET_REALTIME: u16 = 0x83;
-/// The register of `s_getreg` that holds gfx11's cycle count, in 20 bits.
-const HW_REG_SHADER_CYCLES: u16 = 29;
 /// Holds the target of a call while the return address replaces it.
 const CALLEE: u8 = crate::registers::STAGED_MASK;
 
 impl Lowering {
     pub(super) fn scalar(&mut self, name: &str, dst: u16, sources: [u16; 2]) -> Lowered {
-        let (dst, next) = (self.scalar_dst(dst), self.base + 4 * self.next_word as u64);
+        if name.contains("_f32") || name.contains("_f16") {
+            return self.scalar_float(name, dst, sources);
+        }
+        let (dst, next) = (self.scalar_dst(dst), self.next_address());
         match name {
             "s_getpc_b64" => self.compute(move |registers| registers.set(dst, 2, next)),
             "s_setpc_b64" => self.push(Action::Jump(self.scalar_source(sources[0], Type::U64)?)),
@@ -28,11 +30,18 @@ impl Lowering {
                 });
                 self.push(Action::Jump(Scalar::Pair(CALLEE)));
             }
-            "s_sendmsg_rtn_b64" if sources[0] == MSG_RTN_GET_REALTIME => self.wall_clock(dst),
+            "s_sendmsg_rtn_b32" | "s_sendmsg_rtn_b64" if sources[0] == MSG_RTN_GET_REALTIME => {
+                self.wall_clock(dst, if name.ends_with("64") { 2 } else { 1 })
+            }
+            "s_sleep_var" => self.push(Action::Sleep),
+            "s_barrier_signal" => match self.scalar_source(sources[0], Type::B32)? {
+                Scalar::Constant(barrier) if barrier as i16 == BLOCK_BARRIER => {}
+                _ => return Err(OPERAND),
+            },
             "s_movrels_b32" | "s_movrels_b64" | "s_movreld_b32" | "s_movreld_b64" => {
                 return self.relative_scalar_move(name, dst, sources[0]);
             }
-            _ if name.contains("_saveexec") => return self.save_exec(name, dst, sources[0]),
+            _ if name.contains("exec_") => return self.save_exec(name, dst, sources[0]),
             _ => {
                 let meaning = isa::scalar::meaning(name).ok_or(OPCODE)?;
                 let [a, b] = [0, 1].map(|i| self.scalar_source(sources[i], meaning.sources[i]));
@@ -51,15 +60,26 @@ impl Lowering {
         });
     }
 
+    /// gfx12's scalar unit has the vector unit's floating-point instructions.
+    fn scalar_float(&mut self, name: &str, dst: u16, [first, second]: [u16; 2]) -> Lowered {
+        let mut vector = Vector::compact(dst, first, second);
+        vector.sources[0].high = name.contains("_hi_");
+        vector.sources[2] = Source::plain(dst);
+        self.uniform(&name.replacen("s_", "v_", 1).replace("_hi_", "_"), vector)
+    }
+
+    /// Computes EXEC, and keeps its old value, or with `wrexec` its new one.
     fn save_exec(&mut self, name: &str, dst: u8, source: u16) -> Lowered {
         let isa::scalar::Meaning { run, value, .. } =
-            isa::scalar::meaning(&name.replace("_saveexec", "")).ok_or(OPCODE)?;
+            isa::scalar::meaning(&name.replace("_saveexec", "").replace("_wrexec", ""))
+                .ok_or(OPCODE)?;
+        let saves = name.contains("save");
         let (source, exec) =
             (self.scalar_source(source, value)?, self.scalar_source(EXEC.into(), value)?);
         self.compute(move |registers| {
             let old = exec.read(registers);
             let (new, scc) = run(source.read(registers), old, false);
-            registers.set(dst, value.words(), old);
+            registers.set(dst, value.words(), if saves { old } else { new });
             registers.set(EXEC, value.words(), new);
             registers.set_word(SCC, scc.into());
         });
@@ -97,32 +117,11 @@ impl Lowering {
             (immediate as u32).into()
         });
         let (name, a, b) = match name {
-            "s_getreg_b32" if bits & 63 == HW_REG_SHADER_CYCLES => {
-                let (offset, width) = (bits >> 6 & 31, (bits >> 11) + 1);
-                self.compute(move |registers| {
-                    registers.set(
-                        dst,
-                        1,
-                        (nanoseconds() & 0xf_ffff) >> offset & !(u64::MAX << width),
-                    );
-                });
-                return Ok(());
-            }
             "s_movk_i32" => ("s_mov_b32".into(), constant, own),
             "s_cmovk_i32" => ("s_cmov_b32".into(), constant, own),
             _ => (name.replacen("k_", "_", 1), own, constant),
         };
         self.scalar_operation(isa::scalar::meaning(&name).ok_or(OPCODE)?, dst, a, b);
         Ok(())
-    }
-
-    pub(super) fn cycle_clock(&mut self, dst: u8) {
-        self.compute(move |registers| registers.set(dst, 2, nanoseconds()));
-    }
-
-    pub(super) fn wall_clock(&mut self, dst: u8) {
-        self.compute(move |registers| {
-            registers.set(dst, 2, nanoseconds() / u64::from(1_000_000 / WALL_CLOCK_KHZ))
-        });
     }
 }

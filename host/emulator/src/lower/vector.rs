@@ -1,13 +1,58 @@
-//! Vector instructions that work within each lane, in all their encodings.
+//! Vector instructions that work within each lane, in all their encodings but the packed one.
 
 use super::{Lowered, Lowering, OPCODE, Place, vgpr};
-use crate::decode::{ACCUMULATORS, LITERAL, Layout, Part, Source, VCC, VECTOR, Vector};
+use crate::decode::{LITERAL, Layout, Packed, Part, Source, VCC, VECTOR, Vector};
+use crate::isa::narrow::{BF16, F16};
 use crate::lanes::{Meaning, Type, lanes};
-use crate::registers::{DISCARD, EXEC};
+use crate::registers::{ALL_LANES, DISCARD, EXEC, SCC, STAGED_MASK};
 use crate::{Processor, isa};
+
+/// Where a meaning's results go, and what is done to a floating-point one on the way.
+#[derive(Clone, Copy)]
+pub struct Results {
+    pub value: Place,
+    pub mask: u8,
+    pub scale: u16,
+    pub clamp: bool,
+}
+
+impl Results {
+    pub fn new(value: Place, clamp: bool) -> Self {
+        Self { value, mask: DISCARD, scale: 0, clamp }
+    }
+}
+
+/// Whether an instruction adds to its destination, which is then its third source.
+fn accumulates(name: &str) -> bool {
+    let operation = name.split('_').nth(1).unwrap_or("");
+    matches!(operation, "fmac" | "mac")
+        || operation.starts_with("dot") && operation.ends_with('c')
+        || name.contains("pkaccum")
+}
+
+/// Puts the literal among the sources of the instructions that always have one.
+fn place_literal(name: &str, sources: &mut [Source; 3]) {
+    if name.contains("ak_f") {
+        sources[2] = Source::plain(LITERAL);
+    } else if name.contains("mk_f") {
+        (sources[1], sources[2]) = (Source::plain(LITERAL), sources[1]);
+    }
+}
 
 impl Lowering {
     pub(super) fn vector(&mut self, name: &str, vector: Vector) -> Lowered {
+        if let Some(operation) = name.strip_prefix("v_s_") {
+            return self.uniform(&format!("v_{operation}"), vector);
+        } else if name == "v_pk_fmac_f16" {
+            let [a, b, _] = vector.sources;
+            let low = [a, b, Source::plain(VECTOR + vector.dst)];
+            // RDNA gives a constant to both halves.
+            let is_single =
+                |source: &Source| self.processor.is_rdna() && (240..=248).contains(&source.code);
+            let high = low.map(|source| Source { high: !is_single(&source), ..source });
+            let packed = Packed { dst: vector.dst, sources: [low, high], clamp: vector.clamp };
+            return self.packed("v_pk_fma_f16", packed);
+        }
         self.cross_lane(name, &vector).unwrap_or_else(|| self.within_lanes(name, vector, None))
     }
 
@@ -21,33 +66,47 @@ impl Lowering {
         self.within_lanes(first_name, first, held)?;
         self.within_lanes(second_name, second, None)?;
         if let Some(held) = held {
-            self.assign(lanes(|a: u32| a), &[held], vgpr(first.dst));
+            self.copy(held, vgpr(first.dst));
+        }
+        Ok(())
+    }
+
+    /// An instruction on scalars whose result is a scalar, or SCC. It runs whichever lanes are active.
+    pub(super) fn uniform(&mut self, name: &str, mut vector: Vector) -> Lowered {
+        let meaning = isa::vector(self.processor, name, false).ok_or(OPCODE)?;
+        place_literal(name, &mut vector.sources);
+        self.exec = ALL_LANES;
+        let value = Place::Register(self.temporary(1));
+        let results =
+            Results { value, mask: STAGED_MASK, scale: vector.scale, clamp: vector.clamp };
+        self.apply(name, &meaning, vector.sources, results)?;
+        let (dst, row) = (self.scalar_dst(vector.dst), self.first_row(value, 1));
+        if meaning.mask {
+            self.compute(|registers| registers.set_word(SCC, registers.word(STAGED_MASK) & 1));
+        } else {
+            self.compute(move |registers| registers.set_word(dst, registers.rows[row].0[0]));
         }
         Ok(())
     }
 
     /// The result goes to `held`, if there is one, in place of the destination.
     fn within_lanes(&mut self, name: &str, mut vector: Vector, held: Option<Place>) -> Lowered {
-        let meaning = isa::vector(name, vector.clamp).ok_or(OPCODE)?;
+        let meaning = isa::vector(self.processor, name, vector.clamp).ok_or(OPCODE)?;
         self.interpret(name, &meaning, &mut vector);
-        let [a, b, c] = vector.sources;
-        let mut sources = [Place::Nowhere; 4];
-        for (i, source) in [a, b, c, Source::plain(VCC)].into_iter().enumerate() {
-            sources[i] = self.source(source, meaning.sources[i])?;
-        }
-
         let writes_exec = name.starts_with("v_cmpx");
         let mask = match meaning.value {
-            Type::Nothing if writes_exec && self.processor == Processor::Gfx1100 => EXEC,
+            _ if !meaning.mask => DISCARD,
+            Type::Nothing if writes_exec && self.processor.is_rdna() => EXEC,
             Type::Nothing => self.scalar_dst(vector.compare_dst),
             _ => self.scalar_dst(vector.carry_dst),
         };
         let dst = held.unwrap_or(vgpr(vector.dst));
-        let value =
-            if vector.dst_part.is_some() { Place::Register(self.temporary(2)) } else { dst };
-        self.emit(&meaning, &sources, value, if meaning.mask { mask } else { DISCARD });
-        self.modify_result(value, meaning.value, vector.scale, vector.clamp);
-        if let Some(part) = vector.dst_part {
+        // A result of two words has no parts.
+        let part = vector.dst_part.filter(|_| meaning.value.words() == 1);
+        let value = if part.is_some() { Place::Register(self.temporary(1)) } else { dst };
+        let results = Results { value, mask, scale: vector.scale, clamp: vector.clamp };
+        self.apply(name, &meaning, vector.sources, results)?;
+        if let Some(part) = part {
             self.insert(value, dst, part, vector.dst_preserved);
         }
         if writes_exec && mask != EXEC {
@@ -60,98 +119,90 @@ impl Lowering {
     /// Settles the fields whose sense depends on the instruction.
     fn interpret(&self, name: &str, meaning: &Meaning, vector: &mut Vector) {
         let sources = &mut vector.sources;
-        match name.rsplit_once('_').map_or(name, |(operation, _)| operation) {
-            "v_fmac" => sources[2] = Source::plain(VECTOR + vector.dst),
-            "v_fmaak" => sources[2] = Source::plain(LITERAL),
-            "v_fmamk" => (sources[1], sources[2]) = (Source::plain(LITERAL), sources[1]),
-            _ => {}
-        }
+        place_literal(name, sources);
         if vector.layout == Layout::Wide && meaning.mask && meaning.value != Type::Nothing {
             *sources = sources.map(|source| Source { absolute: false, high: false, ..source });
         }
-        // gfx11 names either half of a register in the top bit of a compact operand.
-        if vector.layout == Layout::Compact && self.processor == Processor::Gfx1100 {
+        // RDNA names either half of a register in the top bit of a compact operand.
+        if vector.layout == Layout::Compact && self.processor.is_rdna() {
             for (source, ty) in sources.iter_mut().zip(meaning.sources) {
-                if ty == Type::B16 && source.code >= VECTOR + 128 {
+                if ty.is_half() && source.code >= VECTOR + 128 {
                     (source.code, source.high) = (source.code - 128, true);
                 }
             }
-            if meaning.value == Type::B16 && vector.dst >= 128 {
+            if meaning.value.is_half() && vector.dst >= 128 {
                 (vector.dst, vector.dst_high) = (vector.dst - 128, true);
             }
         }
-        // On gfx9, only the 16-bit instructions that can select a half keep the other one.
-        let selects = ["v_mad_u16", "v_mad_i16", "v_add_i16", "v_sub_i16"].contains(&name)
-            || name.contains("3_");
-        let keeps = self.processor == Processor::Gfx1100 || selects;
-        if meaning.value == Type::B16 && vector.layout != Layout::SubDword && keeps {
+        if accumulates(name) {
+            sources[2] = Source { high: vector.dst_high, ..Source::plain(VECTOR + vector.dst) };
+        }
+        if self.processor == Processor::Gfx1201 && matches!(name, "v_cvt_f32_fp8" | "v_cvt_f32_bf8")
+        {
+            let byte = 2 * u32::from(sources[0].high) + u32::from(sources[1].high);
+            sources[0].part = Some(Part { shift: 8 * byte, bits: 8, signed: false });
+        }
+        // On CDNA, only the 16-bit instructions that can select a half keep the other one.
+        let selecting = [
+            "v_mad_u",
+            "v_mad_i",
+            "v_mad_f",
+            "v_fma_f",
+            "v_div_fixup_f",
+            "v_add_i",
+            "v_sub_i",
+            "v_cvt_pk_",
+        ];
+        let selects = selecting.iter().any(|start| name.starts_with(start)) || name.contains("3_");
+        let keeps = self.processor.is_rdna() || selects;
+        if meaning.value.is_half() && vector.layout != Layout::SubDword && keeps {
             (vector.dst_part, vector.dst_preserved) = (Some(Part::half(vector.dst_high)), true);
         }
     }
 
-    fn modify_result(&mut self, value: Place, ty: Type, scale: u16, clamp: bool) {
+    /// Reads the sources, applies `meaning`, and leaves its results as registers keep them.
+    pub(super) fn apply(
+        &mut self,
+        name: &str,
+        meaning: &Meaning,
+        [a, b, c]: [Source; 3],
+        results: Results,
+    ) -> Lowered {
+        let flushes = !name.contains("_class_") && !name.starts_with("v_div_fmas");
+        let mut places = [Place::Nowhere; 4];
+        for (i, source) in [a, b, c, Source::plain(VCC)].into_iter().enumerate() {
+            places[i] = self.source(source, meaning.sources[i], flushes)?;
+        }
+        self.conclude(meaning, &places, results);
+        Ok(())
+    }
+
+    /// The part of [`apply`](Self::apply) that follows reading the sources.
+    pub(super) fn conclude(&mut self, meaning: &Meaning, sources: &[Place], results: Results) {
+        let Results { value, mask, scale, clamp } = results;
+        self.emit(meaning, sources, value, mask);
         macro_rules! modified {
             ($ty:ty) => {{
                 let factor: $ty = [1.0, 2.0, 4.0, 0.5][usize::from(scale)];
-                // A NaN clamps to zero.
-                lanes(move |a: $ty| if clamp { (a * factor).max(0.0).min(1.0) } else { a * factor })
+                // A NaN clamps to zero, and so does −0.
+                lanes(move |a: $ty| match a * factor {
+                    scaled if !clamp => scaled,
+                    scaled if scaled > 0.0 => scaled.min(1.0),
+                    _ => 0.0,
+                })
             }};
         }
-        match ty {
+        match meaning.value {
             _ if scale == 0 && !clamp => {}
-            Type::F32 => self.assign(modified!(f32), &[value], value),
+            Type::F16 | Type::F32 => self.assign(modified!(f32), &[value], value),
             Type::F64 => self.assign(modified!(f64), &[value], value),
             _ => {}
         }
-    }
-
-    /// An instruction on pairs is the plain instruction twice.
-    pub(super) fn packed(
-        &mut self,
-        name: &str,
-        dst: u16,
-        mut sources: [[Source; 3]; 2],
-        clamp: bool,
-    ) -> Lowered {
-        let (copy, first) = (|| lanes(|a: u32| a), sources[0][0].code);
-        let plain = match name {
-            "v_accvgpr_read_b32" | "v_accvgpr_write_b32" => {
-                let (from, to) =
-                    if name.contains("read") { (ACCUMULATORS, 0) } else { (0, ACCUMULATORS) };
-                let source = self.rows(first, Type::B32)?.plus(from);
-                self.assign(copy(), &[source], vgpr(dst + to));
-                return Ok(());
-            }
-            "v_pk_mov_b32" => {
-                sources[1][0] = sources[0][1];
-                "v_mov_b32".into()
-            }
-            _ => format!("v_{}", name.strip_prefix("v_pk_").ok_or(OPCODE)?),
-        };
-        let meaning = isa::vector(&plain, clamp).ok_or(OPCODE)?;
-        let results = [0, 1].map(|_| Place::Register(self.temporary(1)));
-        for (sources, result) in sources.into_iter().zip(results) {
-            let mut places = [Place::Nowhere; 3];
-            for ((place, mut source), ty) in places.iter_mut().zip(sources).zip(meaning.sources) {
-                // A register has a neighbour for its high word. A constant has none.
-                if source.high && matches!(ty, Type::B32 | Type::F32) {
-                    source.code = if (128..VECTOR).contains(&source.code) {
-                        crate::decode::ZERO
-                    } else {
-                        source.code + 1
-                    };
-                }
-                *place = self.source(source, ty)?;
-            }
-            self.emit(&meaning, &places, result, DISCARD);
-            self.modify_result(result, meaning.value, 0, clamp);
+        match meaning.value {
+            Type::F16 => self.assign(lanes(|a| F16.encode(a)), &[value], value),
+            Type::Bf16 => self.assign(lanes(|a| BF16.encode(a)), &[value], value),
+            _ => {}
         }
-        if meaning.value == Type::B16 {
-            self.assign(lanes(|low: u32, high: u32| high << 16 | low), &results, vgpr(dst));
-        } else {
-            self.assign(copy(), &results[..1], vgpr(dst));
-            self.assign(copy(), &results[1..], vgpr(dst + 1));
-        }
-        Ok(())
+        self.flush(value, meaning.value, Some(value));
     }
 }

@@ -12,21 +12,17 @@ const MAX_BLOCK: u32 = 1024;
 pub struct Model {
     pub processor: Processor,
     pub unit: ComputeUnit,
-    multiprocessors: u32,
     /// RDNA pairs its compute units, and HIP counts the pairs.
     units_per_multiprocessor: u32,
     features: &'static str,
 }
 
 impl Model {
-    /// A Radeon RX 7900 XTX or an Instinct MI300X.
     pub fn of(processor: Processor) -> Self {
-        let (multiprocessors, units_per_multiprocessor, features) = match processor {
-            Processor::Gfx1100 => (48, 2, ""),
-            Processor::Gfx942 => (304, 1, ":sramecc+:xnack-"),
-        };
+        let (units_per_multiprocessor, features) =
+            if processor.is_rdna() { (2, "") } else { (1, ":sramecc+:xnack-") };
         let unit = ComputeUnit::of(processor.name()).expect("an emulated processor has figures");
-        Self { processor, unit, multiprocessors, units_per_multiprocessor, features }
+        Self { processor, unit, units_per_multiprocessor, features }
     }
 
     pub fn properties(&self) -> Properties {
@@ -38,7 +34,7 @@ impl Model {
             architecture: format!("{}{}", self.processor.name(), self.features),
             emulated: true,
             wave_size: self.unit.wave_size(),
-            multiprocessors: self.multiprocessors,
+            multiprocessors: self.processor.multiprocessors(),
             max_block: MAX_BLOCK,
             max_block_dim: [MAX_BLOCK; 3],
             max_grid_dim: [i32::MAX as u32, 1 << 16, 1 << 16],
@@ -64,7 +60,7 @@ impl Model {
             refuse!(LaunchFailure, "the block is past the kernel's own limit");
         }
         let each = self.unit.resident_blocks(kernel, threads as u32, shape.shared_bytes).max(1);
-        let resident = each * self.multiprocessors * self.units_per_multiprocessor;
+        let resident = each * self.processor.multiprocessors() * self.units_per_multiprocessor;
         if shape.cooperative && blocks > resident.into() {
             refuse!(CooperativeLaunchTooLarge, "the device holds {resident} blocks");
         }

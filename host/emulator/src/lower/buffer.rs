@@ -1,0 +1,140 @@
+//! Accesses through a buffer resource. Out of its bounds, a load gives zero and a store is dropped.
+
+use super::memory::{Address, access};
+use super::{Lowered, Lowering, OPCODE, Place, vgpr};
+use crate::access::load_scalars;
+use crate::decode::{Buffer, Space};
+use crate::isa::buffer::{Request, Resource};
+use crate::isa::memory::{Access, Shape};
+use crate::lanes::{Type, lanes};
+use crate::program::Action;
+use crate::registers::{EXEC, LIVE, Registers, Scalar};
+use crate::wave::uniform;
+
+fn resource(registers: &Registers, first: u16) -> Resource {
+    let [low, high] = [0, 2].map(|word| u128::from(registers.pair(first as u8 + word)));
+    Resource(high << 64 | low)
+}
+
+impl Lowering {
+    pub(super) fn buffer(&mut self, name: &str, buffer: Buffer) -> Lowered {
+        let data = vgpr(buffer.data);
+        match access(name)? {
+            // Each word is checked by itself. No result is written while an address may be needed.
+            Access::Load(shape) => {
+                let piece = Shape { bytes: shape.bytes.min(4), ..shape };
+                let mut loaded = Vec::new();
+                for word in 0..shape.bytes.div_ceil(4) as u32 {
+                    let value = self.zeroed(1);
+                    let address = self.locate(buffer, 4 * word, piece.bytes)?;
+                    self.load(address, Shape { signed: false, half: None, ..piece }, value)?;
+                    self.exec = EXEC;
+                    loaded.push(value);
+                }
+                (0..)
+                    .zip(loaded)
+                    .for_each(|(word, value)| self.extend(value, piece, data.plus(word)));
+            }
+            Access::Store(shape) => {
+                let piece = Shape { bytes: shape.bytes.min(4), ..shape };
+                for word in 0..shape.bytes.div_ceil(4) as u16 {
+                    let address = self.locate(buffer, 4 * u32::from(word), piece.bytes)?;
+                    self.store(address, piece, data.plus(word))?;
+                }
+            }
+            Access::Atomic { update, .. } => {
+                let words = update.bytes as u16 / 4;
+                let old = self.zeroed(words);
+                let address = self.locate(buffer, 0, update.bytes)?;
+                self.atomic(address, update, [data, data.plus(words)], Some(old));
+                self.exec = EXEC;
+                for word in (0..words).filter(|_| buffer.returns) {
+                    self.copy(old.plus(word), data.plus(word));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn zeroed(&mut self, words: u16) -> Place {
+        let place = Place::Register(self.temporary(words.into()));
+        (0..words).for_each(|word| self.assign(lanes(|(): ()| 0u32), &[], place.plus(word)));
+        place
+    }
+
+    /// The flat addresses of `bytes` bytes, `skipped` bytes into an access. What follows is done by the
+    /// lanes for which they are in bounds.
+    fn locate(&mut self, buffer: Buffer, skipped: u32, bytes: usize) -> Lowered<Address> {
+        let Buffer { address, has_index, has_offset, .. } = buffer;
+        let (further, place) =
+            (self.scalar_source(buffer.further, Type::B32)?, Place::Register(self.temporary(2)));
+        let [index, offset, low, high] =
+            [vgpr(address), vgpr(address + u16::from(has_index)), place, place.plus(1)]
+                .map(|place| self.first_row(place, 1));
+        let (processor, lanes) = (self.processor, self.lanes());
+        self.compute(move |registers| {
+            let (resource, further) =
+                (resource(registers, buffer.resource), further.read(registers) as u32);
+            let mut inside = 0;
+            for lane in 0..lanes {
+                let own = if has_offset { *registers.lane(offset, lane) } else { 0 };
+                let request = Request {
+                    lane: lane as u32,
+                    index: has_index.then(|| *registers.lane(index, lane)),
+                    offset: own.wrapping_add(buffer.offset + skipped),
+                    further,
+                    bytes: bytes as u32,
+                };
+                if let Some(address) = resource.locate(processor, request) {
+                    inside |= 1 << lane;
+                    *registers.lane(low, lane) = address as u32;
+                    *registers.lane(high, lane) = (address >> 32) as u32;
+                }
+            }
+            registers.set(LIVE, 2, registers.pair(EXEC) & inside);
+        });
+        self.exec = LIVE;
+        Ok(Address {
+            space: Space::Flat,
+            vector: Some((place, 2)),
+            base: Scalar::Constant(0),
+            offset: 0,
+        })
+    }
+
+    /// `s_buffer_load`, from the offset that `within` gives.
+    pub(super) fn scalar_buffer(
+        &mut self,
+        name: &str,
+        dst: u8,
+        first: u16,
+        within: impl Fn(&Registers) -> u64 + Send + Sync + 'static,
+    ) -> Lowered {
+        let Access::Load(shape) = access(name.strip_prefix("s_").ok_or(OPCODE)?)? else {
+            return Err(OPCODE);
+        };
+        if !name.starts_with("s_buffer") {
+            return Err(OPCODE);
+        }
+        let piece = Shape { bytes: shape.bytes.min(4), ..shape };
+        self.push(Action::Transfer(Box::new(move |registers, reach| {
+            let (resource, within) = (resource(registers, first), within(registers));
+            for word in 0..shape.bytes.div_ceil(4) as u8 {
+                let offset = within.wrapping_add(4 * u64::from(word));
+                registers.set_word(dst + word, 0);
+                if offset < resource.size() {
+                    load_scalars(
+                        registers,
+                        reach.view,
+                        resource.base() + offset,
+                        piece,
+                        dst + word,
+                    )
+                    .map_err(|cause| uniform(registers, cause))?;
+                }
+            }
+            Ok(())
+        })));
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! The hardware's own registers: clocks, a wave's place, and the floating-point mode.
+
+use super::{Lowered, Lowering};
+use crate::Cause;
+use crate::Processor::{Gfx90a, Gfx942, Gfx1100, Gfx1201};
+use crate::lanes::Type;
+use crate::processor::Seat;
+use crate::program::Action;
+use crate::registers::{BLOCK_RANK, MODE, Registers, Scalar, WAVE_NUMBER, WAVES_IN_BLOCK};
+use crate::wave::{WALL_CLOCK_KHZ, nanoseconds, uniform};
+
+const HW_REG_MODE: u16 = 1;
+const HW_REG_HW_ID: u16 = 4;
+const HW_REG_XCC_ID: u16 = 20;
+const HW_REG_HW_ID1: u16 = 23;
+/// On gfx11 it has 20 bits. gfx12 has 32 here, and the rest in the next register.
+const HW_REG_SHADER_CYCLES: u16 = 29;
+const HW_REG_SHADER_CYCLES_HI: u16 = 30;
+
+const REGISTER: &str = "this hardware register";
+/// The bits of the mode that choose the rounding, and that make `f16` overflow saturate.
+const UNUSUAL_ROUNDING: u32 = 15 | 1 << 23;
+
+/// The register, first bit and width that the operand of `s_getreg` and `s_setreg` names.
+fn field(operand: u16) -> (u16, u16, u16) {
+    (operand & 63, operand >> 6 & 31, (operand >> 11) + 1)
+}
+
+fn seat(registers: &Registers) -> Seat {
+    let [block, wave, waves_in_block] =
+        [BLOCK_RANK, WAVE_NUMBER, WAVES_IN_BLOCK].map(|it| registers.word(it));
+    Seat { block, wave, waves_in_block }
+}
+
+impl Lowering {
+    pub(super) fn get_register(&mut self, dst: u16, operand: u16) -> Lowered {
+        let ((register, first, width), dst, processor) =
+            (field(operand), self.scalar_dst(dst), self.processor);
+        let read: Box<dyn Fn(&Registers) -> u32 + Send + Sync> = match (register, processor) {
+            (HW_REG_MODE, _) => Box::new(|registers| registers.word(MODE)),
+            (HW_REG_HW_ID, Gfx90a | Gfx942) | (HW_REG_HW_ID1, Gfx1100 | Gfx1201) => {
+                Box::new(move |registers| processor.hardware_id(seat(registers)))
+            }
+            (HW_REG_XCC_ID, Gfx942) => Box::new(move |registers| processor.die(seat(registers))),
+            (HW_REG_SHADER_CYCLES, Gfx1100) => Box::new(|_| nanoseconds() as u32 & 0xf_ffff),
+            (HW_REG_SHADER_CYCLES, Gfx1201) => Box::new(|_| nanoseconds() as u32),
+            (HW_REG_SHADER_CYCLES_HI, Gfx1201) => Box::new(|_| (nanoseconds() >> 32) as u32),
+            _ => return Err(REGISTER),
+        };
+        self.compute(move |registers| {
+            registers.set_word(dst, read(registers) >> first & u32::MAX >> (32 - width));
+        });
+        Ok(())
+    }
+
+    pub(super) fn set_register(&mut self, source: u16, operand: u16) -> Lowered {
+        let (HW_REG_MODE, first, width) = field(operand) else { return Err(REGISTER) };
+        self.set_mode(self.scalar_source(source, Type::B32)?, first, width)
+    }
+
+    pub(super) fn set_mode(&mut self, value: Scalar, first: u16, width: u16) -> Lowered {
+        let field = u32::MAX >> (32 - width) << first;
+        self.push(Action::Transfer(Box::new(move |registers, _| {
+            let mode =
+                registers.word(MODE) & !field | (value.read(registers) as u32) << first & field;
+            if mode & UNUSUAL_ROUNDING != 0 {
+                return Err(uniform(registers, Cause::UnknownInstruction("this mode of rounding")));
+            }
+            registers.set_word(MODE, mode);
+            Ok(())
+        })));
+        Ok(())
+    }
+
+    pub(super) fn cycle_clock(&mut self, dst: u8) {
+        self.compute(move |registers| registers.set(dst, 2, nanoseconds()));
+    }
+
+    pub(super) fn wall_clock(&mut self, dst: u8, words: usize) {
+        self.compute(move |registers| {
+            registers.set(dst, words, nanoseconds() / u64::from(1_000_000 / WALL_CLOCK_KHZ))
+        });
+    }
+}
