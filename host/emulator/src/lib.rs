@@ -14,6 +14,7 @@ mod access;
 mod decode;
 mod dispatch;
 mod fault;
+mod inspection;
 mod isa;
 mod lanes;
 mod lower;
@@ -27,6 +28,7 @@ mod wave;
 
 pub use dispatch::Dispatch;
 pub use fault::{Cause, Fault};
+pub use inspection::Inspection;
 pub use memory::{Memory, Owner};
 pub use module::{LoadError, Module};
 pub use processor::Processor;

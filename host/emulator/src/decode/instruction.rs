@@ -219,6 +219,8 @@ pub struct Flat {
     pub offset: i32,
     /// Whether an atomic returns the old value.
     pub returns: bool,
+    /// Whether a load goes to shared memory, in place of registers.
+    pub to_shared: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -235,4 +237,6 @@ pub struct Buffer {
     pub offset: u32,
     /// Whether an atomic returns the old value.
     pub returns: bool,
+    /// Whether a load goes to shared memory, in place of registers.
+    pub to_shared: bool,
 }

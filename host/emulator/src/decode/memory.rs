@@ -4,7 +4,6 @@ use super::*;
 
 /// The scalar register that stands for no base, on CDNA and on RDNA.
 const OFF: (u16, u16) = (0x7f, 0x7c);
-const LOADS_TO_SHARED: &str = "loads straight into shared memory";
 const TEXTURE_STATUS: &str = "the status of partly resident textures";
 
 impl Bits {
@@ -54,7 +53,6 @@ impl Bits {
         let name = self.name(encoding, 24, 18);
         let base = Some(self.field(54, 48)).filter(|&base| base != off && space != Space::Flat);
         let scratch_has_vector = match self.processor {
-            Gfx90a if self.bit(13) => return (name, Form::Lacking(LOADS_TO_SHARED), 2),
             Gfx90a => base.is_none(),
             Gfx942 => self.bit(13),
             _ => self.bit(55),
@@ -71,6 +69,8 @@ impl Bits {
                 self.signed(12, 0)
             },
             returns: self.bit(returns),
+            to_shared: self.processor == Gfx90a && self.bit(13)
+                || name.is_some_and(|name| name.contains("_lds_")),
         };
         (name, Form::Flat(flat), 2)
     }
@@ -88,6 +88,7 @@ impl Bits {
             base: Some(self.field(6, 0)).filter(|&base| base != OFF.1 && space != Space::Flat),
             offset: self.signed(95, 72),
             returns: self.bit(52),
+            to_shared: false,
         };
         (self.name(encoding, 21, 14), Form::Flat(flat), 3)
     }
@@ -96,8 +97,8 @@ impl Bits {
     pub(super) fn buffer(self) -> Decoded {
         let (top, has_offset, has_index) = self.processor.pick((24, 12, 13), (25, 54, 55));
         let name = self.name("mubuf", top, 18);
-        if self.bit(self.processor.pick(16, 53)) {
-            return (name, Form::Lacking(self.processor.pick(LOADS_TO_SHARED, TEXTURE_STATUS)), 2);
+        if self.processor.is_rdna() && self.bit(53) {
+            return (name, Form::Lacking(TEXTURE_STATUS), 2);
         }
         let buffer = Buffer {
             data: self.field(47, 40) + self.bank(55),
@@ -108,6 +109,7 @@ impl Bits {
             further: self.field(63, 56),
             offset: self.long(11, 0),
             returns: self.bit(14),
+            to_shared: !self.processor.is_rdna() && self.bit(16),
         };
         (name, Form::Buffer(buffer), 2)
     }
@@ -127,6 +129,7 @@ impl Bits {
             further: self.field(6, 0),
             offset: self.long(95, 72),
             returns: self.bit(52),
+            to_shared: false,
         };
         (name, Form::Buffer(buffer), 3)
     }

@@ -28,8 +28,17 @@ fn product(a: f32, b: f32) -> f32 {
     if a == 0.0 || b == 0.0 { 0.0 } else { a * b }
 }
 
+/// One of the four words of `v_mqsad_u32_u8`, from that word of its third source.
+pub fn quad_word(word: u16, clamp: bool) -> Meaning {
+    singly(move |a: u64, b, c| add(differences((a >> (8 * word)) as u32, b, true), c, clamp))
+}
+
+fn add(a: u32, b: u32, clamp: bool) -> u32 {
+    if clamp { a.saturating_add(b) } else { a.wrapping_add(b) }
+}
+
 pub fn meaning(name: &str, clamp: bool) -> Option<Meaning> {
-    let add = move |a: u32, b: u32| if clamp { a.saturating_add(b) } else { a.wrapping_add(b) };
+    let add = move |a, b| add(a, b, clamp);
     let masked = name.starts_with("v_m");
     Some(match name {
         "v_sad_u8" | "v_msad_u8" => singly(move |a, b, c| add(differences(a, b, masked), c)),

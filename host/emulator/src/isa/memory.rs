@@ -1,6 +1,6 @@
 //! Memory instructions. Their mnemonics are regular, so the meaning is read off the words.
 
-use super::float::{Nans, double, single};
+use super::float::{Nans, double, flush, single};
 use super::narrow::{BF16, F16, Format};
 
 /// What a memory instruction does at each lane's address.
@@ -36,8 +36,8 @@ pub struct Update {
     pub binary: bool,
 }
 
-/// The meaning of `<space>_<rest>`, given `rest`.
-pub fn meaning(rest: &str) -> Option<Access> {
+/// The meaning of `<space>_<rest>`, given `rest`. If `flushes`, adding `f32` flushes denormals.
+pub fn meaning(rest: &str, flushes: bool) -> Option<Access> {
     let joined = [("sub_clamp", "csub"), ("cond_sub", "condsub"), ("pk_add", "pkadd")];
     let rest = joined.iter().fold(rest.to_owned(), |rest, (two, one)| rest.replace(two, one));
     let mut words = rest.split('_').filter(|&word| word != "atomic" && word != "num");
@@ -76,7 +76,11 @@ pub fn meaning(rest: &str) -> Option<Access> {
     Some(match verb {
         "load" | "read" => Access::Load(shape),
         "store" | "write" => Access::Store(shape),
-        _ => Access::Atomic { update: update(verb, shape, float)?, returns, stride: shape.stride },
+        _ => Access::Atomic {
+            update: update(verb, shape, float, flushes)?,
+            returns,
+            stride: shape.stride,
+        },
     })
 }
 
@@ -106,13 +110,22 @@ fn add_pairs(format: Format, a: u64, b: u64) -> u64 {
 }
 
 /// Values arrive zero-extended, and the result is cut to size.
-fn update(verb: &str, Shape { bytes, signed, .. }: Shape, float: bool) -> Option<Update> {
+fn update(
+    verb: &str,
+    Shape { bytes, signed, .. }: Shape,
+    float: bool,
+    flushes: bool,
+) -> Option<Update> {
     let (verb, signed) = match verb {
         "smin" | "smax" => (&verb[1..], true),
         "umin" | "umax" => (&verb[1..], false),
         _ => (verb, signed),
     };
     let apply: Apply = match (verb, bytes) {
+        ("add", 4) if float && flushes => |old, a, _| {
+            let [old, a] = [old, a].map(|bits| flush(f32::from_bits(bits as u32)));
+            flush(old + a).to_bits().into()
+        },
         (_, 4) if float => floats!(verb, f32, single),
         (_, 8) if float => floats!(verb, f64, double),
         ("pkadd", _) => |old, a, _| add_pairs(F16, old, a),

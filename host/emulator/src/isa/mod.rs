@@ -7,7 +7,7 @@ mod convert;
 mod division;
 pub mod dot;
 mod float;
-mod graphics;
+pub mod graphics;
 mod integer;
 pub mod matrix;
 pub mod memory;

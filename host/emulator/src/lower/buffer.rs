@@ -1,6 +1,6 @@
 //! Accesses through a buffer resource. Out of its bounds, a load gives zero and a store is dropped.
 
-use super::memory::{Address, access};
+use super::memory::Address;
 use super::{Lowered, Lowering, OPCODE, Place, vgpr};
 use crate::access::load_scalars;
 use crate::decode::{Buffer, Space};
@@ -11,15 +11,16 @@ use crate::program::Action;
 use crate::registers::{EXEC, LIVE, Registers, Scalar};
 use crate::wave::uniform;
 
-fn resource(registers: &Registers, first: u16) -> Resource {
-    let [low, high] = [0, 2].map(|word| u128::from(registers.pair(first as u8 + word)));
+fn resource(registers: &Registers, first: u8) -> Resource {
+    let [low, high] = [0, 2].map(|word| u128::from(registers.pair(first + word)));
     Resource(high << 64 | low)
 }
 
 impl Lowering {
     pub(super) fn buffer(&mut self, name: &str, buffer: Buffer) -> Lowered {
-        let data = vgpr(buffer.data);
-        match access(name)? {
+        let data =
+            if buffer.to_shared { Place::Register(self.temporary(4)) } else { vgpr(buffer.data) };
+        match self.access(name)? {
             // Each word is checked by itself. No result is written while an address may be needed.
             Access::Load(shape) => {
                 let piece = Shape { bytes: shape.bytes.min(4), ..shape };
@@ -34,6 +35,9 @@ impl Lowering {
                 (0..)
                     .zip(loaded)
                     .for_each(|(word, value)| self.extend(value, piece, data.plus(word)));
+                if buffer.to_shared {
+                    self.pass_to_shared(data, shape, buffer.offset.into())?;
+                }
             }
             Access::Store(shape) => {
                 let piece = Shape { bytes: shape.bytes.min(4), ..shape };
@@ -68,19 +72,19 @@ impl Lowering {
         let Buffer { address, has_index, has_offset, .. } = buffer;
         let (further, place) =
             (self.scalar_source(buffer.further, Type::B32)?, Place::Register(self.temporary(2)));
-        let [index, offset, low, high] =
-            [vgpr(address), vgpr(address + u16::from(has_index)), place, place.plus(1)]
-                .map(|place| self.first_row(place, 1));
-        let (processor, lanes) = (self.processor, self.lanes());
+        let index = has_index.then(|| self.first_row(vgpr(address), 1));
+        let offset = has_offset.then(|| self.first_row(vgpr(address + u16::from(has_index)), 1));
+        let [low, high] = [0, 1].map(|word| self.first_row(place.plus(word), 1));
+        let (processor, lanes, first) =
+            (self.processor, self.lanes(), self.scalar_register(buffer.resource));
         self.compute(move |registers| {
-            let (resource, further) =
-                (resource(registers, buffer.resource), further.read(registers) as u32);
+            let (resource, further) = (resource(registers, first), further.read(registers) as u32);
             let mut inside = 0;
             for lane in 0..lanes {
-                let own = if has_offset { *registers.lane(offset, lane) } else { 0 };
+                let own = offset.map_or(0, |row| *registers.lane(row, lane));
                 let request = Request {
                     lane: lane as u32,
-                    index: has_index.then(|| *registers.lane(index, lane)),
+                    index: index.map(|row| *registers.lane(row, lane)),
                     offset: own.wrapping_add(buffer.offset + skipped),
                     further,
                     bytes: bytes as u32,
@@ -110,13 +114,14 @@ impl Lowering {
         first: u16,
         within: impl Fn(&Registers) -> u64 + Send + Sync + 'static,
     ) -> Lowered {
-        let Access::Load(shape) = access(name.strip_prefix("s_").ok_or(OPCODE)?)? else {
+        let Access::Load(shape) = self.access(name.strip_prefix("s_").ok_or(OPCODE)?)? else {
             return Err(OPCODE);
         };
         if !name.starts_with("s_buffer") {
             return Err(OPCODE);
         }
-        let piece = Shape { bytes: shape.bytes.min(4), ..shape };
+        let (piece, first) =
+            (Shape { bytes: shape.bytes.min(4), ..shape }, self.scalar_register(first));
         self.push(Action::Transfer(Box::new(move |registers, reach| {
             let (resource, within) = (resource(registers, first), within(registers));
             for word in 0..shape.bytes.div_ceil(4) as u8 {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use super::{Lowered, Lowering};
+use super::{Lowered, Lowering, OPERAND};
 use crate::Cause;
 use crate::decode::LITERAL;
 use crate::lanes::Type;
@@ -46,6 +46,7 @@ impl Lowering {
             "s_round_mode" => return self.set_mode(Scalar::Constant(immediate as u64), 0, 4),
             "s_denorm_mode" => return self.set_mode(Scalar::Constant(immediate as u64), 4, 4),
             "s_sendmsg" if immediate == MSG_DEALLOC_VGPRS => return Ok(()),
+            "s_sendmsg" | "s_barrier_wait" => return Err(OPERAND),
             "s_set_gpr_idx_on" => {
                 let (index, m0) = (self.scalar_source(register, Type::B32)?, self.m0());
                 self.relative = immediate as u16 & 15;

@@ -1,6 +1,7 @@
 //! Loads, stores and atomics, and those of them that take a whole address.
 
 use super::{Lowered, Lowering, OPCODE, OPERAND, Place, vgpr};
+use crate::Processor;
 use crate::access::{self, Addressing, Data, Reach};
 use crate::decode::{Flat, Part, Space};
 use crate::fault::Outcome;
@@ -34,11 +35,13 @@ fn mover(bytes: usize) -> Lowered<[Move; 2]> {
     sizes!(1 2 4 8 12 16)
 }
 
-pub fn access(name: &str) -> Lowered<Access> {
-    name.replace("_addtid", "").split_once('_').and_then(|(_, rest)| meaning(rest)).ok_or(OPCODE)
-}
-
 impl Lowering {
+    pub(super) fn access(&self, name: &str) -> Lowered<Access> {
+        let name = name.replace("_addtid", "").replace("_lds_", "_");
+        let (space, rest) = name.split_once('_').ok_or(OPCODE)?;
+        meaning(rest, self.processor == Processor::Gfx90a && space != "ds").ok_or(OPCODE)
+    }
+
     pub(super) fn scalar_memory(
         &mut self,
         name: &str,
@@ -50,7 +53,7 @@ impl Lowering {
         let (dst, further) = (self.scalar_dst(dst), self.scalar_source(register, Type::B32)?);
         let within =
             move |registers: &Registers| further.read(registers).wrapping_add_signed(offset.into());
-        match (name, access(name)) {
+        match (name, self.access(name)) {
             ("s_memtime", _) => self.cycle_clock(dst),
             ("s_memrealtime", _) => self.wall_clock(dst, 2),
             (_, Ok(Access::Load(shape))) => {
@@ -71,6 +74,19 @@ impl Lowering {
         self.derive(lanes(|Lane(lane)| 4 * lane), Place::Lane)
     }
 
+    /// Stores what each lane has loaded in consecutive words of shared memory, from M0 on.
+    pub(super) fn pass_to_shared(&mut self, loaded: Place, shape: Shape, offset: i64) -> Lowered {
+        if shape.bytes > 4 || shape.half.is_some() {
+            return Err(OPERAND);
+        }
+        let (vector, base) = (Some((self.consecutive(), 1)), Scalar::Word(self.m0()));
+        self.store(
+            Address { space: Space::Shared, vector, base, offset },
+            Shape { bytes: 4, ..shape },
+            loaded,
+        )
+    }
+
     pub(super) fn flat(&mut self, name: &str, flat: Flat) -> Lowered {
         let Flat { space, dst, data, .. } = flat;
         let scratch = space == Space::Scratch;
@@ -89,7 +105,12 @@ impl Lowering {
             base: base.transpose()?.unwrap_or(Scalar::Constant(0)),
             offset: flat.offset.into(),
         };
-        match access(name)? {
+        match self.access(name)? {
+            Access::Load(shape) if flat.to_shared => {
+                let loaded = Place::Register(self.temporary(4));
+                self.load(address, shape, loaded)?;
+                self.pass_to_shared(loaded, shape, address.offset)
+            }
             Access::Load(shape) => self.load(address, shape, vgpr(dst)),
             Access::Store(shape) => self.store(address, shape, vgpr(data)),
             Access::Atomic { update, .. } => {

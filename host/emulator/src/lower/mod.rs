@@ -17,6 +17,9 @@ mod shared;
 mod shuffle;
 mod vector;
 
+use std::cell::Cell;
+use std::ops::Range;
+
 use crate::decode::{Form, Instruction};
 use crate::lanes::{Meaning, Places, Type, lanes};
 use crate::program::{Action, Operation};
@@ -78,6 +81,9 @@ pub struct Lowering {
     rows: u32,
     /// The register with the lanes that its operations write.
     exec: u8,
+    /// The registers that it has been found to use, as in [`Inspection`](crate::Inspection).
+    pub vectors: Vec<Range<u16>>,
+    pub scalars: Cell<u128>,
 }
 
 impl Lowering {
@@ -91,6 +97,8 @@ impl Lowering {
             relative: 0,
             flushing,
             exec: EXEC,
+            vectors: Vec::new(),
+            scalars: Cell::new(0),
             word: 0,
             next_word: 0,
             literal: 0,
@@ -107,6 +115,8 @@ impl Lowering {
         (self.word, self.next_word, self.literal) =
             (word, word + instruction.words, instruction.literal);
         (self.temporaries, self.rows, self.exec) = (0, 0, EXEC);
+        self.vectors.clear();
+        self.scalars.set(0);
         let first = self.len();
         if let Err(lacking) =
             instruction.name.ok_or(OPCODE).and_then(|name| self.form(name, instruction.form))
@@ -170,6 +180,9 @@ impl Lowering {
             Place::Lane => return half * LANES as u16,
             Place::Nowhere => return 0,
         };
+        if let Some(number) = register.checked_sub(TEMPORARIES as u16) {
+            self.vectors.push(number..number + words as u16);
+        }
         self.rows = self.rows.max((u32::from(register) + words as u32) * u32::from(self.halves));
         register * self.halves + half
     }

@@ -23,7 +23,12 @@ impl Lowering {
     }
 
     pub(super) fn scalar_dst(&self, code: u16) -> u8 {
-        if self.is_null(code) { DISCARD } else { code as u8 & 127 }
+        if self.is_null(code) { DISCARD } else { self.scalar_register(code) }
+    }
+
+    pub(super) fn scalar_register(&self, code: u16) -> u8 {
+        self.scalars.update(|used| used | 1 << (code & 127));
+        code as u8 & 127
     }
 
     pub(super) fn scalar_source(&self, code: u16, ty: Type) -> Lowered<Scalar> {
@@ -32,7 +37,8 @@ impl Lowering {
         Ok(Scalar::Constant(match code {
             _ if ty == Type::Nothing || self.is_null(code) => 0,
             0..ZERO => {
-                return Ok(if wide { Scalar::Pair(code as u8) } else { Scalar::Word(code as u8) });
+                let register = self.scalar_register(code);
+                return Ok(if wide { Scalar::Pair(register) } else { Scalar::Word(register) });
             }
             ZERO..=192 => (code - ZERO).into(),
             193..=208 if wide => (192 - i64::from(code)) as u64,

@@ -33,6 +33,7 @@ impl Lowering {
             "s_sendmsg_rtn_b32" | "s_sendmsg_rtn_b64" if sources[0] == MSG_RTN_GET_REALTIME => {
                 self.wall_clock(dst, if name.ends_with("64") { 2 } else { 1 })
             }
+            "s_sendmsg_rtn_b32" | "s_sendmsg_rtn_b64" => return Err(OPERAND),
             "s_sleep_var" => self.push(Action::Sleep),
             "s_barrier_signal" => match self.scalar_source(sources[0], Type::B32)? {
                 Scalar::Constant(barrier) if barrier as i16 == BLOCK_BARRIER => {}

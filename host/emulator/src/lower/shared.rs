@@ -1,6 +1,6 @@
 //! Instructions on a block's shared memory.
 
-use super::memory::{Address, access};
+use super::memory::Address;
 use super::{Lowered, Lowering, OPCODE, Place, vgpr};
 use crate::decode::Space;
 use crate::isa::memory::Access;
@@ -15,8 +15,8 @@ impl Lowering {
         register: u16,
         offset: u16,
     ) -> Lowered {
-        if self.crossbar(name, dst, data[0], register, offset) {
-            return Ok(());
+        if name.contains("permute") || name == "ds_swizzle_b32" {
+            return self.crossbar(name, dst, data[0], register, offset);
         } else if let "ds_append" | "ds_consume" = name {
             return self.count_lanes(
                 if name == "ds_append" { "ds_add_u32" } else { "ds_sub_u32" },
@@ -24,7 +24,7 @@ impl Lowering {
                 offset,
             );
         }
-        let access = access(name)?;
+        let access = self.access(name)?;
         let (bytes, stride) = match access {
             Access::Load(shape) | Access::Store(shape) => (shape.bytes, shape.stride),
             Access::Atomic { update, stride, .. } => (update.bytes, stride),
@@ -70,7 +70,7 @@ impl Lowering {
 
     /// Applies the atomic `name` once, with the number of active lanes, and gives them all the old value.
     fn count_lanes(&mut self, name: &str, dst: u16, offset: u16) -> Lowered {
-        let Access::Atomic { update, .. } = access(name)? else { return Err(OPCODE) };
+        let Access::Atomic { update, .. } = self.access(name)? else { return Err(OPCODE) };
         let place = Place::Uniform(self.temporary(1));
         let (row, spare) = (self.first_row(place, 1), 64 - self.lanes());
         self.compute(move |registers| {

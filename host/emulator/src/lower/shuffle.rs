@@ -95,8 +95,7 @@ impl Lowering {
         Ok(())
     }
 
-    /// Lowers the instruction if it is one that moves data through the crossbar of shared memory.
-    /// Inactive lanes give zero.
+    /// The instructions that move data through the crossbar of shared memory. Inactive lanes give zero.
     pub(super) fn crossbar(
         &mut self,
         name: &str,
@@ -104,7 +103,7 @@ impl Lowering {
         data: u16,
         address: u16,
         offset: u16,
-    ) -> bool {
+    ) -> Lowered {
         let (row, lanes) = (self.first_row(vgpr(address), 1), self.lanes());
         // gfx11 permutes within each half of a wave of 64.
         let group = if self.processor == Processor::Gfx1100 { 32 } else { lanes };
@@ -137,9 +136,9 @@ impl Lowering {
                 }
                 pattern
             }),
-            _ => return false,
+            _ => return Err(OPCODE),
         };
         self.copy(gathered, vgpr(dst));
-        true
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Vector instructions that work within each lane, in all their encodings but the packed one.
 
-use super::{Lowered, Lowering, OPCODE, Place, vgpr};
+use super::{Lowered, Lowering, OPCODE, OPERAND, Place, vgpr};
 use crate::decode::{LITERAL, Layout, Packed, Part, Source, VCC, VECTOR, Vector};
 use crate::isa::narrow::{BF16, F16};
 use crate::lanes::{Meaning, Type, lanes};
@@ -43,6 +43,8 @@ impl Lowering {
     pub(super) fn vector(&mut self, name: &str, vector: Vector) -> Lowered {
         if let Some(operation) = name.strip_prefix("v_s_") {
             return self.uniform(&format!("v_{operation}"), vector);
+        } else if name == "v_mqsad_u32_u8" {
+            return self.quad_differences(vector);
         } else if name == "v_pk_fmac_f16" {
             let [a, b, _] = vector.sources;
             let low = [a, b, Source::plain(VECTOR + vector.dst)];
@@ -54,6 +56,20 @@ impl Lowering {
             return self.packed("v_pk_fma_f16", packed);
         }
         self.cross_lane(name, &vector).unwrap_or_else(|| self.within_lanes(name, vector, None))
+    }
+
+    /// The one instruction with operands of four words. Its result may not overlap its sources.
+    fn quad_differences(
+        &mut self,
+        Vector { sources: [a, b, c], dst, clamp, .. }: Vector,
+    ) -> Lowered {
+        let (a, b) = (self.rows(a.code, Type::U64)?, self.rows(b.code, Type::B32)?);
+        let sums = c.code.checked_sub(VECTOR).ok_or(OPERAND)?;
+        for word in 0..4 {
+            let meaning = isa::graphics::quad_word(word, clamp);
+            self.assign(meaning, &[a, b, vgpr(sums + word)], vgpr(dst + word));
+        }
+        Ok(())
     }
 
     /// Both of a pair read before either writes.

@@ -1,0 +1,133 @@
+//! What a kernel finds when it starts, and calls between functions.
+
+use std::collections::BTreeSet;
+
+use ruddle_emu::Processor::{Gfx90a, Gfx942};
+
+use crate::kernel::targets;
+
+/// Each thread calls one of two functions through a table in memory. The second recurses, and has
+/// the callee write to its stack through a flat pointer.
+const CALLS: &str = r#"
+    @table = internal addrspace(1) externally_initialized global [2 x ptr] [ptr @square, ptr @triangle]
+    define internal i32 @square(i32 %n) noinline {
+        %r = mul i32 %n, %n
+        ret i32 %r
+    }
+    define internal void @sum_into(ptr %to, i32 %n) noinline optnone {
+        %r = call i32 @triangle(i32 %n)
+        store i32 %r, ptr %to
+        ret void
+    }
+    define internal i32 @triangle(i32 %n) noinline {
+        %array = alloca [4 x i32], addrspace(5)
+        %zero = icmp eq i32 %n, 0
+        br i1 %zero, label %done, label %more
+    done:
+        ret i32 0
+    more:
+        %length = and i32 %n, 3
+        %slot = getelementptr i32, ptr addrspace(5) %array, i32 %length
+        %flat = addrspacecast ptr addrspace(5) %slot to ptr
+        %less = sub i32 %n, 1
+        call void @sum_into(ptr %flat, i32 %less)
+        %rest = load i32, ptr addrspace(5) %slot
+        %r = add i32 %rest, %n
+        ret i32 %r
+    }
+    define amdgpu_kernel void @k(ptr addrspace(1) %words) {
+        %thread = call i32 @llvm.amdgcn.workitem.id.x()
+        %own = getelementptr i32, ptr addrspace(1) %words, i32 %thread
+        %n = load i32, ptr addrspace(1) %own
+        %which = and i32 %thread, 1
+        %entry = getelementptr ptr, ptr addrspace(1) @table, i32 %which
+        %function = load ptr, ptr addrspace(1) %entry
+        %r = call i32 %function(i32 %n)
+        store i32 %r, ptr addrspace(1) %own
+        ret void
+    }"#;
+
+#[test]
+fn function_pointers_and_recursion_work_in_divergent_waves() {
+    for target in targets() {
+        let mut words: Vec<_> = (0..100).map(|thread| thread % 7).collect();
+        target.load(CALLS).run("k", [1; 3], 100, &mut words, &[]).unwrap();
+        let expected = (0..100)
+            .map(|thread| (thread % 2, thread % 7))
+            .map(|(odd, n)| if odd == 1 { n * (n + 1) / 2 } else { n * n });
+        assert_eq!(words, expected.collect::<Vec<_>>(), "{target:?}");
+    }
+}
+
+#[test]
+fn a_stack_that_overflows_is_a_fault() {
+    for target in targets() {
+        let fault = target.load(CALLS).run("k", [1; 3], 2, &mut [0, 1000], &[]).unwrap_err();
+        assert!(fault.to_string().contains("scratch memory"), "{fault}");
+    }
+}
+
+#[test]
+fn preloaded_arguments_come_before_the_block_index() {
+    let ir = "define amdgpu_kernel void @k(ptr addrspace(1) inreg %words, i64 inreg %a, i64 %b) {
+        %x = call i32 @llvm.amdgcn.workgroup.id.x()
+        %y = call i32 @llvm.amdgcn.workgroup.id.y()
+        %z = call i32 @llvm.amdgcn.workgroup.id.z()
+        %own = getelementptr [3 x [2 x i32]], ptr addrspace(1) %words, i32 %z, i32 %y, i32 %x
+        %difference = sub i64 %a, %b
+        %word = trunc i64 %difference to i32
+        %old = atomicrmw add ptr addrspace(1) %own, i32 %word monotonic
+        ret void
+    }";
+    for target in targets() {
+        let mut words = [0; 24];
+        target.load(ir).run("k", [2, 3, 4], 1, &mut words, &[50, 8]).unwrap();
+        assert_eq!(words, [42; 24], "{target:?}");
+    }
+}
+
+#[test]
+fn each_wave_of_a_full_device_has_a_place_of_its_own() {
+    for target in targets() {
+        // HW_ID or HW_ID1, and XCC_ID, each whole. The masks are those of HIP's `__smid`.
+        let (register, unit) = match target.processor {
+            Gfx90a => (4, 0xef00),
+            Gfx942 => (4, 0x6f00),
+            _ => (23, 0x1d_3c00),
+        };
+        let die = if target.processor == Gfx942 {
+            "call i32 @llvm.amdgcn.s.getreg(i32 63508)"
+        } else {
+            "add i32 0, 0"
+        };
+        let ir = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %words) {{
+                %block = call i32 @llvm.amdgcn.workgroup.id.x()
+                %thread = call i32 @llvm.amdgcn.workitem.id.x()
+                %wave = udiv i32 %thread, {}
+                %id = call i32 @llvm.amdgcn.s.getreg(i32 {})
+                %die = {die}
+                %high = shl i32 %die, 24
+                %both = or i32 %id, %high
+                %own = getelementptr [3 x i32], ptr addrspace(1) %words, i32 %block, i32 %wave
+                store i32 %both, ptr addrspace(1) %own
+                ret void
+            }}",
+            target.lanes,
+            31 << 11 | register
+        );
+        let units = target.processor.multiprocessors();
+        let mut words = vec![0; 2 * 3 * units as usize];
+        target.load(&ir).run("k", [2 * units, 1, 1], 3 * target.lanes, &mut words, &[]).unwrap();
+        let distinct = |words: &[u32], mask: u32| {
+            words.iter().map(|id| id & mask).collect::<BTreeSet<_>>().len()
+        };
+        let unit = unit | 7 << 24;
+        assert_eq!(
+            [distinct(&words, !0), distinct(&words, unit)],
+            [words.len(), units as usize],
+            "{target:?}"
+        );
+        assert!(words.chunks(3).all(|block| distinct(block, unit) == 1), "{target:?}");
+    }
+}

@@ -1,0 +1,188 @@
+//! The decoder against LLVM's disassembler, and the count of instructions that the manual gives.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use fastrand::Rng;
+use ruddle_emu::{Inspection, Processor};
+
+use crate::llvm;
+
+/// How many times each opcode's example has a bit changed.
+const CHANGES: usize = 40;
+
+fn file(path: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).expect(path)
+}
+
+/// The encoding, the mnemonic and an example of every opcode.
+fn opcodes(processor: Processor) -> Vec<(String, String, [u32; 4])> {
+    let opcode = |line: &str| {
+        let words: Vec<_> = line.split(' ').collect();
+        let bits = u64::from_str_radix(words[3], 16).unwrap();
+        (words[0].into(), words[2].into(), [bits as u32, (bits >> 32) as u32, 0, 0])
+    };
+    file(&format!("src/decode/{}.txt", processor.name())).lines().skip(1).map(opcode).collect()
+}
+
+fn mnemonic(text: &str) -> String {
+    let name = text.split(' ').next().unwrap().replace("v_dual_", "v_");
+    ["_dpp", "_sdwa", "_e32", "_e64"]
+        .iter()
+        .fold(&*name, |name, suffix| name.trim_end_matches(suffix))
+        .into()
+}
+
+/// The first and last register of each operand in `text` that begins with `letter`.
+fn registers(text: &str, letter: char) -> impl Iterator<Item = (u16, u16)> {
+    text.split([' ', ',', '|', '-', '(', ')', '.']).filter_map(move |word| {
+        let numbers = word.strip_prefix(letter)?.trim_matches(['[', ']']);
+        let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
+        Some((first.parse().ok()?, last.parse().ok()?))
+    })
+}
+
+fn disagreement(ours: &Inspection, text: &str, words: usize) -> Option<&'static str> {
+    let bank = |letter, from: u16| {
+        registers(text, letter).flat_map(move |(first, last)| from + first..=from + last)
+    };
+    let named: BTreeSet<_> = bank('v', 0).chain(bank('a', 256)).collect();
+    // These reach any register, or none.
+    let irregular = ["movrel", "prefetch", "s_wait", "s_sleep", "permlane64", "_nop", "_pipeflush"];
+    // These name pairs, of which they may select one word.
+    let may_use_fewer = text.starts_with("v_pk_") && text.contains("32 ");
+    if ours.name != Some(&mnemonic(text)) {
+        Some("mnemonic")
+    } else if ours.words != words {
+        Some("length")
+    } else if ours.lacks.is_some() || irregular.iter().any(|part| text.contains(part)) {
+        None
+    } else if may_use_fewer {
+        (!ours.vector_registers.is_subset(&named)).then_some("vector registers")
+    } else if ours.vector_registers != named {
+        Some("vector registers")
+    } else {
+        let is_used = |(first, _): (u16, u16)| ours.scalar_registers >> first & 1 == 1;
+        (!registers(text, 's').all(is_used)).then_some("scalar registers")
+    }
+}
+
+/// Each example takes a random walk through the encodings that LLVM reads as the same mnemonic.
+#[test]
+fn mnemonics_lengths_and_registers_agree_with_llvm() {
+    let (mut wrong, mut compared) = (BTreeMap::new(), 0);
+    for processor in Processor::ALL {
+        let (disassemble, mut rng) = (llvm::disassembler(processor.name()), Rng::with_seed(1));
+        for (encoding, name, mut code) in opcodes(processor) {
+            let (mut last, mut length) = disassemble(&code).expect("an example is valid");
+            let first = mnemonic(&last);
+            for change in 0..=CHANGES {
+                let mut next = code;
+                if change > 0 {
+                    change_a_bit(&mut rng, &encoding, &mut next, length);
+                }
+                if crashes_llvm(processor, &next) {
+                    continue;
+                }
+                // Bits that LLVM ignores stay clear, as its assembler leaves them.
+                let valid = |(text, _): &(String, usize)| {
+                    mnemonic(text) == first
+                        && !text.contains(['*', ';'])
+                        && (change == 0 || *text != last && text.contains(' '))
+                };
+                let Some((text, words)) = disassemble(&next).filter(valid) else { continue };
+                (code, last, length, compared) = (next, text.clone(), words, compared + 1);
+                let ours = processor.inspect(&code);
+                if let Some(what) = disagreement(&ours, &text, words) {
+                    wrong.insert(
+                        (processor.name(), name.clone()),
+                        format!("{what}: {text}: {code:08x?}: {ours:?}"),
+                    );
+                }
+            }
+        }
+    }
+    wrong.iter().for_each(|((processor, _), line)| println!("{processor}: {line}"));
+    println!("{compared} encodings were compared");
+    assert!(wrong.is_empty(), "{} opcodes disagree", wrong.len());
+}
+
+/// LLVM's disassembler crashes on some illegal operands.
+fn crashes_llvm(processor: Processor, code: &[u32; 4]) -> bool {
+    const ALL_VECTOR: u32 = 0x402_0100;
+    let [first, second, ..] = *code;
+    let is = |part| processor.inspect(code).name.is_some_and(|name| name.contains(part));
+    let reserved = [7 << 8, 3 << 11, 7 << 16, 7 << 24].iter().any(|field| second & field == *field);
+    let literal = first & 255 == 255 || [0, 9, 18].iter().any(|at| second >> at & 0x1ff == 255);
+    match first >> 26 {
+        // SDWA's reserved values.
+        0..0b10_0000 => first & 0x1ff == 249 && reserved,
+        // A literal as a barrier, as a buffer's offset, or in a long instruction of CDNA.
+        0b10_1111 => first & 255 == 255 && is("barrier"),
+        0b11_1000 => second >> 24 == 255,
+        0b11_0100 if literal => true,
+        // A matrix in scalar registers.
+        0b11_0011 | 0b11_0100 => second & ALL_VECTOR != ALL_VECTOR && (is("mma") || is("mfma")),
+        _ => false,
+    }
+}
+
+/// Sometimes it asks for a literal, SDWA or DPP in place of the first source.
+fn change_a_bit(rng: &mut Rng, encoding: &str, code: &mut [u32; 4], words: usize) {
+    let bit = rng.usize(..32 * words);
+    if encoding.starts_with("vop") && rng.u32(..16) == 0 {
+        let word = &mut code[usize::from(encoding.starts_with("vop3"))];
+        *word = *word & !0x1ff | rng.choice([233, 234, 249, 250, 255, 256]).unwrap();
+    } else {
+        code[bit / 32] ^= 1 << (bit % 32);
+    }
+}
+
+#[test]
+fn no_bits_make_the_emulator_panic() {
+    let mut rng = Rng::with_seed(2);
+    for processor in Processor::ALL {
+        for (_, _, example) in opcodes(processor) {
+            for _ in 0..8 {
+                let mut code = example.map(|word| word ^ rng.u32(..) & rng.u32(..));
+                code[0] = code[0] & 0xffff | example[0] & !0xffff;
+                assert!((1..=4).contains(&processor.inspect(&code).words));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_manual_has_the_current_coverage() {
+    let classes = [
+        ("Scalar", "sop"),
+        ("Vector", "vop"),
+        ("Scalar memory", "smem"),
+        ("Shared memory", "ds"),
+        ("Flat, global, scratch", "flat global scratch"),
+        ("Buffer", "mubuf"),
+    ];
+    let mut rows = classes.map(|(title, _)| format!("| {title} |"));
+    for processor in Processor::ALL {
+        for (row, (_, starts)) in rows.iter_mut().zip(classes) {
+            let mut runs = BTreeMap::new();
+            for (encoding, name, code) in opcodes(processor) {
+                if starts.split(' ').any(|start| encoding.starts_with(start)) {
+                    // An example may have an operand that makes no sense.
+                    *runs.entry(name).or_insert(true) &=
+                        processor.inspect(&code).lacks != Some("this opcode");
+                }
+            }
+            let lacking: Vec<_> =
+                runs.iter().filter(|(_, runs)| !**runs).map(|(name, _)| &**name).collect();
+            println!("{} lacks {}", processor.name(), lacking.join(" "));
+            *row += &format!(" {} of {} |", runs.len() - lacking.len(), runs.len());
+        }
+    }
+    let table = rows.join("\n");
+    assert!(
+        file("../../docs/emulator.md").contains(&table),
+        "docs/emulator.md should have:\n{table}"
+    );
+}

@@ -1,0 +1,75 @@
+//! Running kernels that are written in LLVM IR.
+
+use std::sync::Arc;
+use std::{ptr, slice};
+
+use ruddle_emu::{Dispatch, Fault, Memory, Module, Owner, Processor};
+
+use crate::llvm;
+
+/// A processor, and the size of its waves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub processor: Processor,
+    pub lanes: usize,
+}
+
+/// Every processor, with every size of wave that it has.
+pub fn targets() -> impl Iterator<Item = Target> {
+    let all = Processor::ALL
+        .into_iter()
+        .flat_map(|processor| [32, 64].map(|lanes| Target { processor, lanes }));
+    all.filter(|target| target.lanes == 64 || target.processor.is_rdna())
+}
+
+impl Target {
+    /// Whether one of the words of `names` is the processor, its family, or `all`.
+    pub fn is(self, names: &str) -> bool {
+        let family = if self.processor.is_rdna() { "rdna" } else { "cdna" };
+        names.split(' ').any(|name| ["all", family, self.processor.name()].contains(&name))
+    }
+
+    pub fn load(self, ir: &str) -> Kernels {
+        let features = format!("+wavefrontsize{}", self.lanes);
+        let (code, memory) =
+            (llvm::code_object(self.processor.name(), &features, ir), Arc::default());
+        Kernels { module: Module::load(&memory, self.processor, 0, &code).unwrap(), memory }
+    }
+}
+
+pub struct Kernels {
+    module: Module,
+    memory: Arc<Memory>,
+}
+
+impl Kernels {
+    /// Runs a kernel whose first argument points to `words`, and whose others are `further`.
+    pub fn run(
+        &self,
+        name: &str,
+        grid: [u32; 3],
+        threads: usize,
+        words: &mut [u32],
+        further: &[u64],
+    ) -> Result<(), Box<Fault>> {
+        let address = self.memory.allocate(size_of_val(words), Owner::Host).unwrap();
+        let start = ptr::with_exposed_provenance_mut(address as usize);
+        // SAFETY: the allocation has this size, and no kernel is running.
+        unsafe { slice::from_raw_parts_mut(start, words.len()) }.copy_from_slice(words);
+        let arguments =
+            [address].iter().chain(further).flat_map(|value| value.to_le_bytes()).collect();
+        let dispatch = Dispatch {
+            grid,
+            block: [threads as u32, 1, 1],
+            shared_bytes: 0,
+            arguments,
+            resident_blocks: 1,
+        };
+        let index = self.module.kernels().position(|kernel| kernel.name == name).expect(name);
+        let outcome = self.module.run(index, &dispatch);
+        // SAFETY: as above.
+        words.copy_from_slice(unsafe { slice::from_raw_parts(start, words.len()) });
+        self.memory.free(address);
+        outcome
+    }
+}

@@ -1,0 +1,208 @@
+//! One function, as a kernel on the emulator and as constants that LLVM folds, must agree in every bit.
+
+use std::env;
+use std::fmt::Write;
+
+use fastrand::Rng;
+
+use crate::generator::{PARAMETERS, function};
+use crate::kernel::{Target, targets};
+use crate::llvm;
+
+const THREADS: usize = 64;
+const STEPS: usize = 14;
+/// The first parameters differ between threads. The rest are in scalar registers.
+const OWN: usize = 4;
+
+type Inputs = Vec<[u64; PARAMETERS]>;
+
+/// Items of one width, each near an edge of the integers or of the floats, or near 1, or anything.
+fn input(rng: &mut Rng) -> u64 {
+    let (bits, fraction) =
+        *rng.choice(&[(8, 3), (16, 10), (16, 7), (32, 23), (32, 23), (64, 52)]).unwrap();
+    let (all, sign) = (u64::MAX >> (64 - bits), 1 << (bits - 1));
+    let (unit, one) = (1u64 << fraction, (sign / 2 - 1) >> fraction << fraction);
+    let item = |at| {
+        let magnitude = match rng.u32(..6) {
+            0 => rng
+                .choice([0, unit, one, sign - unit, sign])
+                .unwrap()
+                .wrapping_add_signed(rng.i64(-1..2)),
+            1 => rng.u64(..) >> rng.u32(..64),
+            2 | 3 => one - 4 * unit + rng.u64(..12 * unit),
+            _ => rng.u64(..),
+        };
+        ((magnitude ^ (sign * rng.u64(..2))) & all) << at
+    };
+    (0..64).step_by(bits).map(item).sum()
+}
+
+fn inputs(seed: u64) -> Inputs {
+    let mut rng = Rng::with_seed(!seed);
+    let shared = [0; PARAMETERS].map(|_| input(&mut rng));
+    (0..THREADS)
+        .map(|_| std::array::from_fn(|i| if i < OWN { input(&mut rng) } else { shared[i] }))
+        .collect()
+}
+
+/// What `@f` gives, for each of the inputs for which LLVM can tell.
+fn folded(function: &str, inputs: &Inputs) -> Vec<Option<u64>> {
+    let mut ir = function.to_owned();
+    for (index, input) in inputs.iter().enumerate() {
+        let arguments = input.map(|value| format!("i64 {}", value as i64)).join(", ");
+        writeln!(ir, "define i64 @case{index}() {{\n%r = call i64 @f({arguments})\nret i64 %r\n}}")
+            .unwrap();
+    }
+    let optimised = llvm::optimised(&ir);
+    let result = |case: &str| {
+        Some(case.split_once("ret i64 ")?.1.lines().next()?.parse::<i64>().ok()? as u64)
+    };
+    optimised.split("@case").skip(1).map(result).collect()
+}
+
+fn emulated(target: Target, function: &str, inputs: &Inputs) -> Result<Vec<u64>, String> {
+    let ir = format!(
+        r#"{function}
+        define amdgpu_kernel void @k(ptr addrspace(1) %words, i64 %e, i64 %f) "amdgpu-flat-work-group-size"="64,64" {{
+            %thread = call i32 @llvm.amdgcn.workitem.id.x()
+            %own = getelementptr <4 x i64>, ptr addrspace(1) %words, i32 %thread
+            %all = load <4 x i64>, ptr addrspace(1) %own
+            %a = extractelement <4 x i64> %all, i32 0
+            %b = extractelement <4 x i64> %all, i32 1
+            %c = extractelement <4 x i64> %all, i32 2
+            %d = extractelement <4 x i64> %all, i32 3
+            %r = call i64 @f(i64 %a, i64 %b, i64 %c, i64 %d, i64 %e, i64 %f)
+            store i64 %r, ptr addrspace(1) %own
+            ret void
+        }}"#
+    );
+    let own = inputs.iter().flat_map(|input| &input[..OWN]);
+    let mut words: Vec<_> = own.flat_map(|&value| [value as u32, (value >> 32) as u32]).collect();
+    target
+        .load(&ir)
+        .run("k", [1; 3], THREADS, &mut words, &inputs[0][OWN..])
+        .map_err(|fault| fault.to_string())?;
+    Ok(words.chunks(2 * OWN).map(|own| u64::from(own[1]) << 32 | u64::from(own[0])).collect())
+}
+
+fn difference(
+    target: Target,
+    function: &str,
+    inputs: &Inputs,
+    expected: &[Option<u64>],
+) -> Option<String> {
+    let found = match emulated(target, function, inputs) {
+        Ok(found) => found,
+        Err(fault) => return Some(fault),
+    };
+    let thread =
+        (0..THREADS).find(|&i| expected[i].is_some_and(|expected| expected != found[i]))?;
+    Some(
+        format!(
+            "f{:#x?} is {:#x}, and not {:#x}",
+            inputs[thread], expected[thread]?, found[thread]
+        )
+        .replace(['\n'], "")
+        .replace("    ", " "),
+    )
+}
+
+/// `RUDDLE_PROGRAMS=1000..3000` chooses other seeds.
+#[test]
+fn random_programs_give_what_llvm_folds_them_to() {
+    let seeds = env::var("RUDDLE_PROGRAMS").unwrap_or("0..24".into());
+    let (first, end) = seeds.split_once("..").expect("RUDDLE_PROGRAMS is a range, such as 0..100");
+    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let (mut compared, mut wrong) = (0, Vec::new());
+    for seed in seeds.clone() {
+        let (whole, inputs) = (function(seed, STEPS), inputs(seed));
+        let expected = folded(&whole, &inputs);
+        compared += expected.iter().flatten().count();
+        if let Some(target) =
+            targets().find(|&target| difference(target, &whole, &inputs, &expected).is_some())
+        {
+            let shortest = (1..=STEPS).map(|steps| function(seed, steps)).find_map(|function| {
+                Some((
+                    difference(target, &function, &inputs, &folded(&function, &inputs))?,
+                    function,
+                ))
+            });
+            let (difference, function) = shortest.unwrap();
+            println!("seed {seed}, {target:?}: {difference}\n{function}");
+            wrong.push(seed);
+        }
+    }
+    println!(
+        "{compared} of {} results were compared on each target",
+        seeds.clone().count() * THREADS
+    );
+    assert!(wrong.is_empty(), "these seeds differ: {wrong:?}");
+    assert!(compared > seeds.count() * THREADS * 9 / 10, "LLVM folded too few");
+}
+
+/// AMD's own instructions, where LLVM has a model of them. `A`, `B` and `C` are `float`s.
+#[test]
+fn intrinsics_give_what_llvm_folds_them_to() {
+    let calls = [
+        "float cubeid(A, B, C)",
+        "float cubesc(A, B, C)",
+        "float cubetc(A, B, C)",
+        "float cubema(A, B, C)",
+        "float fmul.legacy(A, B)",
+        "float fmed3(A, B, C)",
+        "float fract(A)",
+        "float frexp.mant(A)",
+        "i32 frexp.exp(A)",
+        "float cvt.off.f32.i4(i32 %i0)",
+        "<2 x half> cvt.pkrtz(A, B)",
+        "i32 perm(i32 %i0, i32 %i1, i32 %selectors)",
+        "double trig.preop(double %d, i32 %step)",
+        "double fract(double %d)",
+        "half fract(half %h)",
+        "half frexp.mant(half %h)",
+        "i16 frexp.exp(half %h)",
+    ];
+    let mut prelude = String::new();
+    for (name, ty, bits, from) in
+        [("a", "float", 32, 0), ("b", "float", 32, 1), ("c", "float", 32, 2), ("h", "half", 16, 3)]
+    {
+        write!(prelude, "%i{from} = trunc i64 %p{from} to i{bits}\n%raw{name} = bitcast i{bits} %i{from} to {ty}\n").unwrap();
+    }
+    prelude += "%rawd = bitcast i64 %p0 to double\n%selectors = and i32 %i2, 252645135\n%step = and i32 %i1, 1\n";
+    for (name, ty) in
+        [("a", "float"), ("b", "float"), ("c", "float"), ("h", "half"), ("d", "double")]
+    {
+        // Finite numbers other than zero.
+        write!(prelude, "%ok{name} = call i1 @llvm.is.fpclass({ty} %raw{name}, i32 408)\n%{name} = select i1 %ok{name}, {ty} %raw{name}, {ty} 1.5\n").unwrap();
+    }
+    for (seed, call) in (0..).zip(calls) {
+        let (ty, call) = call.split_at(call[..call.find('(').unwrap()].rfind(' ').unwrap());
+        let call =
+            call.trim().replace('A', "float %a").replace('B', "float %b").replace('C', "float %c");
+        let bits = match ty {
+            "half" | "i16" => 16,
+            "double" => 64,
+            _ => 32,
+        };
+        let function = format!(
+            "define internal i64 @f(i64 %p0, i64 %p1, i64 %p2, i64 %p3, i64 %p4, i64 %p5) alwaysinline {{
+                {prelude}
+                %r = call {ty} @llvm.amdgcn.{call}
+                %bits = bitcast {ty} %r to i{bits}
+                %wide = zext i{bits} %bits to i128
+                %word = trunc i128 %wide to i64
+                ret i64 %word
+            }}"
+        );
+        let inputs = inputs(seed);
+        let expected = folded(&function, &inputs);
+        assert!(expected.iter().all(Option::is_some), "LLVM does not fold {call}");
+        for target in targets() {
+            assert_eq!(
+                difference(target, &function, &inputs, &expected),
+                None,
+                "{call} on {target:?}"
+            );
+        }
+    }
+}
