@@ -134,14 +134,35 @@ fn minima_treat_nans_as_each_family_does() {
 
 #[test]
 #[rustfmt::skip]
-fn scalar_instructions_follow_their_definitions() {
+fn fused_integer_instructions_follow_their_definitions() {
+    let words = &[0, 0x00ff_fffd, 0x0123_0005, 4];
     check("", &[
-        Case("all", "s_wqm_b32 s20, 0x2010; s_quadmask_b32 s21, 0x2010; v_mov_b32 v0, s20; v_mov_b32 v1, s21", &[], &[0xf0f0, 0b1010]),
-        Case("all", "s_bitreplicate_b64_b32 s[20:21], 0x80000005; v_mov_b32 v0, s20; v_mov_b32 v1, s21", &[], &[0x33, 0xc000_0000]),
-        Case("all", "s_call_b64 s[20:21], 1; s_branch 2; v_mov_b32 v0, 5; s_setpc_b64 s[20:21]", &[], &[5]),
-        Case("cdna", "s_andn1_wrexec_b64 s[20:21], 5; s_mov_b64 exec, -1; v_mov_b32 v0, s20", &[], &[!5]),
-        Case("gfx1201", "s_mov_b32 s20, 0x42000000; s_cvt_hi_f32_f16 s20, s20; s_fmamk_f32 s20, s20, 0x40a00000, s20; v_mov_b32 v0, s20", &[], &[f(18.0)]),
-        Case("gfx1201", "s_mov_b32 s20, exec_lo; s_mov_b32 exec_lo, 0; v_s_rcp_f32 s21, -4.0; s_mov_b32 exec_lo, s20; v_mov_b32 v0, s21", &[], &[f(-0.25)]),
+        Case("all", "v_add_lshl_u32 v0, v3, v3, 2; v_and_or_b32 v1, v1, 6, 9; v_xad_u32 v2, v3, 5, 10; v_bfm_b32 v3, 3, v3", words, &[32, 13, 11, 0x70]),
+        Case("all", "v_mul_i32_i24 v0, v1, v3; v_mul_hi_i32_i24 v3, v1, v2; v_mul_hi_u32_u24 v2, v1, v2; v_mad_u32_u24 v1, v1, 2, 7", words, &[i(-12), 0x200_0001, ((0xff_fffd * 0x23_0005u64) >> 32) as u32, i(-1)]),
+        Case("cdna gfx1201", "v_mad_i32_i16 v0, v1, v2, 1; v_mad_u32_u16 v1, v1, v2, 1 op_sel:[1,1,0,0]; v_mad_i16 v2, v2, v3, -1", words, &[i(-14), 255 * 0x123 + 1, 0x0123_0013]),
+        Case("all", "v_cvt_pk_i16_i32 v0, v1, -7; v_cvt_pk_u16_u32 v1, v3, v2; v_xnor_b32 v2, 1, v3; v_ffbh_i32 v3, -5", words, &[pair(0x7fff, 0xfff9), pair(4, 0xffff), !5, 29]),
+        Case("all", "v_pk_sub_u16 v0, v2, v1 clamp; v_pk_ashrrev_i16 v1, 1, v1 op_sel_hi:[0,1]; v_pk_add_i16 v2, v2, v2", words, &[pair(0, 0x24), pair(0xfffe, 0x7f), 0x0246_000a]),
+        Case("all", "v_ashrrev_i64 v[0:1], 36, v[0:1]; v_swap_b32 v2, v3", &[0, 0x8000_0010, 1, 2], &[0xf800_0001, !0, 2, 1]),
+        Case("gfx1100", "v_cvt_i32_i16 v0, v1.l; v_cvt_u32_u16 v1, v1.h; v_not_b16 v2.h, v2.l; v_xor3_b32 v3, v3, 5, 3", words, &[i(-3), 0xff, 0xfffa_0005, 2]),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn rare_float_instructions_follow_their_definitions() {
+    let infinity = f(f32::INFINITY);
+    check("", &[
+        Case("cdna", "v_mul_legacy_f32 v0, 0, v0", &[infinity], &[0]),
+        Case("rdna", "v_fma_dx9_zero_f32 v0, 0, v0, 2.0; v_mullit_f32 v1, 2.0, 4.0, 1.0; v_mullit_f32 v2, 2.0, 4.0, 0", &[infinity], &[f(2.0), f(8.0), f(f32::MIN)]),
+        Case("gfx90a", "v_mad_legacy_f32 v0, 0, v0, 2.0; v_madak_f32 v1, 2.0, v1, 0x40400000", &[infinity, f(4.0)], &[f(2.0), f(11.0)]),
+        Case("rdna", "v_cvt_floor_i32_f32 v0, -0.5; v_cvt_nearest_i32_f32 v1, 0.5", &[], &[i(-1), 1]),
+        Case("cdna gfx1201", "v_cvt_i16_f16 v0, -4.0; v_cvt_u16_f16 v1, -4.0; v_cvt_norm_i16_f16 v2, -1.0; v_cvt_norm_u16_f16 v3, 2.0", &[], &[0xfffc, 0, 0x8001, 0xffff]),
+        Case("cdna gfx1201", "v_cos_f16 v0, 0.5; v_sin_f16 v1, v1; v_sqrt_f16 v2, 4.0; v_rcp_f16 v3, 2.0", &[0, 0x3400], &[H1 | MINUS, H1, H2, H0_5]),
+        Case("cdna gfx1201", "v_div_fixup_f16 v0, 2.0, -1.0, 4.0; v_div_fixup_f16 v1, 2.0, 0, 4.0; v_subrev_f16 v2, 1.0, v2; v_ceil_f16 v3, 0.5", &[0, 0, H4], &[H2 | MINUS, 0x7c00, H3, H1]),
+        Case("cdna", "v_cvt_pkaccum_u8_f32 v0, 4.0, 1; v_cvt_pknorm_u16_f16 v1, 1.0, -1.0; v_mad_f16 v2, 2.0, 2.0, -1.0", &[!0], &[0xffff_04ff, 0xffff, H3]),
+        Case("cdna", "v_dot2c_i32_i16 v0, v2, v2; v_dot8c_i32_i4 v1, v2, v2", &[1, 1, pair(0xffff, 3)], &[11, 14]),
+        Case("rdna", "v_dual_dot2acc_f32_bf16 v0, v2, v2 :: v_dual_mov_b32 v1, v3", &[f(1.0), 0, pair(0x4000, 0x4040), 5], &[f(14.0), 5]),
+        Case("all", "v_sqrt_f64 v[0:1], 4.0; v_rsq_f32 v2, 4.0; v_log_f32 v3, 0.5; v_frexp_exp_i32_f64 v4, 4.0", &[], &[0, 1 << 30, f(0.5), f(-1.0), 3]),
     ]);
 }
 

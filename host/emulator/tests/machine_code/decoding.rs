@@ -17,7 +17,7 @@ fn file(path: &str) -> String {
 }
 
 /// The encoding, the mnemonic and an example of every opcode.
-fn opcodes(processor: Processor) -> Vec<(String, String, [u32; 4])> {
+pub fn opcodes(processor: Processor) -> Vec<(String, String, [u32; 4])> {
     let opcode = |line: &str| {
         let words: Vec<_> = line.split(' ').collect();
         let bits = u64::from_str_radix(words[3], 16).unwrap();

@@ -10,6 +10,8 @@ mod kernel;
 mod llvm;
 mod matrices;
 mod memory;
+mod orderings;
 mod programs;
+mod scalars;
 mod shuffles;
 mod wave;

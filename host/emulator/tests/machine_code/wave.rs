@@ -83,7 +83,10 @@ pub struct Case<'a>(pub &'a str, pub &'a str, pub &'a [u32], pub &'a [u32]);
 pub fn check(attributes: &str, cases: &[Case]) {
     let mut wrong = Vec::new();
     for target in crate::kernel::targets() {
-        let cases: Vec<_> = cases.iter().filter(|case| target.is(case.0)).collect();
+        // Dual issue is for waves of 32.
+        let suits =
+            |case: &&Case| target.is(case.0) && (target.lanes == 32 || !case.1.contains("::"));
+        let cases: Vec<_> = cases.iter().filter(suits).collect();
         let snippets =
             assemble(target, &cases.iter().map(|case| case.1).collect::<Vec<_>>(), attributes);
         for (index, Case(_, lines, before, after)) in cases.into_iter().enumerate() {
