@@ -152,6 +152,8 @@ fn fused_integer_instructions_follow_their_definitions() {
 fn rare_float_instructions_follow_their_definitions() {
     let infinity = f(f32::INFINITY);
     check("", &[
+        // 3 × 683 is a tie, which the least denormal settles. An `f32` would lose it.
+        Case("cdna gfx1201", "v_fma_f16 v0, v1, v2, v3", &[0, H3, 0x6156, 1], &[0x6801]),
         Case("cdna", "v_mul_legacy_f32 v0, 0, v0", &[infinity], &[0]),
         Case("rdna", "v_fma_dx9_zero_f32 v0, 0, v0, 2.0; v_mullit_f32 v1, 2.0, 4.0, 1.0; v_mullit_f32 v2, 2.0, 4.0, 0", &[infinity], &[f(2.0), f(8.0), f(f32::MIN)]),
         Case("gfx90a", "v_mad_legacy_f32 v0, 0, v0, 2.0; v_madak_f32 v1, 2.0, v1, 0x40400000", &[infinity, f(4.0)], &[f(2.0), f(11.0)]),

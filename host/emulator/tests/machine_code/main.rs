@@ -4,6 +4,7 @@
 mod arithmetic;
 mod calls;
 mod decoding;
+mod division;
 mod formats;
 mod generator;
 mod kernel;

@@ -40,6 +40,7 @@ fn integer_instructions_give_their_result_and_flag() {
         ("all", "s_max_u32 s20, s24, s22", 0xffff_ff0c, false),
         ("all", "s_min_u32 s20, s24, s22", 0x8_0006, true),
         ("all", "s_subb_u32 s20, 7, 6", 0, false),
+        ("all", "s_subb_u32 s20, 7, 7", 0xffff_ffff, true),
         ("all", "s_sub_u32 s20, 6, 7", 0xffff_ffff, true),
         ("all", "s_mulk_i32 s20, -2", 0xffff_fece, true),
         ("all", "s_lshl1_add_u32 s20, s23, 1", 3, true),
