@@ -162,7 +162,7 @@ fn a_barrier_between_two_equal_guards_stays_one_barrier() {
         let barrier = if processor.starts_with("gfx12") { "s_barrier_wait" } else { "s_barrier" };
         assert_eq!(count(&listing, barrier), 1, "{processor}");
     }
-    assert_eq!(count(&ptx(&ruddle_tests::KERNELS, "guarded_swap"), "bar.sync"), 1);
+    assert_eq!(count(&ptx(&ruddle_tests::KERNELS, "guarded_swap"), "barrier.sync"), 1);
 }
 
 #[test]

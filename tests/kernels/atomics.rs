@@ -2,13 +2,13 @@
 
 use ruddle_device::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use ruddle_device::{
-    Atomic, Integer, Scope, barrier, fence, global_rank, kernel, shared, thread_rank,
+    Atomic, AtomicValue, Scope, barrier, fence, global_rank, kernel, shared, thread_rank,
 };
 
 const SCOPES: [Scope; 3] = [Scope::Block, Scope::Device, Scope::System];
 
 /// An integer that can be atomic, and summed.
-pub trait Summand: Integer {
+pub trait Summand: AtomicValue {
     /// The wrapping sum.
     fn plus(self, other: Self) -> Self;
 }
@@ -56,8 +56,7 @@ pub fn fold<T: Summand, const SCOPE: usize>(values: &[T], cells: &[Atomic<T>]) {
 #[kernel(instances(<u32>, <i32>, <u64>, <i64>))]
 pub fn fold_shared<T: Summand>(values: &[T], cells: &[Atomic<T>]) {
     let (array, own, scope) = (shared!([T; CELLS]), thread_rank() as usize, Scope::Block);
-    // SAFETY: `at` checks the bounds, and every access is atomic.
-    let cell = |i| unsafe { Atomic::from_ptr(array.at(i)) };
+    let cell = |i| array.atomic(i);
     if own < CELLS {
         cell(own).store(cells[own].load(Relaxed, scope), Relaxed, scope);
     }

@@ -46,14 +46,14 @@ pub fn increment(mut items: Disjoint<u32>) {
 #[kernel(max_block = 512)]
 pub unsafe fn guarded_swap(items: *mut u32, len: usize) {
     let (tile, own, index) = (shared!([u32; 512]), thread_rank() as usize, global_rank());
-    // SAFETY: each thread writes its own slot and item, and a barrier comes before the reads.
+    // SAFETY: each thread uses its own item.
     unsafe {
         if index < len {
-            tile.write(own, items.add(index).read());
+            tile.set(own, items.add(index).read());
         }
         barrier();
         if index < len {
-            items.add(index).write(tile.read(own ^ 1));
+            items.add(index).write(tile.get(own ^ 1));
         }
     }
 }
@@ -63,15 +63,12 @@ pub unsafe fn guarded_swap(items: *mut u32, len: usize) {
 pub fn three_arrays(mut out: Disjoint<[u64; 4]>) {
     let (bytes, words, dynamic) = (shared!([u8; 67]), shared!([u32; 64]), dynamic_shared::<u64>());
     let (own, mirror) = (thread_rank() as usize, (block_dim().x - 1 - thread_rank()) as usize);
-    // SAFETY: each thread writes its own slots, and a barrier comes before the reads.
-    unsafe {
-        bytes.write(own, own as u8);
-        words.write(own, own as u32 + 100);
-        dynamic.write(own, own as u64 + 200);
-        barrier();
-        for (_, out) in out.grid_stride() {
-            let (byte, word) = (bytes.read(mirror).into(), words.read(mirror).into());
-            *out = [byte, word, dynamic.read(mirror), dynamic.len() as u64];
-        }
+    bytes.set(own, own as u8);
+    words.set(own, own as u32 + 100);
+    dynamic.set(own, own as u64 + 200);
+    barrier();
+    for (_, out) in out.grid_stride() {
+        let (byte, word) = (bytes.get(mirror).into(), words.get(mirror).into());
+        *out = [byte, word, dynamic.get(mirror), dynamic.len() as u64];
     }
 }

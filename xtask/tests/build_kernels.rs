@@ -13,9 +13,9 @@ const SCALE: &str = "
 pub fn scale(input: &[u32], mut output: ruddle_device::Disjoint<u32>) {
     let tile = ruddle_device::shared!([u32; 100]);
     for (i, out) in output.grid_stride() {
-        unsafe { tile.write(i, input[i] * 3) };
+        tile.set(i, input[i] * 3);
         ruddle_device::barrier();
-        *out = unsafe { tile.read(i ^ 1) };
+        *out = tile.get(i ^ 1);
     }
 }
 ";
@@ -145,8 +145,8 @@ fn an_edit_is_built_and_nothing_else_is() {
 fn a_compile_error_reads_as_rustc_wrote_it() {
     let project = Project::new("mistyped", "plain", &SCALE.replace("* 3", "* true"));
     let error = project.run(&["--arch", "gfx942"]).unwrap_err();
-    let quoted = "7 |         unsafe { tile.write(i, input[i] * true) };";
-    has(&error, &["error[E0277]: cannot multiply `u32` by `bool`", "--> lib.rs:7:41", quoted]);
+    let quoted = "7 |         tile.set(i, input[i] * true);";
+    has(&error, &["error[E0277]: cannot multiply `u32` by `bool`", "--> lib.rs:7:30", quoted]);
     has(&error, &["could not compile `mistyped` for amdgcn-amd-amdhsa"]);
 }
 

@@ -5,28 +5,37 @@
 
 #![no_std]
 
-mod atomic;
-mod clock;
+mod arch;
 mod disjoint;
 mod grid;
-mod index;
+mod ir;
 mod marker;
+mod numbers;
 #[doc(hidden)]
 pub mod panic;
 mod parameter;
+mod racy;
 mod shared;
-mod sync;
+mod threads;
 
-pub use atomic::{Atomic, Integer};
-pub use clock::{clock, wall_clock};
+pub use arch::{Arch, arch};
+pub use bytemuck::{Pod, Zeroable};
 pub use core::sync::atomic::Ordering;
 pub use disjoint::Disjoint;
 pub use grid::Grid;
-pub use index::{Dim3, block_dim, block_idx, grid_dim, thread_idx};
-pub use index::{block_rank, global_rank, global_size, thread_rank};
+#[allow(unused_imports)]
+pub use numbers::*;
 pub use parameter::Parameter;
 pub use shared::{Shared, dynamic_shared};
-pub use sync::{Scope, barrier, fence, pause};
+pub use threads::*;
+
+/// What only AMD processors have. A kernel that reaches one of these on a target that lacks it fails
+/// to build, so choose a path with [`arch`].
+#[allow(unused_imports)]
+pub mod amd {
+    pub use crate::numbers::amd::*;
+    pub use crate::threads::amd::*;
+}
 
 /// Marks a function as a GPU kernel.
 ///

@@ -47,8 +47,18 @@ mod device {
     marker::markers! {
         // The link step merges a kernel's calls to this into one call to `report`.
         "panic" => safe fn raise(location: *const u8, message: *const u8, len: usize) -> !;
-        "panic_record" => safe fn record() -> *mut u8;
         "trap" => safe fn trap() -> !;
+    }
+
+    #[unsafe(export_name = "__ruddle_host.ruddle_panic_v1")]
+    static mut RECORD: *mut u8 = core::ptr::null_mut();
+
+    crate::ir::ir! {
+        /// Reads a pointer, and tells LLVM that it leads to global memory.
+        unsafe fn global_pointer(at: *const *mut u8) -> *mut u8 {
+            gpu: "%p = load ptr addrspace(1), ptr %0, align 8
+                  %r = addrspacecast ptr addrspace(1) %p to ptr",
+        }
     }
 
     /// Held while a thread writes the record. Host memory may not support atomic updates.
@@ -70,7 +80,8 @@ mod device {
         kernel_len: usize,
         rendezvous: Option<&Rendezvous>,
     ) -> ! {
-        let record = record().cast::<Record>();
+        // SAFETY: the host writes the variable before any launch.
+        let record = unsafe { global_pointer(&raw const RECORD) }.cast::<Record>();
         if record.is_null() {
             // The host is not Ruddle, and would never hear of the panic otherwise.
             trap();

@@ -1,18 +1,22 @@
 //! Memory that the threads of a block share.
 
-use crate::marker;
+use bytemuck::Pod;
+
+use crate::{Atomic, AtomicValue, barrier, block_dim, marker, racy, thread_rank};
 
 /// An array in shared memory, made by [`shared!`](crate::shared) or [`dynamic_shared`].
 ///
-/// It starts uninitialised in every block. Indices are checked; that accesses do not race is for
-/// the caller to ensure, usually with a [`barrier`](crate::barrier).
+/// Items are copied in and out. Put a [`barrier`] between one thread's [`set`](Self::set) and
+/// another's [`get`](Self::get). Without one, or before the first write, `get` returns some `T`,
+/// but which is unspecified. That is a wrong result and never undefined behaviour, because every
+/// bit pattern is a valid [`Pod`] and no plain reference to an item exists.
 #[derive(Clone, Copy)]
 pub struct Shared<T> {
     start: *mut T,
     len: usize,
 }
 
-impl<T: Copy> Shared<T> {
+impl<T: Pod> Shared<T> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn __new<const N: usize>(array: *mut [T; N]) -> Self {
@@ -31,37 +35,57 @@ impl<T: Copy> Shared<T> {
         self.len == 0
     }
 
-    /// The address of an item. Panics if `index` is out of bounds.
+    /// The address of the first item.
+    #[inline(always)]
+    pub fn as_mut_ptr(self) -> *mut T {
+        self.start
+    }
+
     #[inline(always)]
     #[track_caller]
-    pub fn at(self, index: usize) -> *mut T {
+    fn at(self, index: usize) -> *mut T {
         assert!(index < self.len, "shared memory index out of bounds");
-        self.start.wrapping_add(index)
+        // SAFETY: the index is in bounds.
+        unsafe { self.start.add(index) }
     }
 
     /// Reads an item. Panics if `index` is out of bounds.
-    ///
-    /// # Safety
-    ///
-    /// The item must have been written, and no other thread may write it between the barriers that
-    /// surround this call.
     #[inline(always)]
     #[track_caller]
-    pub unsafe fn read(self, index: usize) -> T {
-        // SAFETY: `at` checks the bounds, and the caller rules out races.
-        unsafe { self.at(index).read() }
+    pub fn get(self, index: usize) -> T {
+        // SAFETY: `at` checks the bounds.
+        unsafe { racy::load(self.at(index)) }
     }
 
     /// Writes an item. Panics if `index` is out of bounds.
-    ///
-    /// # Safety
-    ///
-    /// No other thread may read or write the item between the barriers that surround this call.
     #[inline(always)]
     #[track_caller]
-    pub unsafe fn write(self, index: usize, value: T) {
-        // SAFETY: `at` checks the bounds, and the caller rules out races.
-        unsafe { self.at(index).write(value) }
+    pub fn set(self, index: usize, value: T) {
+        // SAFETY: `at` checks the bounds, and no reference to the array exists but to atomics.
+        unsafe { racy::store(self.at(index), value) }
+    }
+
+    /// Sets every item to `value`. All threads of the block call it and share the work; it ends
+    /// with a [`barrier`].
+    #[inline(always)]
+    pub fn fill(self, value: T) {
+        let (mut index, threads) = (thread_rank() as usize, block_dim().volume() as usize);
+        while index < self.len {
+            self.set(index, value);
+            index += threads;
+        }
+        barrier();
+    }
+}
+
+impl<T: AtomicValue> Shared<T> {
+    /// An item, for atomic operations at [`Scope::Block`](crate::Scope::Block). Panics if `index`
+    /// is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn atomic(&self, index: usize) -> &Atomic<T> {
+        // SAFETY: `at` checks the bounds. A race with `get` or `set` only leaves a value unspecified.
+        unsafe { Atomic::from_ptr(self.at(index)) }
     }
 }
 
@@ -79,13 +103,16 @@ macro_rules! shared {
         }
         $crate::Shared::__new(array::<[$item; $len]>())
     }};
+    ([$item:ty; $len:expr] = $($value:tt)*) => {
+        compile_error!("shared memory cannot have an initial value; call `fill` on the array")
+    };
 }
 
 /// The shared memory that the launch asked for with `Launch::shared_bytes`, as items of `T`.
 ///
 /// Every call gives the same memory, which is aligned to 16 bytes.
 #[inline(always)]
-pub fn dynamic_shared<T: Copy>() -> Shared<T> {
+pub fn dynamic_shared<T: Pod>() -> Shared<T> {
     const { assert!(size_of::<T>() > 0 && align_of::<T>() <= 16) };
     let len = marker::dynamic_shared_bytes() as usize / size_of::<T>();
     Shared { start: marker::dynamic_shared().cast(), len }

@@ -82,8 +82,7 @@ pub fn pass_message_shared<const SCOPE: u8>(
     wait: u32,
 ) {
     let (shared, scope) = (dynamic_shared::<i32>(), scope::<SCOPE>());
-    // SAFETY: `at` checks the bounds, and every access to the four is atomic.
-    let slots = [0, 1, 2, 3].map(|i| unsafe { Atomic::from_ptr(shared.at(i)) });
+    let slots = [0, 1, 2, 3].map(|i| shared.atomic(i));
     if global_rank() == 0 {
         for i in 0..2 {
             slots[i].store(cells[i].load(Relaxed, scope), Relaxed, scope);

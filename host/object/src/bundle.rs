@@ -7,7 +7,7 @@
 use crate::{Error, TargetId};
 
 /// The oldest NVIDIA processor that a bundle's PTX runs on: the first with scoped atomics.
-pub const PTX_PROCESSOR: &str = "sm_70";
+pub const PTX_PROCESSOR: &str = "sm_75";
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";

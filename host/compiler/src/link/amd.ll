@@ -1,6 +1,5 @@
 ; The markers of ruddle-device on AMD processors. Intrinsics need no declaration.
 
-@ruddle_panic_v1 = protected addrspace(1) externally_initialized global ptr addrspace(1) null, align 8
 @__ruddle_dynamic_shared = external addrspace(3) global [0 x i8], align 16
 
 define i32 @__ruddle.pick(i32 %axis, i32 %x, i32 %y, i32 %z) {
@@ -92,12 +91,6 @@ define i32 @__ruddle.dynamic_shared_bytes() {
   %start = ptrtoint ptr addrspace(3) @__ruddle_dynamic_shared to i32
   %bytes = call i32 @llvm.usub.sat.i32(i32 %total, i32 %start)
   ret i32 %bytes
-}
-
-define ptr @__ruddle.panic_record() {
-  %record = load ptr addrspace(1), ptr addrspace(1) @ruddle_panic_v1, align 8
-  %generic = addrspacecast ptr addrspace(1) %record to ptr
-  ret ptr %generic
 }
 
 ; Version 5, because ROCm before 6.4 does not know 6.

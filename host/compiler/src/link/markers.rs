@@ -1,6 +1,6 @@
 //! Giving marker functions their bodies.
 
-use super::{SHARED, atomics};
+use super::{SHARED, atomics, inline};
 use crate::Target;
 use crate::llvm::Module;
 use crate::target::Vendor;
@@ -19,7 +19,11 @@ pub fn define(module: &Module, target: Target) -> Result<(), String> {
         let name = function.name();
         text.extend(name.strip_prefix(PREFIX).and_then(|marker| atomics::body(marker, vendor)));
     }
+    if let Some(digits) = target.processor().strip_prefix("gfx") {
+        text += &format!("define i32 @__ruddle.processor() {{ ret i32 u0x{digits} }}\n");
+    }
     module.link(&text)?;
+    inline::define(module, vendor)?;
     for function in module.functions() {
         let name = function.name();
         if function.is_defined() && name.starts_with(PREFIX) && name != super::panics::REPORT {

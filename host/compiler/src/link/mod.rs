@@ -4,6 +4,8 @@
 //! undefined marker functions, all named `__ruddle.…`, and this step gives them their meaning.
 
 mod atomics;
+mod globals;
+mod inline;
 mod kernels;
 mod markers;
 mod panics;
@@ -19,6 +21,8 @@ use crate::{Target, Toolchain, command};
 pub const SOURCE: &[&str] = &[
     include_str!("mod.rs"),
     include_str!("atomics.rs"),
+    include_str!("globals.rs"),
+    include_str!("inline.rs"),
     include_str!("kernels.rs"),
     include_str!("markers.rs"),
     include_str!("panics.rs"),
@@ -47,23 +51,27 @@ pub fn link(
     let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
     let module = context.parse(bitcode)?;
 
-    symbols::keep_only(&module, |name| kernels::is_entry(name) || name == panics::REPORT);
+    symbols::keep_only(&module, |name| {
+        kernels::is_entry(name) || globals::is_shared_with_host(name) || name == panics::REPORT
+    });
     machine.run(&module, "globaldce")?;
+    globals::declare(&module);
     markers::define(&module, target)?;
     let kernels = kernels::declare(&module, target)?;
     kernels::retarget(&module, target);
+    symbols::relax_libm(&module);
     panics::inline_callers(&module);
     machine.run(&module, "globaldce,default<O3>")?;
 
     panics::merge(&module, &kernels)?;
     machine.run(&module, TIDY)?;
-    panics::drop_unused_record(&module);
+    let globals = globals::publish(&module)?;
     if !target.is_ptx() {
         // Finds the registers and hidden arguments that each kernel can do without.
         machine.run(&module, "amdgpu-attributor")?;
     }
-    symbols::check(&module)?;
-    symbols::normalise(&module, &kernels);
+    symbols::check(&module, &kernels, target)?;
+    symbols::normalise(&module, &kernels, &globals);
     module.verify()?;
     let code = machine.emit(&module)?;
 

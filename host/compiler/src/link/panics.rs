@@ -12,21 +12,11 @@ use crate::llvm::{Module, Value};
 const RAISE: &str = "__ruddle.panic";
 /// Defined in `ruddle-device`. It also takes the kernel's name, its length, and its rendezvous.
 pub const REPORT: &str = "__ruddle.report";
-/// The variable that the host points at the record of a panic.
-pub const RECORD_POINTER: &str = "ruddle_panic_v1";
 
 pub fn inline_callers(module: &Module) {
-    let mut reaching: Vec<_> = module.symbol(RAISE).into_iter().collect();
-    let mut next = 0;
-    while let Some(&callee) = reaching.get(next) {
-        next += 1;
-        for caller in callee.calls().into_iter().map(Value::caller) {
-            if !reaching.contains(&caller) {
-                caller.remove_flag("noinline");
-                caller.add_flag("alwaysinline");
-                reaching.push(caller);
-            }
-        }
+    for caller in module.symbol(RAISE).into_iter().flat_map(Value::reached_from) {
+        caller.remove_flag("noinline");
+        caller.add_flag("alwaysinline");
     }
 }
 
@@ -51,11 +41,4 @@ pub fn merge(module: &Module, kernels: &[Kernel]) -> Result<(), String> {
     report.hide();
     report.add_flag("alwaysinline");
     Ok(())
-}
-
-/// Spares the host from setting up a record for a module that cannot panic.
-pub fn drop_unused_record(module: &Module) {
-    if let Some(pointer) = module.symbol(RECORD_POINTER).filter(|pointer| !pointer.is_used()) {
-        pointer.erase_variable();
-    }
 }

@@ -1,6 +1,5 @@
 ; The markers of ruddle-device in PTX. Intrinsics need no declaration.
 
-@ruddle_panic_v1 = addrspace(1) externally_initialized global ptr null, align 8
 @__ruddle_dynamic_shared = external addrspace(3) global [0 x i8], align 16
 
 define i32 @__ruddle.pick(i32 %axis, i32 %x, i32 %y, i32 %z) {
@@ -43,9 +42,10 @@ define i32 @__ruddle.grid_dim(i32 %axis) {
   ret i32 %value
 }
 
-; bar.sync orders the block's memory accesses itself.
+; barrier.sync orders the block's memory accesses itself. Unlike bar.sync, it is defined when the
+; threads of a warp arrive apart.
 define void @__ruddle.barrier() {
-  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
   ret void
 }
 
@@ -81,9 +81,4 @@ define ptr @__ruddle.dynamic_shared() {
 define i32 @__ruddle.dynamic_shared_bytes() {
   %bytes = call i32 @llvm.nvvm.read.ptx.sreg.dynamic_smem_size()
   ret i32 %bytes
-}
-
-define ptr @__ruddle.panic_record() {
-  %record = load ptr, ptr addrspace(1) @ruddle_panic_v1, align 8
-  ret ptr %record
 }

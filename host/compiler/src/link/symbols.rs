@@ -3,12 +3,15 @@
 use rustc_demangle::demangle;
 
 use super::kernels::Kernel;
-use super::panics::RECORD_POINTER;
-use crate::llvm::Module;
+use crate::Target;
+use crate::llvm::{Module, Value};
 
 /// For f64, LLVM's AMDGPU back end turns these into junk or aborts, and NVPTX has none of them.
 const UNSUPPORTED_MATH: &[&str] =
     &["exp", "exp2", "exp10", "log", "log2", "log10", "pow", "sin", "cos", "tan"];
+
+/// Followed by the name of an intrinsic, and called where a target does not have it.
+const LACKS: &str = "__ruddle.lacks.";
 
 /// Hides every definition but the roots, so that what they do not use can be dropped.
 pub fn keep_only(module: &Module, is_root: impl Fn(&str) -> bool) {
@@ -21,12 +24,31 @@ pub fn keep_only(module: &Module, is_root: impl Fn(&str) -> bool) {
     }
 }
 
-/// Refuses what no target can supply.
-pub fn check(module: &Module) -> Result<(), String> {
+/// libm raises floating-point exceptions with volatile reads of its stack. GPUs do not report those,
+/// and the reads would cost scratch memory.
+pub fn relax_libm(module: &Module) {
+    for function in module.functions() {
+        if demangle(&function.name()).to_string().starts_with("libm") {
+            function.relax_loads();
+        }
+    }
+}
+
+/// Refuses what the target cannot supply.
+pub fn check(module: &Module, kernels: &[Kernel], target: Target) -> Result<(), String> {
     let undefined =
         module.symbols().into_iter().filter(|symbol| symbol.is_used() && !symbol.is_defined());
     for symbol in undefined {
         let name = symbol.name();
+        if let Some(intrinsic) = name.strip_prefix(LACKS) {
+            let callers = symbol.reached_from();
+            let user = kernels.iter().find(|kernel| callers.contains(&kernel.function));
+            let user = user.map_or("a kernel".into(), |kernel| format!("kernel `{}`", kernel.name));
+            return Err(format!(
+                "{user} uses `{intrinsic}`, which {target} lacks; choose a path with `arch()`, or \
+                 build for other targets"
+            ));
+        }
         let user = || {
             symbol
                 .calls()
@@ -49,10 +71,10 @@ pub fn check(module: &Module) -> Result<(), String> {
 }
 
 /// Drops the hashes from internal names. They depend on where the sources are.
-pub fn normalise(module: &Module, kernels: &[Kernel]) {
+pub fn normalise(module: &Module, kernels: &[Kernel], globals: &[Value]) {
     let variables = module.variables();
     let mut symbols = module.symbols();
-    symbols.retain(|symbol| symbol.is_defined() && symbol.name() != RECORD_POINTER);
+    symbols.retain(|symbol| symbol.is_defined() && !globals.contains(symbol));
     symbols.retain(|&symbol| kernels.iter().all(|kernel| kernel.function != symbol));
     for (index, symbol) in symbols.into_iter().enumerate() {
         let name = if variables.contains(&symbol) {

@@ -72,6 +72,11 @@ api! {
     LLVMGetNextGlobal(Ref) -> Ref;
     LLVMGetFirstGlobalAlias(Ref) -> Ref;
     LLVMGetNextGlobalAlias(Ref) -> Ref;
+    LLVMGetNamedFunctionWithLength(Ref, *const u8, usize) -> Ref;
+    LLVMGetNamedGlobalWithLength(Ref, *const u8, usize) -> Ref;
+    LLVMGetNamedGlobalAlias(Ref, *const u8, usize) -> Ref;
+    LLVMSetExternallyInitialized(Ref, i32);
+    LLVMSetUnnamedAddress(Ref, u32);
     LLVMAddGlobalInAddressSpace(Ref, Ref, Text, u32) -> Ref;
     LLVMDeleteGlobal(Ref);
     LLVMSetInitializer(Ref, Ref);
@@ -95,6 +100,7 @@ api! {
     LLVMRemoveCallSiteEnumAttribute(Ref, u32, u32);
 
     LLVMTypeOf(Ref) -> Ref;
+    LLVMPrintTypeToString(Ref) -> Message;
     LLVMIntTypeInContext(Ref, u32) -> Ref;
     LLVMPointerTypeInContext(Ref, u32) -> Ref;
     LLVMArrayType2(Ref, u64) -> Ref;
@@ -110,6 +116,14 @@ api! {
     LLVMGetNextUse(Ref) -> Ref;
     LLVMGetUser(Ref) -> Ref;
     LLVMGetOperand(Ref, u32) -> Ref;
+    LLVMSetOperand(Ref, u32, Ref);
+    LLVMGetNumArgOperands(Ref) -> u32;
+    LLVMGetFirstBasicBlock(Ref) -> Ref;
+    LLVMGetNextBasicBlock(Ref) -> Ref;
+    LLVMGetFirstInstruction(Ref) -> Ref;
+    LLVMGetNextInstruction(Ref) -> Ref;
+    LLVMIsALoadInst(Ref) -> Ref;
+    LLVMSetVolatile(Ref, i32);
     LLVMReplaceAllUsesWith(Ref, Ref);
     LLVMIsACallInst(Ref) -> Ref;
     LLVMGetCalledValue(Ref) -> Ref;
@@ -203,6 +217,12 @@ impl Llvm {
         call!(self, LLVMDisposeMessage(message));
         text
     }
+}
+
+/// The items of one of LLVM's linked lists.
+pub(super) fn chain(first: Ref, next: impl Fn(Ref) -> Ref) -> impl Iterator<Item = Ref> {
+    let present = |raw: Ref| (!raw.is_null()).then_some(raw);
+    std::iter::successors(present(first), move |&raw| present(next(raw)))
 }
 
 pub(super) fn text(string: Text) -> String {

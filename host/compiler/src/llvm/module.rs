@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ptr::{self, null_mut};
 
-use super::api::{Ref, call};
+use super::api::{Ref, call, chain};
 use super::{Llvm, Value};
 
 const SEVERITY_ERROR: u32 = 0;
@@ -74,9 +74,7 @@ impl<'c> Module<'c> {
     }
 
     fn list(&self, first: Ref, next: impl Fn(Ref) -> Ref) -> Vec<Value<'c>> {
-        let present = |raw: Ref| (!raw.is_null()).then_some(raw);
-        let all = std::iter::successors(present(first), |&raw| present(next(raw)));
-        all.map(|raw| self.value(raw)).collect()
+        chain(first, next).map(|raw| self.value(raw)).collect()
     }
 
     pub fn functions(&self) -> Vec<Value<'c>> {
@@ -102,7 +100,13 @@ impl<'c> Module<'c> {
     }
 
     pub fn symbol(&self, name: &str) -> Option<Value<'c>> {
-        self.symbols().into_iter().find(|symbol| symbol.name() == name)
+        let (llvm, start, len) = (self.context.llvm, name.as_ptr(), name.len());
+        let found = [
+            call!(llvm, LLVMGetNamedFunctionWithLength(self.raw, start, len)),
+            call!(llvm, LLVMGetNamedGlobalWithLength(self.raw, start, len)),
+            call!(llvm, LLVMGetNamedGlobalAlias(self.raw, start, len)),
+        ];
+        found.into_iter().find(|raw| !raw.is_null()).map(|raw| self.value(raw))
     }
 
     /// Adds the definitions of some textual IR.

@@ -1,7 +1,9 @@
 //! Functions, variables, constants and instructions.
 
+use std::collections::HashSet;
+
 use super::Context;
-use super::api::{Ref, call};
+use super::api::{Ref, call, chain};
 
 const LINKAGE_EXTERNAL: u32 = 0;
 const LINKAGE_INTERNAL: u32 = 8;
@@ -67,6 +69,14 @@ impl Value<'_> {
         call!(self.context.llvm, LLVMSetVisibility(self.raw, VISIBILITY_PROTECTED));
     }
 
+    /// Tells LLVM that the host may change the variable before a kernel starts.
+    pub fn share_with_host(self) {
+        let llvm = self.context.llvm;
+        call!(llvm, LLVMSetExternallyInitialized(self.raw, 1));
+        call!(llvm, LLVMSetGlobalConstant(self.raw, 0));
+        call!(llvm, LLVMSetUnnamedAddress(self.raw, 0));
+    }
+
     /// Erases an unused variable.
     pub fn erase_variable(self) {
         call!(self.context.llvm, LLVMDeleteGlobal(self.raw));
@@ -116,6 +126,27 @@ impl Value<'_> {
         call!(self.context.llvm, LLVMSetFunctionCallConv(self.raw, convention));
     }
 
+    /// As IR writes it: `i32 (ptr, i64)`.
+    pub fn signature(self) -> String {
+        let llvm = self.context.llvm;
+        let ty = call!(llvm, LLVMGlobalGetValueType(self.raw));
+        llvm.take(call!(llvm, LLVMPrintTypeToString(ty)))
+    }
+
+    /// Makes the function's volatile loads ordinary.
+    pub fn relax_loads(self) {
+        let llvm = self.context.llvm;
+        let first = call!(llvm, LLVMGetFirstBasicBlock(self.raw));
+        for block in chain(first, |at| call!(llvm, LLVMGetNextBasicBlock(at))) {
+            let first = call!(llvm, LLVMGetFirstInstruction(block));
+            for instruction in chain(first, |at| call!(llvm, LLVMGetNextInstruction(at))) {
+                if !call!(llvm, LLVMIsALoadInst(instruction)).is_null() {
+                    call!(llvm, LLVMSetVolatile(instruction, 0));
+                }
+            }
+        }
+    }
+
     pub fn parameter(self, index: u32) -> Self {
         self.with(call!(self.context.llvm, LLVMGetParam(self.raw, index)))
     }
@@ -133,6 +164,18 @@ impl Value<'_> {
             usage = call!(llvm, LLVMGetNextUse(usage));
         }
         calls
+    }
+
+    /// The functions from which direct calls lead to this one.
+    pub fn reached_from(self) -> Vec<Self> {
+        let (mut reaching, mut seen) = (vec![self], HashSet::from([self.raw]));
+        let mut next = 0;
+        while let Some(&callee) = reaching.get(next) {
+            next += 1;
+            let callers = callee.calls().into_iter().map(Self::caller);
+            reaching.extend(callers.filter(|caller| seen.insert(caller.raw)));
+        }
+        reaching.split_off(1)
     }
 
     /// Replaces `calls`, which are in this function and never return, by jumps to one call of
@@ -182,6 +225,13 @@ impl Value<'_> {
 
     pub fn argument(self, index: u32) -> Self {
         self.with(call!(self.context.llvm, LLVMGetOperand(self.raw, index)))
+    }
+
+    /// Calls `function`, which has the same signature, instead.
+    pub fn redirect(self, function: Self) {
+        let llvm = self.context.llvm;
+        let callee = call!(llvm, LLVMGetNumArgOperands(self.raw));
+        call!(llvm, LLVMSetOperand(self.raw, callee, function.raw));
     }
 
     /// Erases the call, and uses `result` for what it returned.

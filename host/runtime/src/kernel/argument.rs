@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ruddle_device::{Atomic, Disjoint, Integer};
+use ruddle_device::{Atomic, AtomicValue, Disjoint};
 
 use crate::memory::Allocation;
 use crate::order::Access;
@@ -126,7 +126,7 @@ macro_rules! handles {
 handles! {
     [
         &'static [T]: Pod => slice Read,
-        &'static [Atomic<T>]: Integer => slice Atomic,
+        &'static [Atomic<T>]: AtomicValue => slice Atomic,
         *const T: Pod => pointer Read
     ] for <P> &Buffer<T, P>, <> Slice<'_, T>, <> &SliceMut<'_, T>
 }

@@ -2,7 +2,7 @@
 
 use core::cell::UnsafeCell;
 
-use crate::sync::code;
+use super::sync::code;
 use crate::{Ordering, Scope};
 
 mod sealed {
@@ -28,7 +28,7 @@ mod sealed {
 use sealed::{Operations, Update};
 
 /// The integers that can be [`Atomic`]: `u32`, `i32`, `u64` and `i64`.
-pub trait Integer: Operations {}
+pub trait AtomicValue: Operations + bytemuck::Pod {}
 
 macro_rules! integer {
     ($module:ident: $ty:ty, $width:literal, $min:literal, $max:literal) => {
@@ -49,7 +49,7 @@ macro_rules! integer {
             }
         }
 
-        impl Integer for $ty {}
+        impl AtomicValue for $ty {}
 
         impl Operations for $ty {
             #[inline(always)]
@@ -87,10 +87,10 @@ integer!(signed_64: i64, "i64", "min", "max");
 /// scope. The scope must include every thread that uses the integer at the same time. An ordering
 /// that an operation cannot have, such as a `Release` load, is taken as `SeqCst`.
 #[repr(transparent)]
-pub struct Atomic<T: Integer>(UnsafeCell<T>);
+pub struct Atomic<T: AtomicValue>(UnsafeCell<T>);
 
 // SAFETY: every access to the value is atomic.
-unsafe impl<T: Integer> Sync for Atomic<T> {}
+unsafe impl<T: AtomicValue> Sync for Atomic<T> {}
 
 macro_rules! updates {
     ($($(#[$doc:meta])* $name:ident: $how:ident,)*) => {$(
@@ -103,7 +103,7 @@ macro_rules! updates {
     )*};
 }
 
-impl<T: Integer> Atomic<T> {
+impl<T: AtomicValue> Atomic<T> {
     /// Views an integer as atomic.
     ///
     /// # Safety

@@ -1,0 +1,3 @@
+//! Intrinsics that compute.
+
+pub(crate) mod amd;

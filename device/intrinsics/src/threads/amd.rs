@@ -1,0 +1,1 @@
+//! What only AMD processors have for their threads.
