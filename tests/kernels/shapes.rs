@@ -1,26 +1,7 @@
-//! Kernels that show their arguments, their positions and their shared memory.
+//! Kernels that show their positions and their shared memory.
 
 use ruddle_device::{Disjoint, barrier, dynamic_shared, kernel, shared};
 use ruddle_device::{block_dim, block_idx, global_rank, grid_dim, thread_idx, thread_rank};
-
-/// Writes its arguments to `out`, each widened or as its bits. Their order leaves gaps to align.
-#[kernel]
-pub fn echo(
-    a: u8,
-    b: u64,
-    c: i16,
-    d: f32,
-    mut out: Disjoint<[u64; 8]>,
-    e: i8,
-    f: f64,
-    g: u16,
-    h: i32,
-) {
-    for (_, out) in out.grid_stride() {
-        let (d, f) = (d.to_bits().into(), f.to_bits());
-        *out = [a.into(), b, c as u64, d, e as u64, f, g.into(), h as u64];
-    }
-}
 
 /// Writes each thread's position, its block's, and the sizes of both.
 #[kernel]
@@ -71,4 +52,39 @@ pub fn three_arrays(mut out: Disjoint<[u64; 4]>) {
         let (byte, word) = (bytes.get(mirror).into(), words.get(mirror).into());
         *out = [byte, word, dynamic.get(mirror), dynamic.len() as u64];
     }
+}
+
+/// Writes the size of its block, which it knows without asking.
+#[kernel(block = (SIDE, 2 * SIDE), min_waves = 4, instances(<4>))]
+pub fn fixed_block<const SIDE: u32>(mut out: Disjoint<[u32; 3]>) {
+    let tile = shared!([u32; 32]);
+    tile.set(thread_rank() as usize, thread_idx().y);
+    barrier();
+    if let Some(out) = out.get_mut(global_rank()) {
+        *out = [block_dim().x, block_dim().y, tile.get(31 - thread_rank() as usize)];
+    }
+}
+
+/// Threads from `stay` up return at once. The others pass their ranks round through two barriers.
+#[kernel(max_block = 256)]
+pub fn return_before_barrier(mut out: Disjoint<u32>, stay: u32) {
+    let (tile, own) = (shared!([u32; 256]), thread_rank());
+    if own >= stay {
+        return;
+    }
+    tile.set(own as usize, own);
+    barrier();
+    let next = tile.get(((own + 1) % stay) as usize);
+    barrier();
+    out[global_rank()] = next;
+}
+
+/// Reads an item that nothing wrote, and one that all threads race to write. Each must be one value,
+/// so indexing by it either passes the bounds check and is in bounds, or does not.
+#[kernel(max_block = 128)]
+pub fn read_racing(table: &[u32], mut out: Disjoint<[u32; 2]>) {
+    let tile = shared!([u32; 2]);
+    tile.set(1, thread_rank());
+    let look_up = |index| table.get(tile.get(index) as usize).copied().unwrap_or(0);
+    out[global_rank()] = [look_up(0), look_up(1)];
 }

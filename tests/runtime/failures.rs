@@ -13,11 +13,15 @@ pub fn cases(family: &mut Family) {
     cases!(family:
         a_panic_names_its_thread_and_line,
         an_index_out_of_bounds_touches_nothing,
+        a_panic_keeps_the_fixed_part_of_its_message,
         a_panic_reaches_whoever_depends_on_it,
         a_dropped_streams_panic_goes_to_its_device,
         a_panic_comes_back_from_each_replay,
     );
-    cases!(family unless needs_cooperative: a_panic_before_a_grid_sync_does_not_hang);
+    cases!(family unless needs_cooperative:
+        a_panic_before_a_grid_sync_does_not_hang,
+        a_return_before_a_grid_sync_does_not_hang,
+    );
     cases!(family unless needs_emulator:
         a_bad_address_names_kernel_thread_and_instruction,
         an_unknown_instruction_is_named,
@@ -57,6 +61,28 @@ fn an_index_out_of_bounds_touches_nothing(device: Device) -> Result {
     let error = refused(stream.download(&to), Code::Assert);
     assert!(matches!(culprit(&error), ("copy_checked", 0, 4..16)), "{error}");
     assert_eq!(stream.download(to.slice(4..))?, [0; 12]);
+    Ok(())
+}
+
+fn a_panic_keeps_the_fixed_part_of_its_message(device: Device) -> Result {
+    let (stream, items) = (device.stream()?, device.pinned(0)?);
+    let wanted = [
+        "index out of bounds: the len is {} but the index is {}",
+        "there is a first item",
+        "it fits in a byte",
+        "way {} of {{}} is closed",
+        "assertion `left {} right` failed\n  left: {}\n right: {}",
+        "attempt to divide by zero",
+        "{} is followed by more text than one byte can count, which a template stores in a longer \
+         form than it does the short pieces of other messages, até ao fim",
+        "internal error: entered unreachable code",
+    ];
+    for (way, wanted) in (0..).zip(wanted) {
+        panic_somehow(&stream, Launch::new(1, 1), &items, way)?;
+        let error = refused(stream.synchronize(), Code::Assert);
+        let Some(Detail::Panic { file, message, .. }) = error.detail() else { panic!("{error}") };
+        assert_eq!((file.as_str(), message.as_str()), ("tests/kernels/failing.rs", wanted));
+    }
     Ok(())
 }
 
@@ -102,6 +128,21 @@ fn a_panic_before_a_grid_sync_does_not_hang(device: Device) -> Result {
     }
     panic_before_sync(&stream, Launch::new(4, 128), usize::MAX)?;
     stream.synchronize()
+}
+
+fn a_return_before_a_grid_sync_does_not_hang(device: Device) -> Result {
+    let (stream, launch) = (device.stream()?, Launch::new(4, 128));
+    // A whole block, and a block's first thread alone.
+    for (from, to) in [(128, 256), (256, 257)] {
+        return_before_sync(&stream, launch, from, to)?;
+        says(&refused(stream.synchronize(), Code::Assert), &["returned before this grid sync"]);
+    }
+    // Threads that do not stand for their block, and the whole grid.
+    for (from, to) in [(30, 128), (0, 512)] {
+        return_before_sync(&stream, launch, from, to)?;
+        stream.synchronize()?;
+    }
+    Ok(())
 }
 
 fn a_bad_address_names_kernel_thread_and_instruction(device: Device) -> Result {

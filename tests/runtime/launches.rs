@@ -9,10 +9,15 @@ use crate::cases;
 pub fn cases(family: &mut Family) {
     cases!(family:
         arguments_of_every_size_arrive_intact,
+        aggregates_arrive_intact,
+        an_array_argument_can_be_indexed,
         threads_know_their_place_in_three_dimensions,
         each_item_has_one_writer_under_any_shape,
         a_barrier_between_two_guards_works,
+        a_return_before_a_barrier_leaves_the_others_working,
+        a_race_in_shared_memory_gives_some_value,
         shared_arrays_lie_apart,
+        a_fixed_block_is_chosen_and_enforced,
         a_shape_past_a_limit_is_told_the_limit,
         occupancy_is_zero_for_what_cannot_launch,
         items_cannot_be_both_plain_and_atomic,
@@ -50,6 +55,25 @@ fn arguments_of_every_size_arrive_intact(device: Device) -> Result {
     Ok(())
 }
 
+fn aggregates_arrive_intact(device: Device) -> Result {
+    let stream = device.stream()?;
+    let (mut out, one) = (stream.zeros(1)?, Launch::over(1));
+    let (b, c) = (Triple(1, 2, 3), 0x0011_2233_4455_6677_8899_aabb_ccdd_eeff);
+    let (d, e, f) = (Aligned([0.5, -1.5, 2.5], -7), [11, 12, 13, 14], [21, 22, 23]);
+    echo_aggregates(&stream, one, 0xfe, b, c, d, e, Nothing, &mut out, f, true, Order::Backwards)?;
+    let last = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 21, 22, 23, 1, 7];
+    assert_eq!(stream.download(&out)?, [Echo(0xfe, b, c, d, e, last)]);
+    Ok(())
+}
+
+fn an_array_argument_can_be_indexed(device: Device) -> Result {
+    let (stream, table) = (device.stream()?, std::array::from_fn(|i| 7 * i as u16 + 1));
+    let mut items = stream.upload(&(0..1000).rev().collect::<Vec<_>>())?;
+    look_up(&stream, Launch::over(1000), table, &mut items)?;
+    same(&stream.download(&items)?, table.into_iter().rev());
+    Ok(())
+}
+
 fn threads_know_their_place_in_three_dimensions(device: Device) -> Result {
     let (stream, grid, block) = (device.stream()?, [4, 2, 3], [7, 5, 3]);
     let mut out = stream.zeros(24 * 105)?;
@@ -77,6 +101,41 @@ fn a_barrier_between_two_guards_works(device: Device) -> Result {
     // SAFETY: the length is the buffer's and even, and the launch covers it.
     unsafe { guarded_swap(&stream, Launch::new(2, 512), &mut items, 1000)? };
     same(&stream.download(&items)?, (0..1000).map(|i| i ^ 1));
+    Ok(())
+}
+
+fn a_return_before_a_barrier_leaves_the_others_working(device: Device) -> Result {
+    let stream = device.stream()?;
+    // Part of one wave stays, and then whole waves and part of another.
+    for stay in [5, 150] {
+        let mut out = stream.zeros(512)?;
+        return_before_barrier(&stream, Launch::new(2, 256), &mut out, stay)?;
+        let wanted = (0..512).map(|i| if i % 256 < stay { (i % 256 + 1) % stay } else { 0 });
+        same(&stream.download(&out)?, wanted);
+    }
+    Ok(())
+}
+
+fn a_race_in_shared_memory_gives_some_value(device: Device) -> Result {
+    let stream = device.stream()?;
+    let (table, mut out) = (stream.upload(&[[7; 128], [9; 128]].concat())?, stream.zeros(128)?);
+    read_racing(&stream, Launch::new(1, 128), table.slice(..128), &mut out)?;
+    for [unwritten, raced] in stream.download(&out)? {
+        assert!(matches!(unwritten, 0 | 7) && raced == 7, "{unwritten} and {raced}");
+    }
+    Ok(())
+}
+
+fn a_fixed_block_is_chosen_and_enforced(device: Device) -> Result {
+    let stream = device.stream()?;
+    let mut out = stream.zeros(70)?;
+    fixed_block::<4>(&stream, Launch::over(70), &mut out)?;
+    same(&stream.download(&out)?, (0..70).map(|i| [4, 8, 7 - i % 32 / 4]));
+    let wrong = fixed_block::<4>(&stream, Launch::new(1, (8, 4)), &mut out);
+    says(
+        &refused(wrong, Code::InvalidConfiguration),
+        &["only in blocks of [4, 8, 1], not [8, 4, 1]"],
+    );
     Ok(())
 }
 

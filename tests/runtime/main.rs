@@ -4,12 +4,16 @@ mod arithmetic;
 mod capture;
 mod failures;
 mod gate;
+mod globals;
 mod graphs;
+mod language;
 mod launches;
 mod memory;
 mod modules;
 mod plans;
+mod printing;
 mod streams;
+mod views;
 
 fn main() {
     ruddle_harness::run(
@@ -18,6 +22,10 @@ fn main() {
             ("memory", &memory::cases),
             ("streams", &streams::cases),
             ("launches", &launches::cases),
+            ("views", &views::cases),
+            ("globals", &globals::cases),
+            ("language", &language::cases),
+            ("printing", &printing::cases),
             ("modules", &modules::cases),
             ("capture", &capture::cases),
             ("graphs", &graphs::cases),

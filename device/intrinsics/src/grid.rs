@@ -4,20 +4,26 @@
 //! launcher passes one of ours, zeroed.
 
 use crate::Ordering::{Acquire, Relaxed, Release};
-use crate::{Atomic, Parameter, Scope, barrier, fence, grid_dim, marker, pause, thread_rank};
+use crate::parameter::{Layout, Parameter, Words};
+use crate::{Atomic, Scope, barrier, fence, grid_dim, marker, pause, thread_rank};
+
+/// A thread has panicked, so its block may never arrive.
+pub const PANICKED: u32 = 1;
+/// A block is done with its [`Grid`], so it will not arrive again.
+const LEFT: u32 = 2;
 
 /// What a [`Grid`] points to.
 #[repr(C)]
 pub struct Rendezvous {
     /// Arrivals at every sync so far, wrapping.
     arrivals: Atomic<u32>,
-    /// Set by a thread that panics, because its block may never arrive.
-    pub abandoned: Atomic<u32>,
+    /// Reasons to stop waiting.
+    pub absences: Atomic<u32>,
 }
 
 /// All threads of a cooperative launch: the first parameter of a `#[kernel(cooperative)]`.
 pub struct Grid {
-    rendezvous: &'static Rendezvous,
+    rendezvous: *const Rendezvous,
     /// What `arrivals` was when the last sync completed.
     passed: u32,
 }
@@ -26,38 +32,54 @@ impl Grid {
     /// Waits for every thread of the grid, and makes their earlier writes visible: HIP's
     /// `this_grid().sync()`.
     ///
-    /// All threads must reach the same call.
+    /// The first thread of each block stands for it. If that one has returned, this panics where
+    /// HIP would wait for ever. Other threads that have returned are not waited for.
     #[inline(always)]
+    #[track_caller]
     pub fn sync(&mut self) {
-        let Rendezvous { arrivals, abandoned } = self.rendezvous;
         let (size, before) = (grid_dim(), self.passed);
         let blocks = size.x * size.y * size.z;
         self.passed = before.wrapping_add(blocks);
+        let Rendezvous { arrivals, absences } = self.rendezvous();
+        let all_came = || arrivals.load(Relaxed, Scope::Device).wrapping_sub(before) >= blocks;
         barrier();
         if thread_rank() == 0 {
             arrivals.fetch_add(1, Release, Scope::Device);
-            while arrivals.load(Relaxed, Scope::Device).wrapping_sub(before) < blocks
-                && abandoned.load(Relaxed, Scope::Device) == 0
-            {
+            while !all_came() && absences.load(Relaxed, Scope::Device) == 0 {
                 pause();
             }
             fence(Acquire, Scope::Device);
         }
         barrier();
-        // Going on without the missing block would race with it.
-        if abandoned.load(Relaxed, Scope::Device) != 0 {
+        // Going on without a missing block would race with it.
+        if absences.load(Relaxed, Scope::Device) & PANICKED != 0 {
             marker::exit();
+        }
+        assert!(all_came(), "a block returned before this grid sync");
+    }
+
+    #[inline(always)]
+    fn rendezvous(&self) -> &Rendezvous {
+        // SAFETY: the host passes memory that it keeps for the launch, and that only atomics touch.
+        unsafe { &*self.rendezvous }
+    }
+}
+
+impl Drop for Grid {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if thread_rank() == 0 {
+            // Releasing, so that a block which sees this also sees the arrivals that this one saw.
+            self.rendezvous().absences.fetch_or(LEFT, Release, Scope::Device);
         }
     }
 }
 
-impl Parameter for Grid {
-    type Head = *const Rendezvous;
-    type Tail = ();
+impl Parameter<'_> for Grid {
+    const LAYOUT: Layout = Layout::pointer_and(0);
 
     #[inline(always)]
-    unsafe fn assemble(rendezvous: *const Rendezvous, (): ()) -> Self {
-        // SAFETY: the host passes memory that it keeps for the launch, and that only atomics touch.
-        Self { rendezvous: unsafe { &*rendezvous }, passed: 0 }
+    unsafe fn assemble(words: Words) -> Self {
+        Self { rendezvous: words.pointer.cast(), passed: 0 }
     }
 }

@@ -6,28 +6,32 @@
 #![no_std]
 
 mod arch;
-mod disjoint;
+#[doc(hidden)]
+pub mod global;
 mod grid;
 mod ir;
 mod marker;
 mod numbers;
 #[doc(hidden)]
 pub mod panic;
-mod parameter;
+#[doc(hidden)]
+pub mod parameter;
+#[doc(hidden)]
+pub mod print;
 mod racy;
 mod shared;
 mod threads;
+mod views;
 
 pub use arch::{Arch, arch};
 pub use bytemuck::{Pod, Zeroable};
 pub use core::sync::atomic::Ordering;
-pub use disjoint::Disjoint;
 pub use grid::Grid;
 #[allow(unused_imports)]
 pub use numbers::*;
-pub use parameter::Parameter;
 pub use shared::{Shared, dynamic_shared};
 pub use threads::*;
+pub use views::{Disjoint, Disjoint2D, PerBlock};
 
 /// What only AMD processors have. A kernel that reaches one of these on a target that lacks it fails
 /// to build, so choose a path with [`arch`].
@@ -41,14 +45,42 @@ pub mod amd {
 ///
 /// On the host, `fn name(a: A, …)` becomes `fn name(&Stream, Launch, a: impl Argument<A>, …)`, and
 /// the type `NameKernel` identifies the kernel to `Device::kernel`. An `unsafe fn` has an `unsafe`
-/// launcher. [`Parameter`] lists what a kernel can take.
+/// launcher.
 ///
 /// | Option | Meaning |
 /// |---|---|
 /// | `max_block = 256` | The most threads in a block; 1024 by default. Fewer leave each more registers |
+/// | `block = 256`, `block = (16, 16)` | The only block that it runs in, which makes [`block_dim`] a constant |
+/// | `min_waves = 4` | Uses few enough registers that this many waves fit on each SIMD |
 /// | `instances(<i32>, <f32>)` | The forms of a generic kernel to compile: `name_i32`, `name_f32` |
 /// | `cooperative` | The first parameter is a [`Grid`], and every launch is cooperative |
+///
+/// The numbers are constant expressions, and may use the kernel's generic parameters.
+///
+/// | Parameter | The launcher takes | A C host passes |
+/// |---|---|---|
+/// | A number, `bool`, array, [`Pod`] struct or other `bytemuck::NoUninit` | The same | The same; nothing if it has no size |
+/// | `&[T]`, `&[Atomic<T>]` | `&buffer` or a slice of one | A pointer and a `size_t` length |
+/// | [`Disjoint<T>`], [`PerBlock<T>`] | `&mut buffer` or a mutable slice of one | A pointer and a `size_t` length |
+/// | [`Disjoint2D<T>`] | `buffer.rows_of(columns)?` | A pointer, and `size_t` rows and columns |
+/// | `*const T`, `*mut T`, in an `unsafe fn` | A buffer, a slice or a pointer | A pointer |
+/// | [`Grid`] | Nothing | A pointer to 8 zeroed bytes of device memory |
 pub use ruddle_macros::kernel;
+
+/// Puts a `static` in device memory, where the host reaches it with `Stream::read_global` and
+/// `Stream::write_global`: HIP's `__device__` and `__constant__`.
+///
+/// Its type is a [`Pod`], which kernels only read, an [`Atomic`], or an array of atomics. Each device
+/// has its own copy, which keeps its value from one launch to the next.
+pub use ruddle_macros::global;
+
+/// Prints a line from a kernel, with the format strings of `std`. The values are numbers, bools,
+/// characters and strings.
+///
+/// The host prints the lines when it next waits for the device. Each is whole, and those of one
+/// thread keep their order. A module holds 4 MiB of them between waits; it drops the rest, and a last
+/// line says how many. On the host, this is `std`'s `println!`.
+pub use ruddle_macros::println;
 
 #[doc(hidden)]
 pub use marker::shared as __shared;

@@ -7,7 +7,7 @@
 /// The module's variable that the host points at a [`Record`]. The name carries the layout's version.
 pub const RECORD_POINTER: &str = "ruddle_panic_v1";
 
-/// The end of a string, cut to `N` bytes.
+/// A string, cut to `N` bytes.
 #[repr(C)]
 pub struct Text<const N: usize> {
     /// Bytes in use.
@@ -27,22 +27,29 @@ pub struct Record {
     pub block: [u32; 3],
     /// The thread's position.
     pub thread: [u32; 3],
-    /// The kernel, or `?` for a panic in a function that was not inlined.
+    /// 1 if `message` is a template of `core::fmt`, and 0 if it is text.
+    pub is_template: u32,
+    /// The kernel's name.
     pub kernel: Text<128>,
-    /// The source file.
+    /// The end of the source file's path.
     pub file: Text<256>,
-    /// The message, or nothing if it needs formatting.
-    pub message: Text<256>,
+    /// The start of the message.
+    pub message: Text<1024>,
 }
 
 #[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
 mod device {
-    use core::panic::{Location, PanicInfo};
+    use core::panic::{Location, PanicInfo, PanicMessage};
 
     use super::{Record, Text};
     use crate::Ordering::{Acquire, Relaxed, Release};
-    use crate::grid::Rendezvous;
-    use crate::{Atomic, Scope, block_idx, marker, thread_idx};
+    use crate::global::host_pointer;
+    use crate::grid::{PANICKED, Rendezvous};
+    use crate::ir::ir;
+    use crate::{Atomic, Scope, Shared, block_idx, marker, thread_idx};
+
+    /// Added to the length of a message that is a template.
+    const TEMPLATE: usize = 1 << 32;
 
     marker::markers! {
         // The link step merges a kernel's calls to this into one call to `report`.
@@ -50,25 +57,53 @@ mod device {
         "trap" => safe fn trap() -> !;
     }
 
-    #[unsafe(export_name = "__ruddle_host.ruddle_panic_v1")]
-    static mut RECORD: *mut u8 = core::ptr::null_mut();
-
-    crate::ir::ir! {
-        /// Reads a pointer, and tells LLVM that it leads to global memory.
-        unsafe fn global_pointer(at: *const *mut u8) -> *mut u8 {
-            gpu: "%p = load ptr addrspace(1), ptr %0, align 8
-                  %r = addrspacecast ptr addrspace(1) %p to ptr",
+    ir! {
+        /// The size of a constant, once the optimiser sees which it is, and otherwise zero.
+        safe fn constant_size(constant: *const u8) -> usize {
+            gpu: "%r = call i64 @llvm.objectsize.i64.p0(ptr %0, i1 true, i1 true, i1 false)",
         }
     }
+
+    #[unsafe(export_name = "__ruddle_host.ruddle_panic_v1")]
+    static mut RECORD: *mut u8 = core::ptr::null_mut();
 
     /// Held while a thread writes the record. Host memory may not support atomic updates.
     static mut WRITING: u32 = 0;
 
     #[panic_handler]
     fn handler(info: &PanicInfo) -> ! {
-        let message = info.message().as_str().unwrap_or("");
+        let (message, len) = match info.message().as_str() {
+            Some(text) => (text.as_ptr(), text.len()),
+            None => {
+                // SAFETY: a message refers to a `fmt::Arguments`, whose first word is its template.
+                // If that ever changes, the word is no constant, so nothing is read through it.
+                let template =
+                    unsafe { *core::mem::transmute::<PanicMessage, *const _>(info.message()) };
+                (template, constant_size(template) + TEMPLATE)
+            }
+        };
         let location = info.location().unwrap_or(Location::caller());
-        raise(core::ptr::from_ref(location).cast(), message.as_ptr(), message.len())
+        raise(core::ptr::from_ref(location).cast(), message, len)
+    }
+
+    /// Where a kernel leaves [`report`]'s last arguments for the functions that it really calls.
+    #[inline(always)]
+    fn context() -> Shared<[usize; 3]> {
+        crate::shared!([[usize; 3]; 1])
+    }
+
+    /// Every thread writes the same, so each reads it back without a barrier.
+    #[unsafe(export_name = "__ruddle.enter")]
+    extern "C" fn enter(kernel: *const u8, kernel_len: usize, rendezvous: *const Rendezvous) {
+        context().set(0, [kernel.expose_provenance(), kernel_len, rendezvous.expose_provenance()]);
+    }
+
+    #[unsafe(export_name = "__ruddle.report_in_call")]
+    unsafe extern "C" fn report_in_call(location: &Location, message: *const u8, len: usize) -> ! {
+        use core::ptr::with_exposed_provenance as pointer;
+        let [kernel, kernel_len, rendezvous] = context().get(0);
+        // SAFETY: the link step has each kernel that makes calls begin with `enter`.
+        unsafe { report(location, message, len, pointer(kernel), kernel_len, pointer(rendezvous)) }
     }
 
     #[unsafe(export_name = "__ruddle.report")]
@@ -78,17 +113,17 @@ mod device {
         message_len: usize,
         kernel: *const u8,
         kernel_len: usize,
-        rendezvous: Option<&Rendezvous>,
+        rendezvous: *const Rendezvous,
     ) -> ! {
-        // SAFETY: the host writes the variable before any launch.
-        let record = unsafe { global_pointer(&raw const RECORD) }.cast::<Record>();
-        if record.is_null() {
-            // The host is not Ruddle, and would never hear of the panic otherwise.
-            trap();
-        }
         // SAFETY: the host keeps the record alive with the module and reads it only while `full` is
-        // set; `WRITING` admits one writer; the link step passes whole strings.
+        // set; `WRITING` admits one writer; the link step passes whole strings, and the launch's
+        // rendezvous or null.
         unsafe {
+            let record = host_pointer(&raw const RECORD).cast::<Record>();
+            if record.is_null() {
+                // The host is not Ruddle, and would never hear of the panic otherwise.
+                trap();
+            }
             let writing = Atomic::from_ptr(&raw mut WRITING);
             if writing.swap(1, Acquire, Scope::Device) == 0 {
                 let full = Atomic::from_ptr(&raw mut (*record).full);
@@ -97,16 +132,18 @@ mod device {
                     (*record).line = location.line();
                     (*record).block = [block.x, block.y, block.z];
                     (*record).thread = [thread.x, thread.y, thread.z];
+                    (*record).is_template = (message_len / TEMPLATE) as u32;
                     copy(&raw mut (*record).kernel, kernel, kernel_len);
-                    copy(&raw mut (*record).file, file.as_ptr(), file.len());
-                    copy(&raw mut (*record).message, message, message_len);
+                    let cut = file.len().saturating_sub(size_of_val(&(*record).file.bytes));
+                    copy(&raw mut (*record).file, file.as_ptr().add(cut), file.len());
+                    copy(&raw mut (*record).message, message, message_len % TEMPLATE);
                     full.store(1, Release, Scope::System);
                 }
                 writing.store(0, Release, Scope::Device);
             }
-        }
-        if let Some(rendezvous) = rendezvous {
-            rendezvous.abandoned.store(1, Relaxed, Scope::Device);
+            if let Some(rendezvous) = rendezvous.as_ref() {
+                rendezvous.absences.store(PANICKED, Relaxed, Scope::Device);
+            }
         }
         // Ending one lane ends its wave, so the lane that writes must have finished first.
         crate::pause();
@@ -116,11 +153,11 @@ mod device {
     #[inline(always)]
     unsafe fn copy<const N: usize>(to: *mut Text<N>, from: *const u8, len: usize) {
         let kept = len.min(N);
-        // SAFETY: the caller owns `to` and passes `len` readable bytes. The writes are volatile to
+        // SAFETY: the caller owns `to` and passes `kept` readable bytes. The writes are volatile to
         // keep this a small loop, where a `memcpy` would claim the kernel's registers.
         unsafe {
             (*to).len = kept as u32;
-            let (to, from) = ((&raw mut (*to).bytes).cast::<u8>(), from.add(len - kept));
+            let to = (&raw mut (*to).bytes).cast::<u8>();
             for i in 0..kept {
                 to.add(i).write_volatile(from.add(i).read());
             }

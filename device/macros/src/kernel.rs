@@ -1,18 +1,20 @@
 //! What a `#[kernel]` says, checked.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
-use syn::{AngleBracketedGenericArguments as Arguments, Error, Result, Token, parse_quote};
-use syn::{FnArg, GenericParam, Ident, ItemFn, LitInt, Pat, ReturnType, Safety, Type};
+use syn::spanned::Spanned;
+use syn::{AngleBracketedGenericArguments as Arguments, Expr, Result, Token, parse_quote};
+use syn::{FnArg, GenericParam, Ident, ItemFn, Pat, ReturnType, Safety, Type};
 
-const MAX_BLOCK: u32 = 1024;
+use crate::refuse;
 
 pub struct Kernel {
     pub function: ItemFn,
-    pub max_block: u32,
+    /// An expression for its `Bounds`, which may use its generic parameters.
+    pub bounds: TokenStream,
     /// Whether the first parameter is a `Grid`, which the launcher supplies.
     pub cooperative: bool,
     pub parameters: Vec<Parameter>,
@@ -34,15 +36,17 @@ pub struct Instance {
 impl Kernel {
     pub fn parse(options: TokenStream, item: TokenStream) -> Result<Self> {
         let function: ItemFn = syn::parse2(item)?;
-        let (mut max_block, mut cooperative) = (MAX_BLOCK, false);
+        let (mut block, mut min_waves, mut cooperative) = (None, None, false);
         let mut listed = Punctuated::<Arguments, Token![,]>::new();
         let parser = syn::meta::parser(|option| {
-            if option.path.is_ident("max_block") {
-                let value: LitInt = option.value()?.parse()?;
-                max_block = value.base10_parse()?;
-                if !(1..=MAX_BLOCK).contains(&max_block) {
-                    return refuse(value, "`max_block` must be from 1 to 1024");
+            if option.path.is_ident("max_block") || option.path.is_ident("block") {
+                let is_exact = option.path.is_ident("block");
+                if block.replace(block_bounds(&option.value()?.parse()?, is_exact)?).is_some() {
+                    return Err(option.error("give either `block` or `max_block`, once"));
                 }
+            } else if option.path.is_ident("min_waves") {
+                let waves: Expr = option.value()?.parse()?;
+                min_waves = Some(quote_spanned!(waves.span()=> .min_waves((#waves) as u64)));
             } else if option.path.is_ident("cooperative") {
                 cooperative = true;
             } else if option.path.is_ident("instances") {
@@ -50,7 +54,9 @@ impl Kernel {
                 syn::parenthesized!(list in option.input);
                 listed = Punctuated::parse_terminated(&list)?;
             } else {
-                return Err(option.error("expected `max_block`, `cooperative` or `instances`"));
+                let known =
+                    "expected `max_block`, `block`, `min_waves`, `cooperative` or `instances`";
+                return Err(option.error(known));
             }
             Ok(())
         });
@@ -67,7 +73,9 @@ impl Kernel {
             return refuse(&function.sig, message);
         }
         let instances = instances(&function, listed)?;
-        Ok(Self { function, max_block, cooperative, parameters, instances })
+        let block = block.map_or_else(|| block_bounds(&parse_quote!(1024), false), Ok)?;
+        let bounds = quote!(#block #min_waves);
+        Ok(Self { function, bounds, cooperative, parameters, instances })
     }
 
     pub fn is_unsafe(&self) -> bool {
@@ -75,8 +83,21 @@ impl Kernel {
     }
 }
 
-fn refuse<T>(place: impl ToTokens, message: &str) -> Result<T> {
-    Err(Error::new_spanned(place, message))
+fn block_bounds(size: &Expr, is_exact: bool) -> Result<TokenStream> {
+    let span = size.span();
+    let bounds = quote_spanned!(span=> ::ruddle_device::parameter::Bounds);
+    if !is_exact {
+        return Ok(quote_spanned!(span=> #bounds::up_to((#size) as u64)));
+    }
+    let mut axes: Vec<_> = match size {
+        Expr::Tuple(axes) if (1..=3).contains(&axes.elems.len()) => {
+            axes.elems.iter().cloned().collect()
+        }
+        Expr::Tuple(_) => return refuse(size, "a block has one, two or three dimensions"),
+        _ => vec![size.clone()],
+    };
+    axes.resize(3, parse_quote!(1));
+    Ok(quote_spanned!(span=> #bounds::exactly([#((#axes) as u64),*])))
 }
 
 fn is_unsafe(function: &ItemFn) -> bool {
@@ -114,6 +135,14 @@ fn parameter(function: &ItemFn, index: usize, input: &FnArg) -> Result<Parameter
             let message =
                 "every thread would hold this `&mut`; take `Disjoint<T>` or `&[Atomic<T>]`";
             return refuse(&input.ty, message);
+        }
+        Type::Reference(syn::TypeReference { lifetime: Some(lifetime), .. })
+            if lifetime.ident != "_" =>
+        {
+            return refuse(
+                lifetime,
+                "a buffer is lent only for the launch; leave the lifetime out",
+            );
         }
         Type::Reference(reference) => reference.lifetime = Some(parse_quote!('static)),
         Type::Ptr(_) if !is_unsafe(function) => {
@@ -159,10 +188,10 @@ impl Instance {
         let values = self.arguments.iter().flat_map(|arguments| &arguments.args);
         let bind = |(parameter, value): (&GenericParam, _)| match parameter {
             GenericParam::Type(syn::TypeParam { ident, .. }) => {
-                quote::quote!(type #ident = #value;)
+                quote!(type #ident = #value;)
             }
             GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
-                quote::quote!(const #ident: #ty = #value;)
+                quote!(const #ident: #ty = #value;)
             }
             GenericParam::Lifetime(_) => TokenStream::new(),
         };
@@ -186,7 +215,8 @@ mod tests {
             ("", "fn k() -> u32 { 1 }", "returns nothing"),
             ("", "fn k<T>(x: &[T]) {}", "lists what to compile"),
             ("instances(<u8, u8>)", "fn k<T>(x: &[T]) {}", "has 1 generic parameters"),
-            ("max_block = 2048", "fn k() {}", "from 1 to 1024"),
+            ("block = 8, max_block = 8", "fn k() {}", "either `block` or `max_block`"),
+            ("block = (1, 2, 3, 4)", "fn k() {}", "one, two or three dimensions"),
             ("cooperative", "fn k() {}", "go together"),
             ("", "fn k(grid: Grid) {}", "go together"),
             ("blocks = 1", "fn k() {}", "expected `max_block`"),

@@ -4,8 +4,9 @@ use heck::ToUpperCamelCase;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{GenericParam, Ident, ItemFn, Visibility};
+use syn::{GenericParam, Ident, ItemFn, Type, Visibility};
 
+use crate::entry;
 use crate::kernel::Kernel;
 
 pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
@@ -13,11 +14,19 @@ pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
     let mut items = vec![launcher(kernel), marker(kernel)];
     items.extend(kernel.instances.iter().map(|instance| {
         let (symbol, arguments) = (&instance.name, &instance.arguments);
-        let cooperative = kernel.cooperative;
+        let (cooperative, bindings) = (kernel.cooperative, instance.bindings(kernel));
+        // The description is made here too, so that its errors show in a build for the host.
+        let (ty, description) = entry::description(kernel);
         quote! {
             impl ::ruddle::Entry for #name #arguments {
                 const NAME: &'static str = #symbol;
                 const COOPERATIVE: bool = #cooperative;
+                #[allow(dead_code, unused_parens, clippy::unnecessary_cast)]
+                const BLOCK: [u32; 3] = {
+                    #(#bindings)*
+                    const DESCRIPTION: #ty = #description;
+                    DESCRIPTION.bounds.block
+                };
                 const BUNDLE: &'static ::ruddle::Embedded = &crate::KERNELS;
             }
         }
@@ -65,7 +74,11 @@ fn launcher(kernel: &Kernel) -> TokenStream {
     let [stream, launch] = ["stream", "launch"].map(|name| Ident::new(name, Span::mixed_site()));
     let supplied = &kernel.parameters[usize::from(kernel.cooperative)..];
     let names: Vec<_> = supplied.iter().map(|parameter| &parameter.name).collect();
-    let types: Vec<_> = supplied.iter().map(|parameter| &parameter.ty).collect();
+    let traits = supplied.iter().map(|parameter| match &parameter.ty {
+        ty @ Type::Ptr(_) => quote!(::ruddle::Argument<#ty, ::ruddle::RawPointer>),
+        ty => quote!(::ruddle::Argument<#ty>),
+    });
+    let traits: Vec<_> = traits.collect();
 
     // The body never runs here. It stays so that editors, clippy and unused-import checks see it.
     let mut body = kernel.function.clone();
@@ -78,7 +91,7 @@ fn launcher(kernel: &Kernel) -> TokenStream {
         #vis #unsafety fn #name #generics(
             #stream: &::ruddle::Stream,
             #launch: ::ruddle::Launch,
-            #(#names: impl ::ruddle::Argument<#types>),*
+            #(#names: impl #traits),*
         ) -> ::ruddle::Result<()>
         where
             #marker #arguments: ::ruddle::Entry,
@@ -92,7 +105,7 @@ fn launcher(kernel: &Kernel) -> TokenStream {
             unsafe {
                 #stream.launch_entry::<#marker #arguments>(
                     #launch,
-                    &[#(::ruddle::Argument::<#types>::value(&#names)),*],
+                    &[#(<_ as #traits>::value(&#names)),*],
                 )
             }
         }

@@ -1,21 +1,46 @@
-//! The `#[kernel]` attribute. Use it through `ruddle-device`, which documents it.
+//! `#[kernel]`, `#[global]` and `println!`. Use them through `ruddle-device`, which documents them.
 
 mod entry;
+mod format;
+mod global;
 mod kernel;
 mod launcher;
+mod print;
 
 use proc_macro::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
+use syn::Error;
 
 /// Marks a function as a GPU kernel.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    let kernel = match kernel::Kernel::parse(options.into(), item.into()) {
-        Ok(kernel) => kernel,
-        Err(error) => return error.into_compile_error().into(),
-    };
-    let gpu = quote!(any(target_arch = "amdgpu", target_arch = "nvptx64"));
-    let entries = entry::expand(&kernel);
-    let launcher = launcher::expand(&kernel);
-    quote!(#(#[cfg(#gpu)] #entries)* #(#[cfg(not(#gpu))] #launcher)*).into()
+    finish(kernel::Kernel::parse(options.into(), item.into()).map(|kernel| {
+        let (gpu, entries, launcher) = (gpu(), entry::expand(&kernel), launcher::expand(&kernel));
+        quote!(#(#[cfg(#gpu)] #entries)* #(#[cfg(not(#gpu))] #launcher)*)
+    }))
+}
+
+/// Puts a `static` in device memory.
+#[proc_macro_attribute]
+pub fn global(options: TokenStream, item: TokenStream) -> TokenStream {
+    finish(global::expand(options.into(), item.into()))
+}
+
+/// Prints a line from a kernel.
+#[proc_macro]
+pub fn println(input: TokenStream) -> TokenStream {
+    finish(print::expand(input.into()))
+}
+
+fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    expansion.unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// The `cfg` of a build for the GPU.
+fn gpu() -> proc_macro2::TokenStream {
+    quote!(any(target_arch = "amdgpu", target_arch = "nvptx64"))
+}
+
+fn refuse<T>(place: impl ToTokens, message: &str) -> syn::Result<T> {
+    Err(Error::new_spanned(place, message))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use parking_lot::Mutex;
 
 use crate::error::refuse;
-use crate::kernel::Cache;
+use crate::kernel::{Cache, Output};
 use crate::{Properties, Result, Runtime, Stream};
 
 /// A GPU, real or emulated.
@@ -19,12 +19,18 @@ pub struct Device {
 pub struct Resident {
     properties: Properties,
     pub kernels: Cache,
+    pub output: Output,
     pub null_stream: Mutex<Option<Stream>>,
 }
 
 impl Resident {
     pub fn new(properties: Properties) -> Self {
-        Self { properties, kernels: Cache::default(), null_stream: Mutex::default() }
+        Self {
+            properties,
+            kernels: Cache::default(),
+            output: Output::default(),
+            null_stream: Mutex::default(),
+        }
     }
 }
 

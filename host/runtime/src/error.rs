@@ -35,7 +35,7 @@ pub enum Detail {
         file: String,
         /// The line in it.
         line: u32,
-        /// The message, or nothing if it needs formatting.
+        /// The message, with `{}` in place of each value that it would format.
         message: String,
     },
     /// The emulator stopped a kernel.

@@ -117,7 +117,12 @@ impl Stream {
         })
     }
 
-    fn copy_borrowed(&self, [from, to]: [usize; 2], bytes: usize, buffer: Use) -> Result {
+    pub(crate) fn copy_borrowed(
+        &self,
+        [from, to]: [usize; 2],
+        bytes: usize,
+        buffer: Use,
+    ) -> Result {
         const WHAT: &str = "a copy to or from a Rust slice";
         let job =
             || Job { what: WHAT, uses: once(buffer), peers: &[], in_capture: InCapture::Refuse };

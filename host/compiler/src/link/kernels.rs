@@ -1,12 +1,14 @@
 //! Turning the functions that `#[kernel]` exports into kernels.
 
+use super::description::{Description, Layout};
 use crate::Target;
 use crate::llvm::{Module, Value};
 
-/// Followed by `<max block>.<plain | cooperative>.<name>`.
-const PREFIX: &str = "__ruddle_kernel.";
-const PTX_KERNEL: u32 = 71;
-const AMDGPU_KERNEL: u32 = 91;
+/// Each is followed by the kernel's name.
+const ENTRY: &str = "__ruddle_kernel.";
+const DESCRIPTION: &str = "__ruddle_description.";
+/// What CUDA allows on every device.
+const MAX_ARGUMENT_BYTES: u32 = 4096;
 
 pub struct Kernel<'c> {
     pub function: Value<'c>,
@@ -15,45 +17,119 @@ pub struct Kernel<'c> {
     pub cooperative: bool,
 }
 
-pub fn is_entry(symbol: &str) -> bool {
-    symbol.starts_with(PREFIX)
+pub fn is_part(symbol: &str) -> bool {
+    symbol.starts_with(ENTRY) || symbol.starts_with(DESCRIPTION)
 }
 
-/// Gives each entry its name, calling convention and launch bounds.
+/// Writes a kernel around each entry, with the arguments and launch bounds of its description.
 pub fn declare<'c>(module: &Module<'c>, target: Target) -> Result<Vec<Kernel<'c>>, String> {
-    let mut kernels = Vec::<Kernel>::new();
-    for function in module.functions() {
-        let symbol = function.name();
-        let fields: Vec<_> = symbol.strip_prefix(PREFIX).unwrap_or("").split('.').collect();
-        let [max_block, style, name] = fields[..] else { continue };
-        if kernels.iter().any(|kernel| kernel.name == name) {
-            return Err(format!("two kernels are called `{name}`"));
-        }
+    let mut text = format!("target triple = \"{}\"\n", target.vendor().triple());
+    let mut entries = Vec::new();
+    for entry in module.functions() {
+        let symbol = entry.name();
+        let Some(name) = symbol.strip_prefix(ENTRY) else { continue };
         if let Some(namesake) = module.symbol(name) {
             if !namesake.is_defined() {
                 return Err(format!(
                     "undefined symbol `{name}`; a kernel of that name cannot be called"
                 ));
             }
-            namesake.rename(&format!("{name}_internal"));
+            namesake.rename(&format!("{name}.internal"));
         }
-        function.rename(name);
-        function.export();
-        if target.is_ptx() {
-            function.set_calling_convention(PTX_KERNEL);
-            function.set_attribute("nvvm.maxntid", max_block);
-        } else {
-            function.set_calling_convention(AMDGPU_KERNEL);
-            function.set_attribute("amdgpu-flat-work-group-size", &format!("1,{max_block}"));
-            function.set_attribute("uniform-work-group-size", "true");
+        let variable = module.symbol(&format!("{DESCRIPTION}{name}"));
+        let description = variable.and_then(Value::contents).and_then(|it| Description::parse(&it));
+        let description = description.ok_or_else(|| {
+            format!("kernel `{name}` comes from another version of `ruddle-device`")
+        })?;
+        if description.argument_bytes() > MAX_ARGUMENT_BYTES {
+            return Err(format!(
+                "the arguments of kernel `{name}` have {} bytes, and the limit is \
+                 {MAX_ARGUMENT_BYTES}; pass a buffer",
+                description.argument_bytes()
+            ));
         }
-        kernels.push(Kernel {
-            function,
-            name: name.to_owned(),
-            cooperative: style == "cooperative",
-        });
+        variable.inspect(|variable| variable.hide());
+        text += &definition(name, &description, target);
+        entries.push((entry, name.to_owned(), description.cooperative));
     }
-    Ok(kernels)
+    module.link(&text)?;
+    let kernel = |(entry, name, cooperative): (Value, String, bool)| {
+        entry.hide();
+        entry.add_flag("alwaysinline");
+        let function = module.symbol(&name).expect("it was just defined");
+        function.export();
+        Kernel { function, name, cooperative }
+    };
+    Ok(entries.into_iter().map(kernel).collect())
+}
+
+/// The entry takes a pointer and two words for each parameter.
+fn definition(name: &str, description: &Description, target: Target) -> String {
+    let (mut arguments, mut body, mut words) = (Vec::new(), String::new(), Vec::new());
+    for (index, &layout) in description.parameters.iter().enumerate() {
+        let value = format!("%p{index}");
+        let (mut pointer, mut lengths) = ("null".to_owned(), ["0", "0"].map(String::from));
+        match layout {
+            Layout::Nothing => {}
+            Layout::Integer { size } => {
+                let (bits, cast) = (8 * size, if size == 8 { "bitcast" } else { "zext" });
+                arguments.push(format!("i{bits} {value}"));
+                body += &format!("{value}.word = {cast} i{bits} {value} to i64\n");
+                lengths[0] = format!("{value}.word");
+            }
+            Layout::Bytes { size, align } if target.is_ptx() => {
+                arguments.push(format!("ptr byval([{size} x i8]) align {align} {value}"));
+                pointer = value;
+            }
+            Layout::Bytes { size, align } => {
+                arguments
+                    .push(format!("ptr addrspace(4) byref([{size} x i8]) align {align} {value}"));
+                body += &format!("{value}.any = addrspacecast ptr addrspace(4) {value} to ptr\n");
+                pointer = format!("{value}.any");
+            }
+            Layout::Pointer { lengths: count } => {
+                arguments.push(format!("ptr noundef {value}"));
+                for (at, length) in lengths.iter_mut().take(count as usize).enumerate() {
+                    *length = format!("{value}.{at}");
+                    arguments.push(format!("i64 noundef {length}"));
+                }
+                pointer = value;
+            }
+        }
+        words.push(format!("ptr {pointer}, i64 {}, i64 {}", lengths[0], lengths[1]));
+    }
+    let types = vec!["ptr, i64, i64"; words.len()].join(", ");
+    let (arguments, words) = (arguments.join(", "), words.join(", "));
+    let convention = if target.is_ptx() { "ptx_kernel" } else { "amdgpu_kernel" };
+    format!(
+        "declare void @\"{ENTRY}{name}\"({types})\n\
+         define {convention} void @\"{name}\"({arguments}) nounwind {} {{\n\
+         {body}call void @\"{ENTRY}{name}\"({words})\nret void\n}}\n",
+        bounds(description, target)
+    )
+}
+
+/// Launch bounds, as attributes.
+fn bounds(
+    &Description { max_block, block, min_waves, .. }: &Description,
+    target: Target,
+) -> String {
+    let mut attributes = Vec::new();
+    if target.is_ptx() {
+        attributes.push(format!(r#""nvvm.maxntid"="{max_block}""#));
+        // A multiprocessor has four schedulers of 32 lanes, and PTX counts blocks.
+        let blocks = min_waves.map(|waves| (waves * 4 * 32).div_ceil(max_block));
+        attributes.extend(blocks.map(|blocks| format!(r#""nvvm.minctasm"="{blocks}""#)));
+    } else {
+        let least = if block.is_some() { max_block } else { 1 };
+        attributes.push(format!(r#""amdgpu-flat-work-group-size"="{least},{max_block}""#));
+        attributes.push(r#""uniform-work-group-size"="true""#.into());
+        attributes.extend(min_waves.map(|waves| format!(r#""amdgpu-waves-per-eu"="{waves}""#)));
+        let exact =
+            |[x, y, z]: [u32; 3]| format!("!reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}");
+        attributes.extend(block.map(exact));
+    }
+    attributes.join(" ")
 }
 
 /// Sets every function's processor, and stops LLVM from moving a call that may reach a barrier into

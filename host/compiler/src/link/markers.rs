@@ -26,7 +26,7 @@ pub fn define(module: &Module, target: Target) -> Result<(), String> {
     inline::define(module, vendor)?;
     for function in module.functions() {
         let name = function.name();
-        if function.is_defined() && name.starts_with(PREFIX) && name != super::panics::REPORT {
+        if function.is_defined() && name.starts_with(PREFIX) && !super::panics::is_reporter(&name) {
             function.hide();
             function.add_flag("alwaysinline");
         }

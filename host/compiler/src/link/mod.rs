@@ -4,6 +4,7 @@
 //! undefined marker functions, all named `__ruddle.…`, and this step gives them their meaning.
 
 mod atomics;
+mod description;
 mod globals;
 mod inline;
 mod kernels;
@@ -21,6 +22,7 @@ use crate::{Target, Toolchain, command};
 pub const SOURCE: &[&str] = &[
     include_str!("mod.rs"),
     include_str!("atomics.rs"),
+    include_str!("description.rs"),
     include_str!("globals.rs"),
     include_str!("inline.rs"),
     include_str!("kernels.rs"),
@@ -29,6 +31,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("symbols.rs"),
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
+    include_str!("../llvm/function.rs"),
     include_str!("../llvm/machine.rs"),
     include_str!("../llvm/module.rs"),
     include_str!("../llvm/value.rs"),
@@ -52,8 +55,9 @@ pub fn link(
     let module = context.parse(bitcode)?;
 
     symbols::keep_only(&module, |name| {
-        kernels::is_entry(name) || globals::is_shared_with_host(name) || name == panics::REPORT
+        kernels::is_part(name) || globals::is_shared_with_host(name) || panics::is_reporter(name)
     });
+    panics::keep_messages(&module, target)?;
     machine.run(&module, "globaldce")?;
     globals::declare(&module);
     markers::define(&module, target)?;

@@ -4,14 +4,49 @@
 //! panic handler is inlined, which also folds away the formatting that the handler ignores, and a
 //! kernel's panics then share one inlined copy of the code that reports them.
 
+use rustc_demangle::demangle;
+
 use super::GLOBAL;
 use super::kernels::Kernel;
+use crate::Target;
 use crate::llvm::{Module, Value};
 
 /// What the panic handler calls, with the location, the message and its length.
 const RAISE: &str = "__ruddle.panic";
-/// Defined in `ruddle-device`. It also takes the kernel's name, its length, and its rendezvous.
-pub const REPORT: &str = "__ruddle.report";
+/// Defined in `ruddle-device`. The first also takes the kernel's name, its length, and its
+/// rendezvous. The second finds those where the third has left them.
+const REPORTERS: [&str; 3] = ["__ruddle.report", "__ruddle.report_in_call", "__ruddle.enter"];
+
+pub fn is_reporter(symbol: &str) -> bool {
+    REPORTERS.contains(&symbol)
+}
+
+/// `expect` and `Result::unwrap` format their message with `{}`, which would lose it. So their
+/// calls raise the message itself.
+pub fn keep_messages(module: &Module, target: Target) -> Result<(), String> {
+    const FORMATTERS: [(&str, &str, u32); 2] = [
+        ("core::option::expect_failed", "ptr, i64, ptr", 2),
+        ("core::result::unwrap_failed", "ptr, i64, ptr, ptr, ptr", 4),
+    ];
+    for function in module.functions().into_iter().filter(|it| it.name().contains("_failed")) {
+        let path = format!("{:#}", demangle(&function.name()));
+        let is_it = |(name, types, _): &&(&str, &str, u32)| {
+            *name == path && function.signature() == format!("void ({types})")
+        };
+        let Some((_, types, location)) = FORMATTERS.iter().find(is_it) else { continue };
+        let name = format!("{RAISE}.{location}");
+        module.link(&format!(
+            "target triple = \"{}\"\n\
+             declare void @{RAISE}(ptr, ptr, i64) noreturn\n\
+             define void @{name}({types}) noreturn {{\n\
+             call void @{RAISE}(ptr %{location}, ptr %0, i64 %1)\nunreachable\n}}",
+            target.vendor().triple()
+        ))?;
+        let raise = module.symbol(&name).expect("it was just defined");
+        function.calls().into_iter().for_each(|site| site.redirect(raise));
+    }
+    Ok(())
+}
 
 pub fn inline_callers(module: &Module) {
     for caller in module.symbol(RAISE).into_iter().flat_map(Value::reached_from) {
@@ -22,23 +57,34 @@ pub fn inline_callers(module: &Module) {
 
 /// Runs after optimisation, when each call of [`RAISE`] is followed by `unreachable`.
 pub fn merge(module: &Module, kernels: &[Kernel]) -> Result<(), String> {
-    let report = module.symbol(REPORT).ok_or("the crate does not use `ruddle-device`")?;
-    let raise = module.symbol(RAISE);
-    for function in module.functions() {
-        let mut calls = raise.map(Value::calls).unwrap_or_default();
-        calls.retain(|site| site.caller() == function);
-        if calls.is_empty() {
-            continue;
+    let [Some(report), Some(report_in_call), Some(enter)] = REPORTERS.map(|it| module.symbol(it))
+    else {
+        return Err("the crate does not use `ruddle-device`".into());
+    };
+    let context = |kernel: &Kernel| {
+        let Kernel { function, name, cooperative } = kernel;
+        let rendezvous = if *cooperative { function.parameter(0) } else { module.null() };
+        [module.string(name, GLOBAL), module.integer(name.len() as u64), rendezvous]
+    };
+    let raises = module.symbol(RAISE).map(Value::calls).unwrap_or_default();
+    let mut raises: Vec<_> = raises.into_iter().map(|site| (site.caller(), site)).collect();
+    // Only recursion and function pointers leave a panic outside its kernel.
+    if raises.iter().any(|&(caller, _)| kernels.iter().all(|kernel| kernel.function != caller)) {
+        for kernel in kernels.iter().filter(|kernel| kernel.function.makes_calls()) {
+            kernel.function.begin_with_call(enter, &context(kernel));
         }
-        // Only recursion and function pointers leave a panic outside its kernel.
-        let kernel = kernels.iter().find(|kernel| kernel.function == function);
-        let name = kernel.map_or("?", |kernel| &kernel.name);
-        let cooperative = kernel.is_some_and(|kernel| kernel.cooperative);
-        let rendezvous = if cooperative { function.parameter(0) } else { module.null() };
-        let more = [module.string(name, GLOBAL), module.integer(name.len() as u64), rendezvous];
-        function.merge_final_calls(&calls, 3, report, &more);
     }
-    report.hide();
-    report.add_flag("alwaysinline");
+    for function in module.functions() {
+        let calls: Vec<_> = raises.extract_if(.., |it| it.0 == function).map(|it| it.1).collect();
+        match kernels.iter().find(|kernel| kernel.function == function) {
+            _ if calls.is_empty() => {}
+            Some(kernel) => function.merge_final_calls(&calls, 3, report, &context(kernel)),
+            None => function.merge_final_calls(&calls, 3, report_in_call, &[]),
+        }
+    }
+    for reporter in [report, report_in_call, enter] {
+        reporter.hide();
+        reporter.add_flag("alwaysinline");
+    }
     Ok(())
 }

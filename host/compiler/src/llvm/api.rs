@@ -88,7 +88,10 @@ api! {
     LLVMGlobalGetValueType(Ref) -> Ref;
     LLVMGetValueName2(Ref, *mut usize) -> *const u8;
     LLVMSetValueName2(Ref, *const u8, usize);
-    LLVMSetFunctionCallConv(Ref, u32);
+    LLVMGetInitializer(Ref) -> Ref;
+    LLVMIsAConstantDataArray(Ref) -> Ref;
+    LLVMGetRawDataValues(Ref, *mut usize) -> *const u8;
+    LLVMIsAFunction(Ref) -> Ref;
     LLVMGetParam(Ref, u32) -> Ref;
 
     LLVMGetEnumAttributeKindForName(*const u8, usize) -> u32;
@@ -122,6 +125,9 @@ api! {
     LLVMGetNextBasicBlock(Ref) -> Ref;
     LLVMGetFirstInstruction(Ref) -> Ref;
     LLVMGetNextInstruction(Ref) -> Ref;
+    LLVMIsAAllocaInst(Ref) -> Ref;
+    LLVMIsAInlineAsm(Ref) -> Ref;
+    LLVMPositionBuilderBefore(Ref, Ref);
     LLVMIsALoadInst(Ref) -> Ref;
     LLVMSetVolatile(Ref, i32);
     LLVMReplaceAllUsesWith(Ref, Ref);

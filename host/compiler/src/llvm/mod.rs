@@ -6,6 +6,7 @@
 
 mod api;
 mod disassembler;
+mod function;
 mod machine;
 mod module;
 mod value;

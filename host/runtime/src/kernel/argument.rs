@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use ruddle_device::{Atomic, AtomicValue, Disjoint};
+use bytemuck::NoUninit;
+use ruddle_device::{Atomic, AtomicValue, Disjoint, Disjoint2D, PerBlock};
 
 use crate::memory::Allocation;
 use crate::order::Access;
-use crate::{Buffer, Pod, Slice, SliceMut};
+use crate::{Buffer, Pod, Rows, Slice, SliceMut};
 
 /// One argument of [`Kernel::launch`](crate::Kernel::launch).
 pub struct Value<'a> {
@@ -17,8 +18,8 @@ pub struct Value<'a> {
 
 enum Parts<'a> {
     Bytes(&'a [u8]),
-    Pointer(usize),
-    Slice([usize; 2]),
+    /// A pointer and its lengths, of which this many words are in use.
+    Words([usize; 3], usize),
 }
 
 pub struct Memory<'a> {
@@ -29,7 +30,7 @@ pub struct Memory<'a> {
 
 impl<'a> Value<'a> {
     /// A number or a struct, passed as its bytes.
-    pub fn of<T: Pod>(value: &'a T) -> Self {
+    pub fn of<T: NoUninit>(value: &'a T) -> Self {
         Self { parts: Parts::Bytes(bytemuck::bytes_of(value)), memory: None }
     }
 
@@ -43,95 +44,96 @@ impl<'a> Value<'a> {
         Self::pointer(memory.into().0, Access::Write)
     }
 
+    fn address(address: usize) -> Self {
+        Self { parts: Parts::Words([address, 0, 0], 1), memory: None }
+    }
+
     fn pointer<T>(slice: Slice<'a, T>, access: Access) -> Self {
         let (allocation, addresses) =
             (slice.allocation, slice.address..slice.address + slice.bytes());
         let memory = Some(Memory { allocation, addresses, access });
-        Self { parts: Parts::Pointer(slice.address), memory }
+        Self { parts: Parts::Words([slice.address, 0, 0], 1), memory }
     }
 
     fn slice<T>(slice: Slice<'a, T>, access: Access) -> Self {
-        Self { parts: Parts::Slice([slice.address, slice.len()]), ..Self::pointer(slice, access) }
+        Self {
+            parts: Parts::Words([slice.address, slice.len(), 0], 2),
+            ..Self::pointer(slice, access)
+        }
     }
 
     pub(super) fn parts(&self) -> impl Iterator<Item = &[u8]> {
-        let (first, second) = match &self.parts {
-            Parts::Bytes(bytes) => (*bytes, None),
-            Parts::Pointer(address) => (bytemuck::bytes_of(address), None),
-            Parts::Slice([start, len]) => {
-                (bytemuck::bytes_of(start), Some(bytemuck::bytes_of(len)))
+        let (bytes, size) = match &self.parts {
+            Parts::Bytes(bytes) => (*bytes, usize::MAX),
+            Parts::Words(words, used) => {
+                (bytemuck::cast_slice(&words[..*used]), size_of::<usize>())
             }
         };
-        // A type of no size is no argument.
-        std::iter::once(first).chain(second).filter(|part| !part.is_empty())
+        // A type of no size has no chunks, and is no argument.
+        bytes.chunks(size)
     }
 }
 
-/// What a typed launcher takes for a kernel's parameter of type `P`. `ruddle_device::Parameter` has
-/// the table.
+/// What a typed launcher takes for a kernel's parameter of type `P`. `ruddle_device::kernel` has the
+/// table.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a kernel's `{P}`",
-    note = "pass `&buffer` for a slice, `&mut buffer` for a `Disjoint`, and a number of the same type"
+    note = "pass `&buffer` for a slice, `&mut buffer` for a `Disjoint` or `PerBlock`, \
+            `buffer.rows_of(columns)?` for a `Disjoint2D`, and otherwise a value of the same type"
 )]
-pub trait Argument<P>: Sealed<P> {
+pub trait Argument<P, Kind = ()>: Sealed<P, Kind> {
     #[doc(hidden)]
     fn value(&self) -> Value<'_>;
 }
 
+/// The kind of [`Argument`] that a raw pointer is. Only an `unsafe` launcher takes one.
+pub enum RawPointer {}
+
 /// Safe launchers trust the pairing of argument and parameter, so no other crate may add one.
-pub trait Sealed<P> {}
+pub trait Sealed<P, Kind> {}
 
-macro_rules! numbers {
-    ($($number:ty),*) => {$(
-        impl Sealed<$number> for $number {}
-        impl Argument<$number> for $number {
+/// Lets each of the types stand for a parameter.
+macro_rules! arguments {
+    ($([$($generics:tt)*] $argument:ty => $parameter:ty, $kind:ty, |$it:ident| $value:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Sealed<$parameter, $kind> for $argument {}
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Argument<$parameter, $kind> for $argument {
             fn value(&self) -> Value<'_> {
-                Value::of(self)
+                let $it = self;
+                $value
             }
         }
     )*};
 }
-numbers!(u8, i8, u16, i16, u32, i32, u64, i64, usize, isize, f32, f64);
 
-macro_rules! pointers {
-    ($($pointer:ty),*) => {$(
-        impl<T> Sealed<$pointer> for $pointer {}
-        impl<T> Argument<$pointer> for $pointer {
-            fn value(&self) -> Value<'_> {
-                Value { parts: Parts::Pointer(self.expose_provenance()), memory: None }
-            }
-        }
-    )*};
-}
-pointers!(*const T, *mut T);
-
-/// Lets each handle stand for each of the parameters.
-macro_rules! handles {
-    ($parameters:tt for $(<$($place:ident)?> $handle:ty),*) => {$(
-        handles!(@each [$($place)?] $handle, $parameters);
-    )*};
-    (@each $place:tt $handle:ty, [$($parameter:ty: $bound:path => $form:ident $access:ident),*]) => {
-        $(handles!(@one $place $handle, $parameter: $bound => $form $access);)*
-    };
-    (@one [$($place:ident)?] $handle:ty, $parameter:ty: $bound:path => $form:ident $access:ident) => {
-        impl<T: $bound, $($place)?> Sealed<$parameter> for $handle {}
-        impl<T: $bound, $($place)?> Argument<$parameter> for $handle {
-            fn value(&self) -> Value<'_> {
-                Value::$form(self.slice(..), Access::$access)
-            }
-        }
+arguments! {
+    [T: NoUninit] T => T, (), |it| Value::of(it);
+    [T] *const T => *const T, RawPointer, |it| Value::address(it.expose_provenance());
+    [T] *mut T => *mut T, RawPointer, |it| Value::address(it.expose_provenance());
+    [T: Pod, const R: usize, const C: usize] Rows<'_, T> => Disjoint2D<T, R, C>, (), |it| Value {
+        parts: Parts::Words([it.items.0.address, it.rows, it.columns], 3),
+        ..Value::pointer(it.items.0, Access::Write)
     };
 }
 
-handles! {
-    [
-        &'static [T]: Pod => slice Read,
-        &'static [Atomic<T>]: AtomicValue => slice Atomic,
-        *const T: Pod => pointer Read
-    ] for <P> &Buffer<T, P>, <> Slice<'_, T>, <> &SliceMut<'_, T>
+macro_rules! to_read {
+    ($(<$($place:ident)?> $handle:ty),*) => {$(arguments! {
+        [T: Pod, $($place)?] $handle => &'static [T], (), |it| Value::slice(it.slice(..), Access::Read);
+        [T: AtomicValue, $($place)?] $handle => &'static [Atomic<T>], (),
+            |it| Value::slice(it.slice(..), Access::Atomic);
+        [T: Pod, $($place)?] $handle => *const T, RawPointer, |it| Value::input(it.slice(..));
+    })*};
 }
+to_read!(<P> &Buffer<T, P>, <> Slice<'_, T>, <> &SliceMut<'_, T>);
 
-handles! {
-    [Disjoint<T>: Pod => slice Write, *mut T: Pod => pointer Write]
-    for <P> &mut Buffer<T, P>, <> SliceMut<'_, T>, <> &mut SliceMut<'_, T>
+macro_rules! to_write {
+    ($(<$($place:ident)?> $handle:ty),*) => {$(arguments! {
+        [T: Pod, $($place,)? const N: usize] $handle => Disjoint<T, N>, (),
+            |it| Value::slice(it.slice(..), Access::Write);
+        [T: Pod, $($place)?] $handle => PerBlock<T>, (), |it| Value::slice(it.slice(..), Access::Write);
+        [T: Pod, $($place)?] $handle => *mut T, RawPointer,
+            |it| Value::pointer(it.slice(..), Access::Write);
+    })*};
 }
+to_write!(<P> &mut Buffer<T, P>, <> SliceMut<'_, T>, <> &mut SliceMut<'_, T>);

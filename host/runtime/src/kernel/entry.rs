@@ -3,7 +3,7 @@
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use crate::{Device, Kernel, Launch, Module, Result, Stream, Value};
+use crate::{Device, Dim3, Kernel, Launch, Module, Result, Stream, Value};
 
 /// A kernel crate's bundle, inside the program. `ruddle_device::embed_kernels!` makes it.
 pub struct Embedded(&'static [u8]);
@@ -31,6 +31,8 @@ pub trait Entry {
     #[doc(hidden)]
     const COOPERATIVE: bool;
     #[doc(hidden)]
+    const BLOCK: [u32; 3];
+    #[doc(hidden)]
     const BUNDLE: &'static Embedded;
 }
 
@@ -38,8 +40,8 @@ pub trait Entry {
 #[derive(Default)]
 pub struct Cache(RwLock<FxHashMap<usize, Loaded>>);
 
-struct Loaded {
-    module: Module,
+pub(super) struct Loaded {
+    pub module: Module,
     kernels: FxHashMap<&'static str, &'static Kernel>,
 }
 
@@ -50,7 +52,7 @@ impl Device {
         if let Some(kernel) = cache.read().get(&bundle).and_then(|it| it.kernels.get(E::NAME)) {
             return Ok(kernel);
         }
-        self.load_kernel(E::BUNDLE, E::NAME, E::COOPERATIVE)
+        self.load_kernel(E::BUNDLE, E::NAME, E::COOPERATIVE, E::BLOCK)
     }
 
     #[cold]
@@ -59,19 +61,31 @@ impl Device {
         bundle: &Embedded,
         name: &'static str,
         grid: bool,
+        [x, y, z]: [u32; 3],
     ) -> Result<&'static Kernel> {
+        self.with_module(bundle, |loaded| {
+            let mut kernel = loaded.module.kernel(name)?;
+            kernel.takes_grid = grid;
+            kernel.block = (x != 0).then_some(Dim3 { x, y, z });
+            Ok(*loaded.kernels.entry(name).or_insert_with(|| Box::leak(Box::new(kernel))))
+        })
+    }
+
+    /// Loads a bundle, unless this device has it already.
+    pub(super) fn with_module<R>(
+        self,
+        bundle: &Embedded,
+        then: impl FnOnce(&mut Loaded) -> Result<R>,
+    ) -> Result<R> {
         use std::collections::hash_map::Entry::{Occupied, Vacant};
         let mut cache = self.resident().kernels.0.write();
-        let loaded = match cache.entry(std::ptr::from_ref(bundle).addr()) {
+        then(match cache.entry(std::ptr::from_ref(bundle).addr()) {
             Occupied(loaded) => loaded.into_mut(),
             Vacant(slot) => slot.insert(Loaded {
                 module: Module::load(self, bundle.0)?,
                 kernels: Default::default(),
             }),
-        };
-        let mut kernel = loaded.module.kernel(name)?;
-        kernel.takes_grid = grid;
-        Ok(loaded.kernels.entry(name).or_insert_with(|| Box::leak(Box::new(kernel))))
+        })
     }
 }
 

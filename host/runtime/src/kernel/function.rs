@@ -9,7 +9,7 @@ use crate::error::refuse;
 use crate::memory::{Allocation, Place};
 use crate::order::{Access, InCapture, Job, Resource};
 use crate::raw::{self, Answer, Pattern, Space};
-use crate::{Device, Launch, Result, Stream, Value};
+use crate::{Device, Dim3, Launch, Result, Stream, Value};
 
 /// The size of what a `Grid` points to.
 const RENDEZVOUS_BYTES: usize = 8;
@@ -22,6 +22,8 @@ pub struct Kernel {
     name: String,
     /// Whether its first argument is a `Grid`, which the launch supplies.
     pub(super) takes_grid: bool,
+    /// The only block that it runs in.
+    pub(super) block: Option<Dim3>,
 }
 
 impl Kernel {
@@ -31,7 +33,7 @@ impl Kernel {
         function: raw::Function,
         module: Arc<Resource>,
     ) -> Self {
-        Self { function, module, device, name: name.into(), takes_grid: false }
+        Self { function, module, device, name: name.into(), takes_grid: false, block: None }
     }
 
     /// The device that it is loaded on.
@@ -67,7 +69,7 @@ impl Kernel {
     ///
     /// # Safety
     ///
-    /// The arguments must have the kernel's types. The kernel must not race, must stay inside its
+    /// The arguments must have the kernel's types, and the block its shape if it has a fixed one. The kernel must not race, must stay inside its
     /// buffers, and must not write one that is passed as [`Value::input`].
     pub unsafe fn launch(&self, stream: &Stream, mut launch: Launch, values: &[Value]) -> Result {
         if stream.device() != self.device {

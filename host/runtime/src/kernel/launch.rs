@@ -8,6 +8,8 @@ use crate::{Code, Dim3, Kernel};
 const USUAL_BLOCK: u32 = 256;
 /// An AMD dispatch packet counts the threads along each axis in 32 bits.
 const MAX_THREADS: u64 = u32::MAX as u64;
+/// Keeps `global_rank`, and a stride past it, from wrapping. Who owns an item depends on those.
+const MAX_GRID: u64 = 1 << 62;
 
 /// How many threads run a kernel, and how.
 #[derive(Clone, Copy, Debug)]
@@ -21,14 +23,21 @@ pub struct Launch {
 #[derive(Clone, Copy, Debug)]
 enum Size {
     Items(usize),
+    Matrix { rows: usize, columns: usize },
     Exact { grid: Dim3, block: Dim3 },
 }
 
 impl Launch {
-    /// At least one thread for each of `items`, in blocks of 256 or the kernel's `max_block`. With no
-    /// items nothing runs.
+    /// At least one thread for each of `items`, in blocks of the kernel's `block`, or else of 256
+    /// or its `max_block`. With no items nothing runs.
     pub fn over(items: usize) -> Self {
         Self { size: Size::Items(items), shared_bytes: 0, cooperative: false }
+    }
+
+    /// At least one thread for each item of a matrix, with columns along x and rows along y. Blocks
+    /// are the kernel's `block`, or else 16 by 16 as far as its `max_block` allows.
+    pub fn over_2d(rows: usize, columns: usize) -> Self {
+        Self { size: Size::Matrix { rows, columns }, ..Self::over(0) }
     }
 
     /// `grid` blocks of `block` threads. Each is a number, a pair or a triple. With no blocks nothing
@@ -54,14 +63,30 @@ impl Launch {
         let Self { size, shared_bytes, cooperative } = self;
         let device = kernel.device().properties();
         let processor = std::fmt::from_fn(|f| f.write_str(device.processor()));
-        let (grid, block) = match size {
+        let usual = USUAL_BLOCK.min(kernel.max_block());
+        let cover = |count: usize, unit, each: u32| {
+            within(BAD, ("launch", count as u64, unit), MAX_THREADS, &processor)
+                .map(|()| (count as u32).div_ceil(each))
+        };
+        let (grid, block): (Dim3, Dim3) = match size {
             Size::Exact { grid, block } => (grid, block),
             Size::Items(items) => {
-                let block = USUAL_BLOCK.min(kernel.max_block());
-                within(BAD, ("launch", items as u64, "items"), MAX_THREADS, &processor)?;
-                ((items as u32).div_ceil(block).into(), block.into())
+                let block = kernel.block.unwrap_or(usual.into());
+                (cover(items, "items", block.volume() as u32)?.into(), block)
+            }
+            Size::Matrix { rows, columns } => {
+                let width = USUAL_BLOCK.isqrt().min(usual);
+                let block = kernel.block.unwrap_or((width, usual / width).into());
+                ((cover(columns, "columns", block.x)?, cover(rows, "rows", block.y)?).into(), block)
             }
         };
+        if let Some(only) = kernel.block.filter(|&only| only != block) {
+            let [only, block] = [only, block].map(|Dim3 { x, y, z }| [x, y, z]);
+            refuse!(
+                InvalidConfiguration,
+                "{kernel} runs only in blocks of {only:?}, not {block:?}"
+            );
+        }
         let (blocks, threads) = (grid.volume(), block.volume());
         let (grid, block) = ([grid.x, grid.y, grid.z], [block.x, block.y, block.z]);
         if threads == 0 {
@@ -84,6 +109,7 @@ impl Launch {
             within(BAD, ("grid", blocks, in_blocks), device.max_grid_dim[axis].into(), &processor)?;
             within(BAD, ("grid", blocks * threads, in_threads), MAX_THREADS, &processor)?;
         }
+        within(BAD, ("grid", blocks.saturating_mul(threads), "threads"), MAX_GRID, "a launch")?;
         let shared = u64::from(kernel.shared_bytes()) + u64::from(shared_bytes);
         let code = if cooperative { Code::CooperativeLaunchTooLarge } else { Code::InvalidValue };
         within(code, ("shared memory", shared, "bytes"), device.shared_bytes.into(), &processor)?;

@@ -3,14 +3,18 @@
 mod argument;
 mod entry;
 mod function;
+mod global;
 mod image;
 mod launch;
 mod module;
 mod panic;
+mod print;
 
-pub use argument::{Argument, Value};
+pub use argument::{Argument, RawPointer, Value};
 pub use entry::{Cache, Embedded, Entry};
 pub use function::Kernel;
+pub use global::Global;
 pub use launch::Launch;
 pub use module::Module;
 pub use panic::PanicRecord;
+pub use print::Output;

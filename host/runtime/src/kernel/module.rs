@@ -1,12 +1,14 @@
 //! Loaded code.
 
 use std::path::Path;
+use std::ptr::with_exposed_provenance_mut;
 use std::sync::Arc;
 use std::{fmt, fs};
 
+use super::print::Printer;
 use super::{Kernel, PanicRecord, image};
 use crate::order::Resource;
-use crate::raw::{self, Answer, Failure};
+use crate::raw::{self, Answer, Failure, Space, Transfer};
 use crate::{Code, Device, Result};
 
 /// Kernels loaded on one device. Typed launchers load their own, so this is for code from elsewhere.
@@ -35,7 +37,8 @@ impl Module {
         let code = image::select(image, &device.properties().architecture)?;
         let module = Arc::new(raw::Module::load(device, code)?);
         let (memory, record) = PanicRecord::attach(device, &module)?.unzip();
-        let resource = Resource::new(device.runtime, (module.clone(), memory));
+        let printer = Printer::attach(device, &module)?;
+        let resource = Resource::new(device.runtime, (module.clone(), memory, printer));
         if let Some(record) = record {
             device.runtime.state.lock().failures.watch(resource.key, record);
         }
@@ -52,6 +55,34 @@ impl Module {
         })?;
         Ok(Kernel::new(self.device, name, function, self.resource.clone()))
     }
+
+    /// The address of a variable, and the resource that it belongs to.
+    pub(super) fn variable(&self, name: &str) -> Result<(usize, Arc<Resource>)> {
+        Ok((self.module.variable(name)?, self.resource.clone()))
+    }
+}
+
+/// Points a module's variable at new, zeroed host memory, if the module has that variable.
+pub(super) fn attach(
+    device: Device,
+    module: &raw::Module,
+    variable: &str,
+    bytes: usize,
+) -> Answer<Option<raw::Memory>> {
+    let variable = match module.variable(variable) {
+        Err(failure) if failure.code == Code::NotFound => return Ok(None),
+        found => found?,
+    };
+    let memory = raw::Memory::new(device, Space::Pinned, bytes)?;
+    let (address, stream) = (memory.address(), raw::Stream::new(device)?);
+    let from = (&raw const address).expose_provenance();
+    // SAFETY: the memory is new, the variable is a pointer, and `address` outlives the copy.
+    unsafe {
+        with_exposed_provenance_mut::<u8>(address).write_bytes(0, bytes);
+        stream.copy(Transfer { to: variable, from, bytes: 8, device_to_device: false })?;
+    }
+    stream.synchronize()?;
+    Ok(Some(memory))
 }
 
 impl fmt::Debug for Module {

@@ -3,9 +3,11 @@
 mod allocation;
 mod buffer;
 mod host;
+mod rows;
 mod slice;
 
 pub use allocation::{Allocation, Place};
 pub use buffer::{Buffer, OnDevice};
 pub use host::{HostBuffer, HostMut, HostRef, OnHost};
+pub use rows::Rows;
 pub use slice::{Slice, SliceMut};

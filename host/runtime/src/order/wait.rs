@@ -33,11 +33,12 @@ impl Wait {
         Self { streams: SmallVec::new(), ..self }
     }
 
-    /// Waits. A kernel's failure is kept for a wait that reports.
+    /// Waits, and prints what kernels have printed. A kernel's failure is kept for a wait that reports.
     pub fn finish(&self, runtime: &Runtime) -> Answer {
         // Every stream is waited for, even after one has failed.
         let answers = self.streams.iter().map(|stream| stream.synchronize());
         let answer = answers.fold(Ok(()), Answer::and);
+        runtime.devices.iter().for_each(|device| device.output.flush());
         let state = &mut *runtime.state.lock();
         state.failures.collect(&state.live, &self.clock);
         state.live.done.join(&self.clock);

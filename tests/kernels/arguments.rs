@@ -1,0 +1,80 @@
+//! Kernels that show their arguments.
+
+use bytemuck::{NoUninit, Pod, Zeroable};
+use ruddle_device::{Disjoint, kernel};
+
+/// Writes its arguments to `out`, each widened or as its bits. Their order leaves gaps to align.
+#[kernel]
+pub fn echo(
+    a: u8,
+    b: u64,
+    c: i16,
+    d: f32,
+    mut out: Disjoint<[u64; 8]>,
+    e: i8,
+    f: f64,
+    g: u16,
+    h: i32,
+) {
+    for (_, out) in out.grid_stride() {
+        let (d, f) = (d.to_bits().into(), f.to_bits());
+        *out = [a.into(), b, c as u64, d, e as u64, f, g.into(), h as u64];
+    }
+}
+
+/// Twelve bytes, aligned to four.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Triple(pub u32, pub u32, pub u32);
+
+/// Aligned to sixteen.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Aligned(pub [f32; 3], pub i32);
+
+/// Has no size.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Nothing;
+
+/// Not every byte is one of these.
+#[derive(Clone, Copy, NoUninit)]
+#[repr(u8)]
+#[allow(missing_docs)]
+pub enum Order {
+    Forwards = 3,
+    Backwards = 7,
+}
+
+/// What [`echo_aggregates()`] was given.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Echo(pub u32, pub Triple, pub u128, pub Aligned, pub [u32; 4], pub [u8; 16]);
+
+/// Writes its arguments to `out`. The last three become the end of the last field.
+#[kernel]
+pub fn echo_aggregates(
+    a: u8,
+    b: Triple,
+    c: u128,
+    d: Aligned,
+    e: [u32; 4],
+    _: Nothing,
+    mut out: Disjoint<Echo>,
+    f: [u8; 3],
+    g: bool,
+    order: Order,
+) {
+    for (_, out) in out.grid_stride() {
+        *out = Echo(a.into(), b, c, d, e, [0; 16]);
+        out.5[11..].copy_from_slice(&[f[0], f[1], f[2], g.into(), order as u8]);
+    }
+}
+
+/// Looks each item up in a table that is an argument.
+#[kernel]
+pub fn look_up(table: [u16; 1000], mut items: Disjoint<u16>) {
+    for (_, item) in items.grid_stride() {
+        *item = table[usize::from(*item)];
+    }
+}

@@ -1,0 +1,42 @@
+//! Ordinary Rust gives the same results in a kernel as on the host.
+
+use ruddle::{Code, Device, Launch, Result};
+use ruddle_harness::{Family, refused, same, says};
+use ruddle_tests::*;
+
+use crate::cases;
+
+pub fn cases(family: &mut Family) {
+    cases!(family: closures_iterators_enums_traits_and_other_crates_work, trait_objects_work);
+    cases!(family unless needs_cooperative: recursion_works_and_its_panic_names_the_kernel);
+}
+
+fn closures_iterators_enums_traits_and_other_crates_work(device: Device) -> Result {
+    let (stream, mut random) = (device.stream()?, fastrand::Rng::with_seed(1));
+    let table: Vec<_> = (0..21).map(|_| random.u32(..500)).collect();
+    let mut items = stream.upload(&(0..300).collect::<Vec<_>>())?;
+    mingle_all(&stream, Launch::over(300), &stream.upload(&table)?, &mut items)?;
+    same(&stream.download(&items)?, (0..300).map(|seed| mingle(seed, &table)));
+    Ok(())
+}
+
+fn trait_objects_work(device: Device) -> Result {
+    let stream = device.stream()?;
+    let mut items = stream.upload(&(0..300).collect::<Vec<_>>())?;
+    dispatch_all(&stream, Launch::over(300), &mut items)?;
+    same(&stream.download(&items)?, (0..300).map(dispatch));
+    Ok(())
+}
+
+fn recursion_works_and_its_panic_names_the_kernel(device: Device) -> Result {
+    let (stream, launch) = (device.stream()?, Launch::new(2, 64));
+    let mut depths: Vec<_> = (0..128).map(|i| i % 7).collect();
+    let mut items = stream.upload(&depths)?;
+    branch_all(&stream, launch, &mut items, 6)?;
+    same(&stream.download(&items)?, depths.iter().map(|&depth| branch(depth, 6)));
+    depths[64] = 7;
+    branch_all(&stream, launch, &mut stream.upload(&depths)?, 6)?;
+    let error = refused(stream.synchronize(), Code::Assert);
+    says(&error, &["kernel `branch_all`", "block [1, 0, 0], thread [0, 0, 0]", "too deep"]);
+    Ok(())
+}
