@@ -1,0 +1,5 @@
+//! The entries of the intrinsics that compute.
+
+on_host! {
+    pub const PAGES: &[crate::Page] = &[];
+}
