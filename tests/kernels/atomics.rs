@@ -2,13 +2,13 @@
 
 use ruddle_device::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use ruddle_device::{
-    Atomic, AtomicValue, Scope, barrier, fence, global_rank, kernel, shared, thread_rank,
+    Atomic, AtomicInteger, Scope, barrier, fence, global_rank, kernel, shared, thread_rank,
 };
 
 const SCOPES: [Scope; 3] = [Scope::Block, Scope::Device, Scope::System];
 
 /// An integer that can be atomic, and summed.
-pub trait Summand: AtomicValue {
+pub trait Summand: AtomicInteger {
     /// The wrapping sum.
     fn plus(self, other: Self) -> Self;
 }

@@ -144,10 +144,11 @@ impl<T: Pod> Argument for T {
     }
 }
 
-/// Makes the threads whose item is zero branch around the probe. They wait for the others after it.
-pub struct Active;
+/// Makes the threads whose item is zero branch around the probe. They wait for the others after it,
+/// or without `WAITS` return at once.
+pub struct Active<const WAITS: bool = true>;
 
-impl Argument for Active {
+impl<const WAITS: bool> Argument for Active<WAITS> {
     type Item = u32;
     type Held = u32;
 
@@ -174,7 +175,9 @@ impl Argument for Active {
 
     #[inline(always)]
     fn close(_: u32) {
-        barrier();
+        if WAITS {
+            barrier();
+        }
     }
 }
 

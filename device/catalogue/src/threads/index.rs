@@ -65,6 +65,22 @@ entries! { INDICES:
     | | -> u64 { global_size() as u64 },
     placed(|run, _, _| run.outputs.len() as u64);
 
+    wave_size: "wave::size", hip "warpSize",
+    | | -> u32 { wave::size() },
+    placed(|run, _, _| run.wave_size as u32);
+
+    wave_lane: "wave::lane", hip "__lane_id()",
+    | | -> u32 { wave::lane() },
+    placed(|run, _, thread| thread % run.wave_size as u32);
+
+    wave_id: "wave::id", hip "",
+    | | -> u32 { wave::id() },
+    placed(|run, _, thread| thread / run.wave_size as u32);
+
+    wave_count: "wave::count", hip "",
+    | | -> u32 { wave::count() },
+    placed(|run, _, _| run.block.volume().div_ceil(run.wave_size as u64) as u32);
+
     index_volume: "Dim3::volume", hip "",
     |x: u32, y: u32, z: u32| -> u64 { Dim3 { x, y, z }.volume() },
     exact(|(x, y, z)| (u128::from(x) * u128::from(y) * u128::from(z)).try_into().unwrap_or(!0));

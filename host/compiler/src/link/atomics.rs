@@ -27,8 +27,12 @@ pub fn body(marker: &str, vendor: Vendor) -> Option<String> {
     for code in 0..ORDERINGS.len() * 3 {
         let access =
             Access { vendor, operation, ty, ordering: ORDERINGS[code / 3], scope: code % 3 };
-        let result = if output == "void" { "" } else { "%result" };
-        let case = format!("{}\nret {output} {result}", access.instructions());
+        // Shared memory starts uninitialised, and safe code must not see that as `undef`.
+        let end = match output {
+            "void" => "ret void".into(),
+            _ => format!("%result.fixed = freeze {ty} %result\nret {ty} %result.fixed"),
+        };
+        let case = format!("{}\n{end}", access.instructions());
         // Writing to a string cannot fail.
         let _ = write!(labels, " i32 {code}, label %case{code}");
         let _ =
@@ -57,9 +61,13 @@ impl Access<'_> {
         format!("syncscope(\"{}\")", names[self.scope])
     }
 
+    fn bits(&self) -> u32 {
+        if matches!(self.ty, "i64" | "double") { 64 } else { 32 }
+    }
+
     fn instructions(&self) -> String {
         let Self { operation, ty, ordering, .. } = *self;
-        let (scope, align) = (self.syncscope(), if ty == "i64" { 8 } else { 4 });
+        let (scope, align) = (self.syncscope(), self.bits() / 8);
         let unless =
             |invalid: [&str; 2]| if invalid.contains(&ordering) { "seq_cst" } else { ordering };
         match operation {
@@ -91,8 +99,9 @@ impl Access<'_> {
         }
     }
 
-    /// LLVM 22 emits every `atomicrmw` as PTX's default, relaxed at device scope. So the ordering
-    /// comes from fences around it, and system scope from inline assembly.
+    /// Where PTX has an instruction for an `atomicrmw`, LLVM 22 emits it with PTX's defaults: relaxed,
+    /// at device scope. So the ordering comes from fences around it, and system scope from inline
+    /// assembly. Any other becomes a loop over a compare-exchange, which does keep its scope.
     fn ptx_update(&self) -> String {
         let Self { operation, ty, ordering, .. } = *self;
         let fence = |ordering| Access { operation: "fence", ordering, ..*self }.instructions();
@@ -102,24 +111,41 @@ impl Access<'_> {
         } else {
             "acquire"
         });
-        if self.scope != SYSTEM {
-            return format!(
-                "{before}\n%result = atomicrmw {operation} ptr %at, {ty} %value monotonic\n{after}"
-            );
-        }
-        let (name, class) = match operation {
-            "xchg" => ("exch", 'b'),
-            "add" | "sub" => ("add", 'u'),
-            "min" | "max" => (operation, 's'),
-            "umin" | "umax" => (&operation[1..], 'u'),
-            bitwise => (bitwise, 'b'),
+        let (scope, bits) = (self.syncscope(), self.bits());
+        let update = match self.ptx_instruction().filter(|_| self.scope == SYSTEM) {
+            None => format!("atomicrmw {operation} ptr %at, {ty} %value {scope} monotonic"),
+            Some(name) => {
+                let register = match ty {
+                    "i32" => 'r',
+                    "i64" => 'l',
+                    "float" => 'f',
+                    _ => 'd',
+                };
+                format!(
+                    "call {ty} asm sideeffect \"atom.relaxed.sys.{name}{bits} $0, [$1], $2;\", \
+                     \"={register},l,{register},~{{memory}}\"(ptr %at, {ty} %value)"
+                )
+            }
         };
-        let (bits, register) = if ty == "i64" { (64, 'l') } else { (32, 'r') };
-        let sign = if operation == "sub" { "sub" } else { "add" };
-        format!(
-            "{before}\n%result.operand = {sign} {ty} 0, %value\n\
-             %result = call {ty} asm sideeffect \"atom.relaxed.sys.{name}.{class}{bits} $0, [$1], $2;\", \
-             \"={register},l,{register},~{{memory}}\"(ptr %at, {ty} %result.operand)\n{after}"
-        )
+        format!("{before}\n%result = {update}\n{after}")
+    }
+
+    /// The operation and the class of type with which PTX's `atom` does this, if it can.
+    fn ptx_instruction(&self) -> Option<&'static str> {
+        Some(match (self.operation, self.bits()) {
+            ("xchg", _) => "exch.b",
+            ("and", _) => "and.b",
+            ("or", _) => "or.b",
+            ("xor", _) => "xor.b",
+            ("add", _) => "add.u",
+            ("fadd", _) => "add.f",
+            ("min", _) => "min.s",
+            ("max", _) => "max.s",
+            ("umin", _) => "min.u",
+            ("umax", _) => "max.u",
+            ("uinc_wrap", 32) => "inc.u",
+            ("udec_wrap", 32) => "dec.u",
+            _ => return None,
+        })
     }
 }
