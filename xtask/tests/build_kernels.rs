@@ -162,6 +162,34 @@ fn an_undefined_symbol_is_named_with_its_caller() {
 }
 
 #[test]
+fn an_intrinsic_that_a_target_lacks_is_named_unless_the_kernel_chooses_by_architecture() {
+    let helper = "#[inline(never)] fn chiplet() -> u32 { ruddle_device::amd::xcc_id() }";
+    let source = SCALE.replace("* 3", "* chiplet()") + helper;
+    let project = Project::new("lacking", "plain", &source);
+    for target in ["gfx1100", "ptx"] {
+        let error = project.run(&["--arch", target]).unwrap_err();
+        has(&error, &[&format!("kernel `scale` uses `amd::xcc_id`, which {target} lacks")]);
+    }
+    let choice = "* if ruddle_device::arch() == ruddle_device::Arch::gfx(0x942) { chiplet() } else { 1 }";
+    project.write(&(SCALE.replace("* 3", choice) + helper));
+    project.run(&["--arch", "gfx942,gfx1100,ptx"]).unwrap();
+}
+
+#[test]
+fn arguments_past_the_limit_are_refused() {
+    let source = SCALE.replace("input: &[u32]", "input: [u32; 1021]");
+    let error = Project::new("wordy", "plain", &source).run(&["--arch", "gfx942"]).unwrap_err();
+    has(&error, &["arguments of kernel `scale` have 4104 bytes, and the limit is 4096"]);
+}
+
+#[test]
+fn a_buffer_cannot_outlive_its_launch_behind_an_alias() {
+    let source = SCALE.replace("&[u32]", "Kept") + "type Kept = &'static [u32];";
+    let error = Project::new("keeping", "plain", &source).run(&["--arch", "gfx942"]).unwrap_err();
+    has(&error, &["does not live long enough", "lib.rs:3"]);
+}
+
+#[test]
 fn an_unknown_architecture_or_crate_is_named_with_the_known_ones() {
     let project = Project::new("unknown", "plain", SCALE);
     let error = project.run(&["--arch", "gfx942,gfx9999"]).unwrap_err();

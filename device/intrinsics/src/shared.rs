@@ -19,8 +19,17 @@ pub struct Shared<T> {
 impl<T: Pod> Shared<T> {
     #[doc(hidden)]
     #[inline(always)]
-    pub fn __new<const N: usize>(array: *mut [T; N]) -> Self {
-        Self { start: array.cast(), len: N }
+    pub fn __start(array: impl Fn() -> *mut u8) -> *mut T {
+        array().cast()
+    }
+
+    /// # Safety
+    ///
+    /// `start` must lead to `len` items that only `Shared` values reach.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn __new(start: *mut T, len: usize) -> Self {
+        Self { start, len }
     }
 
     /// Items in the array.
@@ -91,17 +100,20 @@ impl<T: AtomicValue> Shared<T> {
 
 /// Declares static shared memory: `shared!([f32; 256])` is a [`Shared<f32>`] of 256 items.
 ///
-/// Each place that names the macro has one array for each type, however often it runs. The type and
-/// the length may use the kernel's generic parameters.
+/// Each place that names the macro has one array, however often it runs; in a generic function, one
+/// for each instance. The type and the length may use generic parameters: `shared!([T; N * N])`.
 #[macro_export]
 macro_rules! shared {
     ([$item:ty; $len:expr]) => {{
-        // Never inlined by rustc, so that the link step sees one call and makes one array.
-        #[inline(never)]
-        fn array<A>() -> *mut A {
-            $crate::__shared(const { size_of::<A>() }, const { align_of::<A>() }).cast()
-        }
-        $crate::Shared::__new(array::<[$item; $len]>())
+        // The closure is never inlined by rustc, so the link step sees one call and makes one array.
+        // Unlike a nested function, it can use the caller's generic parameters.
+        let start = $crate::Shared::<$item>::__start(
+            #[inline(never)]
+            || $crate::__shared(const { size_of::<$item>() * $len }, const { align_of::<$item>() }),
+        );
+        let len: usize = const { $len };
+        // SAFETY: that is the start of so many items in shared memory.
+        unsafe { $crate::Shared::__new(start, len) }
     }};
     ([$item:ty; $len:expr] = $($value:tt)*) => {
         compile_error!("shared memory cannot have an initial value; call `fill` on the array")

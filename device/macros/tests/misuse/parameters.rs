@@ -1,0 +1,20 @@
+use ruddle_device::kernel;
+
+#[derive(Clone, Copy)]
+struct Padded(u8, u32);
+
+#[kernel]
+fn takes_a_padded_struct(_count: u32, _value: Padded) {}
+
+#[kernel]
+fn takes_cells(_items: &[core::cell::Cell<u32>]) {}
+
+#[kernel]
+fn takes_a_reference(_value: &u32) {}
+
+#[kernel(block = (64, 32))]
+fn has_too_large_a_block() {}
+
+static KERNELS: ruddle::Embedded = ruddle::Embedded::new(&[]);
+
+fn main() {}

@@ -1,0 +1,15 @@
+use ruddle_device::{kernel, println};
+
+#[kernel]
+fn prints(items: &[u32]) {
+    println!("{:?}", items);
+    println!("{} and {}", items[0]);
+    println!("{:p}", items.as_ptr());
+    println!("{:x}", 1.5f32);
+    println!("{missing}");
+    println!("{", 1);
+}
+
+static KERNELS: ruddle::Embedded = ruddle::Embedded::new(&[]);
+
+fn main() {}

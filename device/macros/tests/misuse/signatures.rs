@@ -1,0 +1,28 @@
+use ruddle_device::kernel;
+
+#[kernel]
+fn writes_a_plain_slice(out: &mut [f32]) {}
+
+#[kernel]
+fn hides_a_pointer(out: *mut f32) {}
+
+#[kernel]
+fn keeps_a_buffer(input: &'static [f32]) {}
+
+#[kernel]
+fn returns() -> u32 {
+    1
+}
+
+#[kernel]
+fn lists_no_instances<T>(input: &[T]) {}
+
+#[kernel]
+fn is_not_cooperative(grid: ruddle_device::Grid) {}
+
+#[kernel(blocks = 4)]
+fn has_an_unknown_option() {}
+
+static KERNELS: ruddle::Embedded = ruddle::Embedded::new(&[]);
+
+fn main() {}

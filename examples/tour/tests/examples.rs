@@ -1,0 +1,38 @@
+//! Runs every numbered example on every device, as a user would.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use ruddle::Device;
+use ruddle_harness::{EVERY_EMULATOR, Family};
+
+fn main() {
+    let arguments = libtest_mimic::Arguments::from_args();
+    ruddle_harness::run_with(arguments, &EVERY_EMULATOR, &[("examples", &cases)])
+}
+
+fn cases(family: &mut Family) {
+    let folders = fs::read_dir(env!("CARGO_MANIFEST_DIR")).unwrap();
+    let mut names: Vec<_> = folders.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.retain(|name| name.starts_with(|c: char| c.is_ascii_digit()));
+    names.sort();
+    for name in names {
+        let obstacle = family.needs_cooperative().filter(|_| name.contains("cooperative"));
+        family.case_unless(obstacle, &name.clone(), move |device| {
+            run(&name, device);
+            Ok(())
+        });
+    }
+}
+
+fn run(name: &str, device: Device) {
+    let program = Path::new(env!("CARGO_BIN_EXE_01_vector_add")).with_file_name(name);
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Command::new(program);
+    command.current_dir(&folder).env("RUDDLE_DEVICE", device.runtime().to_string());
+    let output = command.output().expect("Cargo.toml lists the example");
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    // Each names its device last, once its checks have passed.
+    assert!(output.status.success() && stdout.contains(&format!(" on {device}")), "{stdout}{stderr}");
+}
