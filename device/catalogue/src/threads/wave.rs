@@ -28,7 +28,7 @@ on_host! {
             let active = takes_part(rng, place);
             draw(rng, place, active)
         };
-        let launches = [((4, 1, 1), (256, 1, 1)), ((7, 1, 1), (7, 5, 3)), ((1, 1, 1), (1, 1, 1))];
+        let launches = [((4, 1, 1), (256, 1, 1)), ((7, 1, 1), (7, 5, 3)), ((7, 1, 1), (65, 1, 1))];
         by_wave(model).inputs(draw).launches(launches)
     }
 
