@@ -1,6 +1,7 @@
 //! Repository chores: `cargo xtask <command>`.
 
 mod build_kernels;
+mod intrinsics;
 mod opcodes;
 mod resources;
 
@@ -14,6 +15,8 @@ use clap::Parser;
 enum Command {
     /// Compile every kernel crate into target/kernels, and print what each kernel uses.
     BuildKernels(build_kernels::Options),
+    /// Regenerate the reference in docs/intrinsics from the catalogue.
+    Intrinsics(intrinsics::Options),
     /// Regenerate the emulator's opcode tables from LLVM's disassembler.
     Opcodes(opcodes::Options),
 }
@@ -21,6 +24,7 @@ enum Command {
 fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::BuildKernels(options) => build_kernels::run(options),
+        Command::Intrinsics(options) => intrinsics::run(options),
         Command::Opcodes(options) => opcodes::run(options),
     };
     match done {

@@ -49,6 +49,13 @@ entries! { INDICES:
     | | -> [u32; 3] { axes(grid_dim()) },
     placed(|run, _, _| axes(run.grid));
 
+    index_global: "global_idx", hip "blockIdx * blockDim + threadIdx",
+    | | -> [u32; 3] { axes(global_idx()) },
+    placed(|run, block, thread| {
+        let (outer, inner) = (position(block, run.grid), position(thread, run.block));
+        core::array::from_fn(|axis| outer[axis] * axes(run.block)[axis] + inner[axis])
+    });
+
     index_thread_rank: "thread_rank", hip "this_thread_block().thread_rank()",
     | | -> u32 { thread_rank() },
     placed(|_, _, thread| thread);

@@ -63,6 +63,14 @@ pub fn grid_dim() -> Dim3 {
     Dim3 { x: marker::grid_dim(0), y: marker::grid_dim(1), z: marker::grid_dim(2) }
 }
 
+/// This thread's position in the grid: HIP's `blockIdx * blockDim + threadIdx`.
+#[inline(always)]
+pub fn global_idx() -> Dim3 {
+    // A launch has fewer than 2^32 threads along each axis.
+    let along = |axis| marker::block_idx(axis) * marker::block_dim(axis) + marker::thread_idx(axis);
+    Dim3 { x: along(0), y: along(1), z: along(2) }
+}
+
 /// This thread's number in its block, counting through x, then y, then z.
 #[inline(always)]
 pub fn thread_rank() -> u32 {

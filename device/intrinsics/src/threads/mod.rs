@@ -14,7 +14,7 @@ pub mod wave;
 
 pub use atomic::{Atomic, AtomicFloat, AtomicInteger, AtomicValue};
 pub use clock::{clock, wall_clock};
-pub use index::{Dim3, block_dim, block_idx, grid_dim, thread_idx};
+pub use index::{Dim3, block_dim, block_idx, global_idx, grid_dim, thread_idx};
 pub use index::{block_rank, global_rank, global_size, thread_rank};
 pub use number::Number;
 pub use sync::{Scope, barrier, fence, pause};
