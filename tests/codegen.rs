@@ -10,6 +10,7 @@ use goblin::elf::{Elf, header, program_header, sym};
 use ruddle::Embedded;
 use ruddle_build::{Disassembler, Toolchain};
 use ruddle_object::{Bundle, CodeObject};
+use ruddle_tests::UPDATES;
 
 static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| {
     Toolchain::find(&Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("kernels")).unwrap()
@@ -98,6 +99,68 @@ fn a_fence_controls_the_caches_of_its_scope_and_no_others() {
             if let Some(wanted) = fences(&processor) {
                 assert_eq!(cache_controls(&listing), wanted[scope], "{processor}, scope {scope}");
             }
+        }
+    }
+}
+
+#[test]
+fn a_release_only_writes_back_and_an_acquire_only_invalidates() {
+    for (scope, level) in ["cta", "gpu", "sys"].into_iter().enumerate() {
+        let name = format!("one_way_{scope}");
+        for (processor, listing) in listings(&ruddle_tests::KERNELS, &name) {
+            let Some(all) = fences(&processor) else { continue };
+            let (acquire, release): (Vec<&str>, _) =
+                all[scope].iter().partition(|line| line.contains("inv"));
+            let wanted = [release, acquire].concat().repeat(2);
+            assert_eq!(cache_controls(&listing), wanted, "{name} on {processor}");
+        }
+        let listing = ptx(&ruddle_tests::KERNELS, &name);
+        for (operation, wanted) in [("fence.acq_rel", 2), ("ld.acquire", 1), ("st.release", 1)] {
+            assert_eq!(count(&listing, &format!("{operation}.{level}")), wanted, "{listing:#?}");
+        }
+    }
+}
+
+/// An update that the processor lacks is a loop around one compare-exchange.
+#[test]
+fn every_update_has_the_bits_and_the_cache_controls_of_its_scope() {
+    for scope in 0..3 {
+        let name = format!("every_update_{scope}");
+        for (processor, listing) in listings(&ruddle_tests::KERNELS, &name) {
+            let Some(all) = fences(&processor) else { continue };
+            assert_eq!(
+                cache_controls(&listing),
+                all[scope].repeat(UPDATES),
+                "{name} on {processor}"
+            );
+            // The others do every update in the L2 cache, and have no bit for its scope.
+            let bits = match processor.as_str() {
+                "gfx942" | "gfx950" => [None, None, Some("sc1")],
+                "gfx1201" => ["scope:SCOPE_SE", "scope:SCOPE_DEV", "scope:SCOPE_SYS"].map(Some),
+                _ => [None; 3],
+            };
+            assert_eq!(count(&listing, "global_atomic"), UPDATES, "{name} on {processor}");
+            for update in listing.iter().filter(|line| line.starts_with("global_atomic")) {
+                let found = update.split(' ').find(|&it| it == "sc1" || it.starts_with("scope:"));
+                assert_eq!(found, bits[scope], "{name} on {processor}: {update}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_update_in_ptx_has_its_scope_and_its_ordering() {
+    for (scope, level) in ["cta", "gpu", "sys"].into_iter().enumerate() {
+        let listing = ptx(&ruddle_tests::KERNELS, &format!("every_update_{scope}"));
+        let steps = listing.iter().filter(|it| it.starts_with("atom.") || it.starts_with("fence."));
+        let (steps, fence): (Vec<_>, _) = (steps.collect(), format!("fence.acq_rel.{level};"));
+        assert_eq!(count(&steps, "atom."), UPDATES);
+        for (at, update) in steps.iter().enumerate().filter(|(_, it)| it.starts_with("atom.")) {
+            // One that names no scope has the device's, which is wide enough for a block.
+            let named = update.split('.').find(|part| ["cta", "gpu", "sys"].contains(part));
+            assert!(named == Some(level) || (named.is_none() && level != "sys"), "{update}");
+            let is_fenced = at > 0 && *steps[at - 1] == fence && *steps[at + 1] == fence;
+            assert!(update.contains("acq_rel") || is_fenced, "{level}: {update}");
         }
     }
 }

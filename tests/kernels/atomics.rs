@@ -83,3 +83,42 @@ pub unsafe fn scoped<const SCOPE: usize>(cells: *mut u32) {
     fence(SeqCst, SCOPES[SCOPE]);
     cell(2).fetch_add(cell(1).load(Relaxed, SCOPES[SCOPE]), Relaxed, SCOPES[SCOPE]);
 }
+
+/// How many updates [`every_update()`] makes.
+pub const UPDATES: usize = 4 * 6 + 2 * 6 + 2 * 2;
+
+/// Every update of every type, each acquiring and releasing at one scope, for reading their machine
+/// code.
+///
+/// # Safety
+///
+/// `cells` has an item for each thread.
+#[kernel(instances(<0>, <1>, <2>))]
+pub unsafe fn every_update<const SCOPE: usize>(cells: *mut u64, operand: u32) {
+    macro_rules! each {
+        ($($ty:ty),*: $methods:tt) => { $(each!(@ $ty: $methods);)* };
+        (@ $ty:ty: [$($method:ident $($current:literal)?),*]) => {
+            // SAFETY: the caller vouches for the cell, which is this thread's alone.
+            let cell = unsafe { Atomic::<$ty>::from_ptr(cells.add(thread_rank() as usize).cast()) };
+            $(let _ = cell.$method($($current as $ty,)? operand as $ty, AcqRel, SCOPES[SCOPE]);)*
+        };
+    }
+    each!(u32, u64, f32, f64: [swap, compare_exchange 1_u8, fetch_add, fetch_sub, fetch_min, fetch_max]);
+    each!(u32, u64: [fetch_and, fetch_nand, fetch_or, fetch_xor, fetch_increment, fetch_decrement]);
+    each!(i32, i64: [fetch_min, fetch_max]);
+}
+
+/// A releasing fence, an acquiring load, a releasing store and an acquiring fence at one scope, for
+/// reading their machine code.
+///
+/// # Safety
+///
+/// `cells` has two items for each thread.
+#[kernel(instances(<0>, <1>, <2>))]
+pub unsafe fn one_way<const SCOPE: usize>(cells: *mut u32) {
+    // SAFETY: the caller vouches for the cells.
+    let cell = |i| unsafe { Atomic::from_ptr(cells.add(2 * thread_rank() as usize + i)) };
+    fence(Release, SCOPES[SCOPE]);
+    cell(0).store(cell(1).load(Acquire, SCOPES[SCOPE]), Release, SCOPES[SCOPE]);
+    fence(Acquire, SCOPES[SCOPE]);
+}

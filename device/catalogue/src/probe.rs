@@ -181,21 +181,24 @@ impl<const WAITS: bool> Argument for Active<WAITS> {
     }
 }
 
-/// The address of an item in global memory: the thread's own, or with `CELLS` that of the block's
-/// thread `thread_rank() % CELLS`. The model sees what the probe left there.
-pub struct Global<T, const CELLS: usize = 1024>(pub *mut T);
+/// How many cells the threads of a block contend for, in a probe of an atomic update.
+pub const CELLS: usize = 16;
+
+/// The address of an item in global memory: the thread's own, or with `COUNT` that of the block's
+/// thread `thread_rank() % COUNT`. The model sees what the probe left there.
+pub struct Global<T, const COUNT: usize = 1024>(pub *mut T);
 
 /// The same, in a copy of the block's items in shared memory.
-pub struct Local<T, const CELLS: usize = 1024>(pub *mut T);
+pub struct Local<T, const COUNT: usize = 1024>(pub *mut T);
 
-impl<T: Pod, const CELLS: usize> Argument for Global<T, CELLS> {
+impl<T: Pod, const COUNT: usize> Argument for Global<T, COUNT> {
     type Item = T;
     type Held = *mut T;
 
     #[inline(always)]
     unsafe fn open(column: *mut T) -> *mut T {
         let own = thread_rank() as usize;
-        column.wrapping_add(global_rank() - own + own % CELLS)
+        column.wrapping_add(global_rank() - own + own % COUNT)
     }
 
     #[inline(always)]
@@ -209,7 +212,7 @@ impl<T: Pod, const CELLS: usize> Argument for Global<T, CELLS> {
     }
 }
 
-impl<T: Pod, const CELLS: usize> Argument for Local<T, CELLS> {
+impl<T: Pod, const COUNT: usize> Argument for Local<T, COUNT> {
     type Item = T;
     /// The cell, and this thread's own item in shared and in global memory.
     type Held = [*mut T; 3];
@@ -221,7 +224,7 @@ impl<T: Pod, const CELLS: usize> Argument for Local<T, CELLS> {
         // SAFETY: both items are this thread's until the barrier.
         unsafe { own.write(source.read()) };
         barrier();
-        [copy.wrapping_add(rank % CELLS), own, source]
+        [copy.wrapping_add(rank % COUNT), own, source]
     }
 
     #[inline(always)]
@@ -244,7 +247,7 @@ impl<T: Pod, const CELLS: usize> Argument for Local<T, CELLS> {
 
 macro_rules! as_atomics {
     ($($memory:ident),*) => {$(
-        impl<T: AtomicValue, const CELLS: usize> core::ops::Deref for $memory<T, CELLS> {
+        impl<T: AtomicValue, const COUNT: usize> core::ops::Deref for $memory<T, COUNT> {
             type Target = Atomic<T>;
 
             #[inline(always)]

@@ -1,22 +1,22 @@
 //! Runs every entry against its model, on every device.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use libtest_mimic::Arguments;
 use ruddle::Module;
 use ruddle_catalogue::{KERNELS, Page, arch_of, pages};
-use ruddle_harness::Family;
+use ruddle_harness::{EVERY_EMULATOR, Family, run_with};
 
 fn main() {
     let pages = pages().map(|page| (page.file, move |family: &mut Family| define(page, family)));
     let pages: Vec<_> = pages.collect();
     let families: Vec<_> = pages.iter().map(|(name, define)| (*name, define as _)).collect();
-    ruddle_harness::run(Arguments::from_args(), &families)
+    run_with(Arguments::from_args(), &EVERY_EMULATOR, &families)
 }
 
 fn define(page: &Page, family: &mut Family) {
     let device = family.device;
-    let module = Arc::new(std::sync::LazyLock::new(move || Module::load(device, KERNELS.bytes())));
+    let module = Arc::new(LazyLock::new(move || Module::load(device, KERNELS.bytes())));
     for entry in page.entries() {
         let lacks = (!(entry.is_on)(arch_of(device))).then_some("the target lacks it");
         let module = module.clone();

@@ -8,7 +8,7 @@ use std::fmt::Debug;
 
 use ruddle::{Code, Device, Embedded, Error};
 use ruddle_object::{Bundle, TargetId};
-pub use suite::{Family, run};
+pub use suite::{EVERY_EMULATOR, Family, run, run_with};
 pub use transform::{Kind, Transform};
 
 /// The error of a call that must have failed with `code`.

@@ -6,6 +6,8 @@ use libtest_mimic::{Arguments, Completion, Trial};
 use ruddle::{Device, Result, Runtime};
 
 const EMULATORS: [&str; 2] = ["emu:gfx1100", "emu:gfx942"];
+/// Every processor that the emulator has.
+pub const EVERY_EMULATOR: [&str; 4] = ["emu:gfx90a", "emu:gfx942", "emu:gfx1100", "emu:gfx1201"];
 
 /// A family's name, and the function that adds its cases.
 type Definition<'a> = (&'a str, &'a dyn Fn(&mut Family));
@@ -20,11 +22,16 @@ pub struct Family<'a> {
 }
 
 /// Runs each family on what `RUDDLE_DEVICE` names, or else on every GPU and both emulators.
-pub fn run(mut arguments: Arguments, families: &[Definition]) -> ! {
+pub fn run(arguments: Arguments, families: &[Definition]) -> ! {
+    run_with(arguments, &EMULATORS, families)
+}
+
+/// [`run`], with these emulators.
+pub fn run_with(mut arguments: Arguments, emulators: &[&str], families: &[Definition]) -> ! {
     // A capture restricts every thread, and a large transform needs the memory to itself.
     arguments.test_threads = Some(1);
     let mut trials = Vec::new();
-    for runtime in runtimes(arguments.list) {
+    for runtime in runtimes(emulators, arguments.list) {
         let device = runtime.devices()[0];
         for (name, define) in families {
             let prefix = format!("{runtime}::{name}");
@@ -34,7 +41,7 @@ pub fn run(mut arguments: Arguments, families: &[Definition]) -> ! {
     libtest_mimic::run(&arguments, trials).exit()
 }
 
-fn runtimes(quietly: bool) -> Vec<&'static Runtime> {
+fn runtimes(emulators: &[&str], quietly: bool) -> Vec<&'static Runtime> {
     let named = env::var_os("RUDDLE_DEVICE").is_some_and(|name| !name.is_empty());
     let runtimes = if named {
         vec![Runtime::open_default().unwrap_or_else(|error| {
@@ -50,7 +57,8 @@ fn runtimes(quietly: bool) -> Vec<&'static Runtime> {
             };
             Runtime::open(name).inspect_err(absent).ok()
         });
-        gpus.chain(EMULATORS.map(|name| Runtime::open(name).expect("an emulator opens"))).collect()
+        gpus.chain(emulators.iter().map(|name| Runtime::open(name).expect("an emulator opens")))
+            .collect()
     };
     for runtime in runtimes.iter().filter(|_| !quietly) {
         eprintln!("{runtime}: {:?}", runtime.devices());

@@ -69,7 +69,8 @@ fn program(root: &Path) -> Command {
 
 /// What a command prints. Its errors go to the user as it wrote them.
 pub fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("{command:?}"))?;
+    let output =
+        command.stderr(Stdio::inherit()).output().with_context(|| format!("{command:?}"))?;
     ensure!(output.status.success(), "{command:?} failed");
     Ok(output.stdout)
 }

@@ -56,20 +56,30 @@ pub fn run(options: Options) -> Result<()> {
             let listing = listing.with_context(|| format!("`{name}` on {processor}"))?;
             listings.extend(listing.map(|listing| (name.clone(), listing)));
         }
-        columns.push(Column { processor, listings, record: Record::emulated(root, &work, processor)? });
+        columns.push(Column {
+            processor,
+            listings,
+            record: Record::emulated(root, &work, processor)?,
+        });
     }
 
     let nvidia = Record::read(&root.join(NVIDIA_RECORD))?;
-    let reference = Reference { pages: &pages, items, columns, nvidia, compiler: toolchain.version() };
+    let reference =
+        Reference { pages: &pages, items, columns, nvidia, compiler: toolchain.version() };
     let folder = root.join("docs/intrinsics");
-    if options.check { check(&folder, &reference.files()) } else { write(&folder, &reference.files()) }
+    if options.check {
+        check(&folder, &reference.files())
+    } else {
+        write(&folder, &reference.files())
+    }
 }
 
 /// The names of the files in `folder` that differ from `wanted`, are missing, or are left over.
 fn stale(folder: &Path, wanted: &BTreeMap<String, String>) -> Vec<String> {
     let present = fs::read_dir(folder).into_iter().flatten().flatten();
     let present = present.map(|file| file.file_name().to_string_lossy().into_owned());
-    let differs = |name: &String| fs::read_to_string(folder.join(name)).ok().as_ref() != wanted.get(name);
+    let differs =
+        |name: &String| fs::read_to_string(folder.join(name)).ok().as_ref() != wanted.get(name);
     let extra = present.filter(|name| name.ends_with(".md") && !wanted.contains_key(name));
     wanted.keys().cloned().filter(differs).chain(extra).collect()
 }
@@ -101,7 +111,8 @@ mod tests {
     fn a_changed_missing_or_leftover_page_is_stale_until_it_is_written() {
         let folder = tempfile::tempdir().unwrap();
         let folder = folder.path();
-        let wanted = ["changed.md", "missing.md", "same.md"].map(|name| (name.into(), "new".into()));
+        let wanted =
+            ["changed.md", "missing.md", "same.md"].map(|name| (name.into(), "new".into()));
         let wanted = BTreeMap::from(wanted);
         for (name, text) in [("changed.md", "old"), ("same.md", "new"), ("leftover.md", "new")] {
             fs::write(folder.join(name), text).unwrap();

@@ -38,9 +38,11 @@ impl Reference<'_> {
     fn index(&self) -> String {
         let mut contents = String::new();
         for page in self.pages {
-            contents += &format!("\n## [{}]({}.md)\n\n| Rust | HIP |\n|---|---|\n", page.title, page.file);
+            contents +=
+                &format!("\n## [{}]({}.md)\n\n| Rust | HIP |\n|---|---|\n", page.title, page.file);
             for (title, entries) in sections(page) {
-                let hip = entries.iter().map(|entry| entry.hip.as_str()).filter(|it| !it.is_empty());
+                let hip =
+                    entries.iter().map(|entry| entry.hip.as_str()).filter(|it| !it.is_empty());
                 let (hip, anchor) = (names(BTreeSet::from_iter(hip)), anchor(&title));
                 contents += &format!("| [{title}]({}.md#{anchor}) | {hip} |\n", page.file);
             }
@@ -55,7 +57,11 @@ impl Reference<'_> {
         let portable: Vec<_> = entries.map(|entry| entry.kernel.as_str()).collect();
         let (good, rest): (Vec<_>, _) = portable.iter().partition(|&&it| passed.contains_key(it));
         let (bad, absent): (Vec<_>, _) = rest.into_iter().partition(|&it| failed.contains_key(it));
-        let mut text = format!("{} of the {} portable entries passed on {device}.", good.len(), portable.len());
+        let mut text = format!(
+            "{} of the {} portable entries passed on {device}.",
+            good.len(),
+            portable.len()
+        );
         for (what, kernels) in [("failed", bad), ("have not run there", absent)] {
             if !kernels.is_empty() {
                 text += &format!(" These {what}: {}.", names(kernels));
@@ -84,8 +90,10 @@ impl Reference<'_> {
         let arguments = entry.arguments.iter().filter(|(name, _)| !name.starts_with('_'));
         let arguments: Vec<_> = arguments.map(|(name, ty)| format!("{name}: {ty}")).collect();
         let body = body.split_whitespace().collect::<Vec<_>>().join(" ");
-        let inner = body.trim_start_matches("{ ").strip_suffix(" }").filter(|it| !it.contains("; "));
-        let mut text = format!("\n```rust\n|{}| {}\n```\n\n", arguments.join(", "), inner.unwrap_or(&body));
+        let inner =
+            body.trim_start_matches("{ ").strip_suffix(" }").filter(|it| !it.contains("; "));
+        let mut text =
+            format!("\n```rust\n|{}| {}\n```\n\n", arguments.join(", "), inner.unwrap_or(&body));
 
         let mut facts = vec![match hip.as_str() {
             "" => "HIP has no single form of it.".into(),
@@ -102,12 +110,13 @@ impl Reference<'_> {
 
     /// Targets with the same instructions and the same error share a row.
     fn table(&self, entry: &Entry) -> String {
-        let error = |record: &Record, place: &str| match (&entry.bound, record.passed.get(&entry.kernel)) {
-            (None, _) => String::new(),
-            (Some((_, unit)), Some(&error)) => format!(" {} {unit}{place} |", figure(error)),
-            _ if record.failed.contains_key(&entry.kernel) => " Above the limit |".into(),
-            _ => " Not measured |".into(),
-        };
+        let error =
+            |record: &Record, place: &str| match (&entry.bound, record.passed.get(&entry.kernel)) {
+                (None, _) => String::new(),
+                (Some((_, unit)), Some(&error)) => format!(" {} {unit}{place} |", figure(error)),
+                _ if record.failed.contains_key(&entry.kernel) => " Above the limit |".into(),
+                _ => " Not measured |".into(),
+            };
         let mut rows = Vec::<(Vec<&str>, String)>::new();
         for Column { processor, listings, record } in &self.columns {
             let code = listings.get(&entry.kernel).map_or("Lacks it".into(), |it| describe(it));
@@ -123,7 +132,9 @@ impl Reference<'_> {
             let on_card = (vec![&*self.nvidia.device], format!("|{}", error(&self.nvidia, "")));
             rows.extend(entry.portable.then_some(on_card));
         }
-        table.extend(rows.iter().map(|(names, cells)| format!("| {} | {cells}\n", names.join(", "))));
+        table.extend(
+            rows.iter().map(|(names, cells)| format!("| {} | {cells}\n", names.join(", "))),
+        );
         table
     }
 }

@@ -112,7 +112,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let at = |name| folder.path().join(name);
         fs::create_dir_all(at("src/threads")).unwrap();
-        for (name, text) in [("Cargo.toml", MANIFEST), ("src/lib.rs", ROOT), ("src/threads/mod.rs", THREADS)] {
+        for (name, text) in
+            [("Cargo.toml", MANIFEST), ("src/lib.rs", ROOT), ("src/threads/mod.rs", THREADS)]
+        {
             fs::write(at(name), text).unwrap();
         }
         let items = items(&at("Cargo.toml"), &at("target")).unwrap();

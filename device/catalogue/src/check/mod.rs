@@ -4,6 +4,7 @@
 //! from a model. Its methods then choose the inputs and the launches.
 
 mod float;
+mod history;
 mod models;
 mod value;
 
@@ -11,6 +12,7 @@ use std::prelude::v1::*;
 
 pub use fastrand::Rng;
 pub use float::{Float, Real, ulps};
+pub use history::{Stored, serial, updated};
 pub use models::{Group, bounded, by_block, by_wave, exact, property, ulp};
 use ruddle::{Dim3, Kernel, Launch};
 use ruddle_device::Arch;

@@ -2,16 +2,12 @@
 
 use crate::prelude::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::prelude::*;
-
-/// How many cells the threads of a block contend for.
-pub const CELLS: usize = 16;
+use crate::probe::CELLS;
 
 type InGlobal<T> = Global<T, CELLS>;
 type InShared<T> = Local<T, CELLS>;
 
 on_host! {
-    use super::history::{Stored, serial, updated};
-
     pub const PAGE: Page = Page {
         file: "atomics",
         title: "Atomics",

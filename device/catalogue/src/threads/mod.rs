@@ -9,8 +9,6 @@ mod time;
 mod wave;
 
 on_host! {
-    mod history;
-
     pub const PAGES: &[crate::Page] =
         &[index::PAGE, sync::PAGE, wave::PAGE, scan::PAGE, permute::PAGE, atomic::PAGE, time::PAGE];
 }

@@ -56,12 +56,12 @@ pub fn inline_callers(module: &Module) {
 }
 
 /// Runs after optimisation, when each call of [`RAISE`] is followed by `unreachable`.
-pub fn merge(module: &Module, kernels: &[Kernel]) -> Result<(), String> {
+pub fn merge<'c>(module: &Module<'c>, kernels: &[Kernel<'c>]) -> Result<(), String> {
     let [Some(report), Some(report_in_call), Some(enter)] = REPORTERS.map(|it| module.symbol(it))
     else {
         return Err("the crate does not use `ruddle-device`".into());
     };
-    let context = |kernel: &Kernel| {
+    let context = |kernel: &Kernel<'c>| {
         let Kernel { function, name, cooperative } = kernel;
         let rendezvous = if *cooperative { function.parameter(0) } else { module.null() };
         [module.string(name, GLOBAL), module.integer(name.len() as u64), rendezvous]

@@ -1,12 +1,14 @@
 //! Whether atomic updates happened one after another.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::prelude::v1::*;
 
-use super::atomic::CELLS;
-use crate::prelude::*;
+use super::{Check, Row, Run, Value, property};
+use crate::probe::CELLS;
 
 /// A value in a cell. Values that an operation may confuse have the same key.
 pub trait Stored: Value {
+    /// What a history calls it.
     fn key(self) -> u64;
 }
 

@@ -1,0 +1,71 @@
+//! The catalogue as a whole, and that its checks can fail.
+
+use ruddle::{Module, Runtime};
+use ruddle_catalogue::check::{Real, Runnable, bounded, by_wave, exact, ulps, updated};
+use ruddle_catalogue::{KERNELS, arch_of, entries};
+use ruddle_harness::EVERY_EMULATOR;
+use ruddle_object::{Bundle, CodeObject};
+
+/// Why `check` refuses a probe, on the first processor that was built.
+fn refusal(probe: &str, check: impl Runnable) -> String {
+    let devices = EVERY_EMULATOR.map(|name| Runtime::open(name).unwrap().devices()[0]);
+    let module = devices.into_iter().find_map(|it| Module::load(it, KERNELS.bytes()).ok());
+    check
+        .run(&module.expect("RUDDLE_ARCH has an emulated processor").kernel(probe).unwrap())
+        .unwrap_err()
+}
+
+#[test]
+fn every_entry_runs_on_some_emulator() {
+    let emulated = EVERY_EMULATOR.map(|name| arch_of(Runtime::open(name).unwrap().devices()[0]));
+    for entry in entries() {
+        assert!(emulated.into_iter().any(entry.is_on), "{}", entry.kernel);
+    }
+}
+
+#[test]
+fn no_intrinsic_needs_scratch_memory() {
+    let bundle = Bundle::parse(KERNELS.bytes()).unwrap();
+    let mut costly = Vec::new();
+    for (target, bytes) in bundle.objects() {
+        let object = CodeObject::parse(bytes).unwrap();
+        assert_eq!(object.kernels().len(), entries().count(), "an entry is on no page");
+        let kernels = object.kernels().iter().filter(|it| it.scratch_bytes > 0 || it.dynamic_stack);
+        costly.extend(kernels.map(|kernel| format!("{} on {target}", kernel.name)));
+    }
+    assert!(costly.is_empty(), "{costly:?}");
+}
+
+#[test]
+fn a_model_that_is_wrong_only_at_an_edge_is_refused() {
+    let wrong = |(x,): (u32,)| if x == 1 << 31 { 0 } else { x };
+    assert!(refusal("hint_pause", exact(wrong)).contains("gives 2147483648, not 0"));
+    let error = |(x,): (u32,), _: u32| if x == !0 { f64::NAN } else { 0.0 };
+    assert!(refusal("hint_pause", bounded(1.0, "ULP", error)).contains("an error of NaN ULP"));
+    assert!(refusal("hint_pause", by_wave::<(u32,), u32>(|_, _| None)).contains("says nothing"));
+}
+
+#[test]
+fn a_history_of_another_operation_is_refused() {
+    assert!(refusal("atomic_or_u32", updated::<u32>(|a, b| a ^ b)).contains("no order of"));
+}
+
+#[test]
+fn an_error_is_counted_in_the_spacing_at_the_true_result() {
+    let (tiny, infinity) = (f64::from_bits(1), f64::INFINITY);
+    for (got, wanted, error) in [
+        (1.0_f32.next_up(), 1.0, 1.0),
+        (1.0, 1.0 - f64::from(f32::EPSILON) / 4.0, 0.5),
+        (f32::from_bits(3), 0.0, 3.0),
+        (f32::INFINITY, 1e300, 0.0),
+        (f32::INFINITY, f32::MAX.into(), 1.0),
+        (f32::NAN, f64::NAN, 0.0),
+        (f32::NAN, 1.0, infinity),
+        (f32::MAX, infinity, infinity),
+        (-0.0, 0.0, infinity),
+    ] {
+        assert_eq!(ulps(got, wanted.into()), error, "{got} for {wanted}");
+    }
+    assert_eq!(ulps(1.0, Real(1.0, -f64::EPSILON / 8.0)), 0.25);
+    assert_eq!(ulps(3.0 * tiny, tiny.into()), 2.0);
+}
