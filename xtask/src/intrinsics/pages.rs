@@ -55,7 +55,7 @@ impl Reference<'_> {
         let Record { device, passed, failed } = &self.nvidia;
         let entries = self.pages.iter().flat_map(|page| &page.entries).filter(|it| it.portable);
         let portable: Vec<_> = entries.map(|entry| entry.kernel.as_str()).collect();
-        let (good, rest): (Vec<_>, _) = portable.iter().partition(|&&it| passed.contains_key(it));
+        let (good, rest): (Vec<&str>, _) = portable.iter().partition(|&&it| passed.contains_key(it));
         let (bad, absent): (Vec<_>, _) = rest.into_iter().partition(|&it| failed.contains_key(it));
         let mut text = format!(
             "{} of the {} portable entries passed on {device}.",
@@ -92,7 +92,7 @@ impl Reference<'_> {
         let body = body.split_whitespace().collect::<Vec<_>>().join(" ");
         let inner =
             body.trim_start_matches("{ ").strip_suffix(" }").filter(|it| !it.contains("; "));
-        let mut text =
+        let text =
             format!("\n```rust\n|{}| {}\n```\n\n", arguments.join(", "), inner.unwrap_or(&body));
 
         let mut facts = vec![match hip.as_str() {
