@@ -85,6 +85,21 @@ entries! { PERMUTES:
     |_lanes: Active, old: u32, x: u32| -> u32 { amd::dpp::<0x169, 15, 15, _>(old, x) },
     moved(|own, _| Some(own ^ 9));
 
+    /// No 64-bit instruction takes the move in, because they have no DPP form.
+    dpp_before_wide: "amd::dpp", hip "__builtin_amdgcn_update_dpp", on Arch::is_amd,
+    |x: u32, y: u32, z: u64| -> [u64; 3] {
+        [
+            (u64::from(amd::dpp::<0x111, 15, 15, _>(0, x)) * u64::from(y)).wrapping_add(z),
+            z.wrapping_shl(amd::dpp::<0x112, 15, 15, _>(0, x)),
+            f64::from(amd::dpp::<0x113, 15, 15, _>(0, x)).to_bits(),
+        ]
+    },
+    by_wave(|wave: &Group<(u32, u32, u64)>, own| {
+        let (_, y, z) = wave.inputs[own];
+        let [a, b, c] = [1, 2, 3].map(|n| if own % 16 >= n { wave.inputs[own - n].0 } else { 0 });
+        Some([z.wrapping_add(u64::from(a) * u64::from(y)), z << (b % 64), f64::from(c).to_bits()])
+    });
+
     swizzle_masks: "amd::swizzle", hip "__builtin_amdgcn_ds_swizzle", on Arch::is_amd,
     |_lanes: Active, x: u32| -> u32 { amd::swizzle::<{ 0x1c | 1 << 5 | 0x10 << 10 }, _>(x) },
     swizzled(|own| (own / 4 * 4 + 1) ^ 16);

@@ -33,8 +33,8 @@ on_host! {
     const MIN_I32: Monoid<i32> = Monoid(i32::min, i32::MAX, i32::random);
     const MAX_U64: Monoid<u64> = Monoid(u64::max, 0, u64::random);
     // These sums are exact, so every grouping agrees.
-    const SUM_F32: Monoid<f32> = Monoid(|a, b| a + b, -0.0, |rng| rng.i32(-4000..4000) as f32 / 8.0);
-    const SUM_F64: Monoid<f64> = Monoid(|a, b| a + b, -0.0, |rng| f64::from(rng.i32(..)) / 8.0);
+    const SUM_F32: Monoid<f32> = Monoid(|a, b| a + b, 0.0, |rng| rng.i32(-4000..4000) as f32 / 8.0);
+    const SUM_F64: Monoid<f64> = Monoid(|a, b| a + b, 0.0, |rng| f64::from(rng.i32(..)) / 8.0);
     const MIN_F32: Monoid<f32> = Monoid(f32::min, f32::NAN, with_nans);
     const MAX_F32: Monoid<f32> = Monoid(f32::max, f32::NAN, with_nans);
 

@@ -16,7 +16,8 @@ pub trait Operations: Pod {
 /// What `sum`, `min` and `max` of a [`wave`](crate::wave) or a [`block`](crate::block) take: the
 /// integers up to 64 bits, `f32` and `f64`.
 ///
-/// Sums of integers wrap. The least and the greatest of floats ignore NaN, as `f32::min` does.
+/// Sums of integers wrap, and a sum of negative zeros may be positive. The least and the greatest of
+/// floats ignore NaN, as `f32::min` does.
 pub trait Number: Operations {}
 
 macro_rules! numbers {
@@ -45,8 +46,8 @@ macro_rules! numbers {
 }
 
 numbers!(u8, i8, u16, i16, u32, i32, u64, i64, usize, isize: Self::wrapping_add, 0, Self::MAX, Self::MIN);
-// Adding a positive zero would change a negative one.
-numbers!(f32, f64: core::ops::Add::add, -0.0, Self::NAN, Self::NAN);
+// A positive zero is what DPP supplies for nothing, so the move can fold into the addition.
+numbers!(f32, f64: core::ops::Add::add, 0.0, Self::NAN, Self::NAN);
 
 /// Defines the sums and extremes of a group from its `reduce` and its scans.
 macro_rules! conveniences {

@@ -57,7 +57,13 @@ pub fn dpp<const CONTROL: u32, const ROWS: u32, const BANKS: u32, T: Pod>(old: T
     }
     require!(arch().is_amd(), "amd::dpp");
     require!(has(arch(), CONTROL), "amd::dpp with this control");
-    zip(old, value, |old, word| update(old, word, CONTROL, ROWS, BANKS))
+    if arch().generation() >= 11 {
+        // With every row enabled, LLVM 22 folds the move into 64-bit instructions that have no DPP
+        // form, and emits junk. Otherwise it folds only into a few that have. A wave has two rows.
+        zip(old, value, |old, word| update(old, word, CONTROL, const { ROWS & 0b11 }, BANKS))
+    } else {
+        zip(old, value, |old, word| update(old, word, CONTROL, ROWS, BANKS))
+    }
 }
 
 #[inline(always)]
