@@ -65,7 +65,7 @@ impl Place {
     #[inline(always)]
     unsafe fn trade<T: Real>(self, x: &mut Points<T>, destination: impl Fn(u32) -> u32) {
         // One slot in 17 is left out, so that points 16 apart fall in different banks.
-        let slots = shared!([u64; BLOCK_POINTS as usize / 16 * 17]).as_mut_ptr();
+        let slots = exchange_area();
         let slot = |point: u32| {
             let slot = self.first_slot + point * self.slot_step;
             slots.wrapping_add((slot + slot / 16) as usize)
@@ -197,4 +197,10 @@ pub unsafe fn transform<T: Real>(
             }
         }
     }
+}
+
+/// Not generic, so that every pass uses the same array.
+#[inline(always)]
+fn exchange_area() -> *mut u64 {
+    shared!([u64; BLOCK_POINTS as usize / 16 * 17]).as_mut_ptr()
 }
