@@ -50,9 +50,10 @@ macro_rules! entries {
                         probe::begin();
                         $(let $argument = <$ty as Argument>::get(<$ty>::pinned($argument));)*
                         let result = probe::pin::<$output>($body);
-                        probe::end();
-                        // SAFETY: likewise.
-                        unsafe { results.add(ruddle_device::global_rank()).write(result) };
+                        if probe::end() {
+                            // SAFETY: likewise.
+                            unsafe { results.add(ruddle_device::global_rank()).write(result) };
+                        }
                     }
                     let ($($argument,)*) = columns;
                     $(<$ty>::close($argument);)*

@@ -2,7 +2,8 @@
 //!
 //! The reference shows the instructions between two marks. Arguments and results pass through empty
 //! inline assembly just inside the marks, so the compiler can neither fold the intrinsic nor move it
-//! out.
+//! out. A probe without arguments has nothing to hold its instructions behind the first mark, and
+//! nothing else before it, so it is shown from its start.
 
 use ruddle_device::{Atomic, AtomicValue, Pod, barrier, global_rank, shared, thread_rank};
 
@@ -29,6 +30,8 @@ mod assembly {
         pub safe fn begin();
         #[link_name = mark!("end", "0x5b00")]
         pub safe fn end();
+        #[link_name = "__ruddle.ir.probe::one|%r = call i32 asm sideeffect \"s_mov_b32 $0, 1\", \"=s\"()"]
+        pub safe fn one() -> u32;
         #[link_name = "__ruddle.ir.probe::pin32|%r = call i32 asm sideeffect \"\", \"=v,0\"(i32 %0)"]
         pub safe fn pin32(word: u32) -> u32;
         #[link_name = "__ruddle.ir.probe::pin64|%r = call i64 asm sideeffect \"\", \"=v,0\"(i64 %0)"]
@@ -53,6 +56,9 @@ mod assembly {
 
     pub fn begin() {}
     pub fn end() {}
+    pub fn one() -> u32 {
+        1
+    }
 }
 
 /// Marks where the intrinsic's instructions begin, with `s_nop 0x5a00`.
@@ -61,10 +67,12 @@ pub fn begin() {
     assembly::begin();
 }
 
-/// Marks where they end, with `s_nop 0x5b00`.
+/// Marks where they end, with `s_nop 0x5b00`. It returns true, but the compiler cannot tell, so what
+/// runs under that condition stays behind the mark.
 #[inline(always)]
-pub fn end() {
+pub fn end() -> bool {
     assembly::end();
+    assembly::one() != 0
 }
 
 /// Returns `value`, in vector registers and opaque to the compiler.

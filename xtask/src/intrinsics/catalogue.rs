@@ -26,7 +26,10 @@ pub struct Entry {
     pub hip: String,
     pub remark: String,
     pub arguments: Vec<(String, String)>,
-    pub body: String,
+    body: String,
+    /// The arguments that it uses and the body, formatted.
+    #[serde(skip)]
+    pub closure: String,
     pub portable: bool,
     /// The error that it may have, and the unit.
     pub bound: Option<(f64, String)>,
@@ -42,8 +45,26 @@ pub struct Record {
     pub failed: BTreeMap<String, String>,
 }
 
-pub fn pages(root: &Path) -> Result<Vec<Page>> {
-    Ok(serde_json::from_slice(&output(program(root).arg("list"))?)?)
+pub fn pages(root: &Path, work: &Path) -> Result<Vec<Page>> {
+    let mut pages: Vec<Page> = serde_json::from_slice(&output(program(root).arg("list"))?)?;
+    let mut entries: Vec<_> = pages.iter_mut().flat_map(|page| &mut page.entries).collect();
+
+    // `stringify!` loses the layout, so rustfmt lays each closure out as a function's body.
+    const START: &str = "fn probe() {\n";
+    let source = entries.iter().map(|entry| {
+        let used = entry.arguments.iter().filter(|(name, _)| !name.starts_with('_'));
+        let arguments: Vec<_> = used.map(|(name, ty)| format!("{name}: {ty}")).collect();
+        format!("{START}|{}| {}\n}}\n", arguments.join(", "), entry.body)
+    });
+    let file = work.join("closures.rs");
+    fs::write(&file, source.collect::<String>())?;
+    output(Command::new("rustfmt").current_dir(root).args(["--config-path", "."]).arg(&file))?;
+    for (entry, function) in entries.iter_mut().zip(fs::read_to_string(&file)?.split(START).skip(1))
+    {
+        let lines: Vec<_> = function.lines().filter_map(|line| line.strip_prefix("    ")).collect();
+        entry.closure = lines.join("\n");
+    }
+    Ok(pages)
 }
 
 impl Record {

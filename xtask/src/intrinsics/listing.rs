@@ -6,6 +6,8 @@ use anyhow::{Context, Result, ensure};
 use ruddle_build::Disassembler;
 use ruddle_object::CodeObject;
 
+use super::catalogue::Entry;
+
 const BEGIN: &str = "s_nop 0x5a00";
 const END: &str = "s_nop 0x5b00";
 /// These only pace the pipeline.
@@ -26,10 +28,11 @@ type Code = BTreeMap<usize, (String, usize)>;
 /// `None` if the probe has no marks, because the target lacks its intrinsic.
 pub fn between_marks(
     object: &CodeObject,
-    kernel: &str,
+    entry: &Entry,
     reader: &Disassembler,
 ) -> Result<Option<Vec<String>>> {
-    let symbol = object.symbols().find(|symbol| symbol.name == kernel).context("no such probe")?;
+    let symbol =
+        object.symbols().find(|symbol| symbol.name == entry.kernel).context("no such probe")?;
     let text = object.segments().iter().find(|segment| segment.executable).context("no code")?;
     let bytes = &text.bytes[(symbol.address - text.address) as usize..][..symbol.size as usize];
     let (mut code, mut at) = (Code::new(), 0);
@@ -38,12 +41,13 @@ pub fn between_marks(
         code.insert(at, (text.split_whitespace().collect::<Vec<_>>().join(" "), len));
         at += len;
     }
-    marked(&code)
+    marked(&code, entry.arguments.is_empty())
 }
 
 /// What lies on any way from the first mark to the second. The compiler may have put a branch's
-/// arm anywhere, and the way to a panic never comes back.
-fn marked(code: &Code) -> Result<Option<Vec<String>>> {
+/// arm anywhere, and the way to a panic never comes back. `from_start` counts what comes before the first
+/// mark too.
+fn marked(code: &Code, from_start: bool) -> Result<Option<Vec<String>>> {
     let places = |mark| code.iter().filter(move |(_, it)| it.0 == mark).map(|(&at, _)| at);
     if places(BEGIN).count() == 0 {
         return Ok(None);
@@ -59,7 +63,8 @@ fn marked(code: &Code) -> Result<Option<Vec<String>>> {
             steps.push((at, at + len));
         }
     }
-    let after = reach(places(BEGIN), steps.iter().copied().collect());
+    let after =
+        reach(places(BEGIN).chain(from_start.then_some(0)), steps.iter().copied().collect());
     let before = reach(places(END), steps.iter().map(|&(from, to)| (to, from)).collect());
     ensure!(!after.is_disjoint(&before), "no way leads from the first mark to the second");
     let texts = after.intersection(&before).map(|at| code[at].0.clone());
@@ -123,6 +128,6 @@ mod tests {
         ];
         let code = (0..).step_by(4).zip(program.map(|text| (text.to_owned(), 4))).collect();
         let wanted = ["s_cbranch_execnz 5", "s_cbranch_vccnz 6", "v_arm", "s_branch 65530"];
-        assert_eq!(marked(&code).unwrap().unwrap(), wanted);
+        assert_eq!(marked(&code, false).unwrap().unwrap(), wanted);
     }
 }

@@ -38,7 +38,7 @@ pub fn run(options: Options) -> Result<()> {
     );
 
     let items = public::items(&root.join("device/intrinsics/Cargo.toml"), &work)?;
-    let pages = catalogue::pages(root)?;
+    let pages = catalogue::pages(root, &work)?;
     let entries = pages.iter().flat_map(|page| &page.entries);
     public::check_coverage(&items, entries.clone().flat_map(|entry| &entry.rust))?;
 
@@ -51,8 +51,8 @@ pub fn run(options: Options) -> Result<()> {
         let object = bundle.object_for(&TargetId::new(processor)).context("it was just built")?;
         let (object, reader) = (CodeObject::parse(object)?, Disassembler::new(&toolchain, target)?);
         let mut listings = BTreeMap::new();
-        for name in entries.clone().map(|entry| &entry.kernel) {
-            let listing = listing::between_marks(&object, name, &reader);
+        for entry in entries.clone() {
+            let (name, listing) = (&entry.kernel, listing::between_marks(&object, entry, &reader));
             let listing = listing.with_context(|| format!("`{name}` on {processor}"))?;
             listings.extend(listing.map(|listing| (name.clone(), listing)));
         }

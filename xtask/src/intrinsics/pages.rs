@@ -55,7 +55,8 @@ impl Reference<'_> {
         let Record { device, passed, failed } = &self.nvidia;
         let entries = self.pages.iter().flat_map(|page| &page.entries).filter(|it| it.portable);
         let portable: Vec<_> = entries.map(|entry| entry.kernel.as_str()).collect();
-        let (good, rest): (Vec<&str>, _) = portable.iter().partition(|&&it| passed.contains_key(it));
+        let (good, rest): (Vec<&str>, _) =
+            portable.iter().partition(|&&it| passed.contains_key(it));
         let (bad, absent): (Vec<_>, _) = rest.into_iter().partition(|&it| failed.contains_key(it));
         let mut text = format!(
             "{} of the {} portable entries passed on {device}.",
@@ -86,15 +87,7 @@ impl Reference<'_> {
     }
 
     fn entry(&self, entry: &Entry) -> String {
-        let Entry { hip, remark, body, .. } = entry;
-        let arguments = entry.arguments.iter().filter(|(name, _)| !name.starts_with('_'));
-        let arguments: Vec<_> = arguments.map(|(name, ty)| format!("{name}: {ty}")).collect();
-        let body = body.split_whitespace().collect::<Vec<_>>().join(" ");
-        let inner =
-            body.trim_start_matches("{ ").strip_suffix(" }").filter(|it| !it.contains("; "));
-        let text =
-            format!("\n```rust\n|{}| {}\n```\n\n", arguments.join(", "), inner.unwrap_or(&body));
-
+        let Entry { hip, remark, closure, .. } = entry;
         let mut facts = vec![match hip.as_str() {
             "" => "HIP has no single form of it.".into(),
             hip => format!("HIP: `{hip}`."),
@@ -105,7 +98,7 @@ impl Reference<'_> {
             let (limit, inputs) = (figure(*limit), entry.inputs);
             facts.push(format!("Its check allows {limit} {unit}, over {inputs} inputs."));
         }
-        text + &facts.join(" ") + "\n\n" + &self.table(entry)
+        format!("\n```rust\n{closure}\n```\n\n{}\n\n{}", facts.join(" "), self.table(entry))
     }
 
     /// Targets with the same instructions and the same error share a row.
