@@ -78,26 +78,29 @@ pub fn end() -> bool {
 /// Returns `value`, in vector registers and opaque to the compiler.
 #[inline(always)]
 pub fn pin<T: Pod>(value: T) -> T {
-    /// With room to fill the last word.
-    #[repr(C, align(8))]
-    struct Padded<T>(T, [u8; 3]);
-
-    let mut padded = Padded(value, [0; 3]);
-    let (start, mut done) = ((&raw mut padded).cast::<u8>(), 0);
-    while done < size_of::<T>() {
-        // SAFETY: the word is aligned, initialised and inside `padded`, and any bits are a `T`.
-        unsafe {
-            let at = start.add(done);
-            if align_of::<T>() == 8 {
-                *at.cast() = assembly::pin64(*at.cast::<u64>());
-                done += 8;
-            } else {
-                *at.cast() = assembly::pin32(*at.cast::<u32>());
-                done += 4;
-            }
-        }
+    #[repr(C)]
+    union Words<T: Copy> {
+        value: T,
+        narrow: [u32; 64],
+        wide: [u64; 32],
     }
-    padded.0
+
+    const { assert!(size_of::<T>() <= 256) };
+    let mut words = Words { wide: [0; _] };
+    words.value = value;
+    // SAFETY: every word was zeroed, a `Pod` brings no padding, and any bits are a valid `T`.
+    unsafe {
+        let (mut index, is_wide) = (0, align_of::<T>() == 8);
+        while index < size_of::<T>().div_ceil(if is_wide { 8 } else { 4 }) {
+            if is_wide {
+                words.wide[index] = assembly::pin64(words.wide[index]);
+            } else {
+                words.narrow[index] = assembly::pin32(words.narrow[index]);
+            }
+            index += 1;
+        }
+        words.value
+    }
 }
 
 /// What a probe can take: any `Pod` value, or [`Active`], [`Global`] or [`Local`].
