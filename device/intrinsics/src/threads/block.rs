@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use super::lanes;
 use super::wave::{self, scan};
 use crate::Ordering::Relaxed;
-use crate::{Scope, barrier, shared};
+use crate::{Scope, Shared, barrier, shared};
 
 const MOST_WAVES: usize = 32;
 
@@ -52,10 +52,15 @@ fn earlier_waves() -> u32 {
     (1 << own_wave()) - 1
 }
 
+#[inline(always)]
+fn totals<T: Pod>() -> Shared<T> {
+    shared!([T; MOST_WAVES])
+}
+
 /// For each wave, the mask of the waves that have left a total, which one that has returned does
 /// not. No other wave reads it, so its own can clear it without a further barrier.
 #[inline(always)]
-fn rolls() -> crate::Shared<u32> {
+fn rolls() -> Shared<u32> {
     shared!([u32; MOST_WAVES])
 }
 
@@ -76,7 +81,7 @@ fn across_waves<T: Pod>(
     mask: u64,
     wanted: u32,
 ) -> T {
-    let (totals, rolls, own) = (shared!([T; MOST_WAVES]), rolls(), own_wave());
+    let (totals, rolls, own) = (totals::<T>(), rolls(), own_wave());
     let mut other = wave::count_below(mask);
     if other + 1 == mask.count_ones() {
         totals.set(own, through);
