@@ -9,6 +9,7 @@ mod globals;
 mod inline;
 mod kernels;
 mod markers;
+mod math;
 mod panics;
 mod symbols;
 
@@ -27,6 +28,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("inline.rs"),
     include_str!("kernels.rs"),
     include_str!("markers.rs"),
+    include_str!("math.rs"),
     include_str!("panics.rs"),
     include_str!("symbols.rs"),
     include_str!("amd.ll"),
@@ -34,6 +36,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("../llvm/function.rs"),
     include_str!("../llvm/machine.rs"),
     include_str!("../llvm/module.rs"),
+    include_str!("../llvm/rewrite.rs"),
     include_str!("../llvm/value.rs"),
 ];
 
@@ -54,6 +57,7 @@ pub fn link(
     let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
     let module = context.parse(bitcode)?;
 
+    math::adapt(&module);
     symbols::keep_only(&module, |name| {
         kernels::is_part(name) || globals::is_shared_with_host(name) || panics::is_reporter(name)
     });
@@ -63,7 +67,6 @@ pub fn link(
     markers::define(&module, target)?;
     let kernels = kernels::declare(&module, target)?;
     kernels::retarget(&module, target);
-    symbols::relax_libm(&module);
     panics::inline_callers(&module);
     machine.run(&module, "globaldce,default<O3>")?;
 

@@ -24,16 +24,6 @@ pub fn keep_only(module: &Module, is_root: impl Fn(&str) -> bool) {
     }
 }
 
-/// libm raises floating-point exceptions with volatile reads of its stack. GPUs do not report those,
-/// and the reads would cost scratch memory.
-pub fn relax_libm(module: &Module) {
-    for function in module.functions() {
-        if demangle(&function.name()).to_string().starts_with("libm") {
-            function.relax_loads();
-        }
-    }
-}
-
 /// Refuses what the target cannot supply.
 pub fn check(module: &Module, kernels: &[Kernel], target: Target) -> Result<(), String> {
     let undefined =

@@ -128,6 +128,7 @@ api! {
     LLVMIsAAllocaInst(Ref) -> Ref;
     LLVMIsAInlineAsm(Ref) -> Ref;
     LLVMPositionBuilderBefore(Ref, Ref);
+    LLVMGetInstructionOpcode(Ref) -> u32;
     LLVMIsALoadInst(Ref) -> Ref;
     LLVMSetVolatile(Ref, i32);
     LLVMReplaceAllUsesWith(Ref, Ref);

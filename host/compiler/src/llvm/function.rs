@@ -53,7 +53,7 @@ impl Value<'_> {
         llvm.take(call!(llvm, LLVMPrintTypeToString(ty)))
     }
 
-    fn instructions(self) -> impl Iterator<Item = Ref> {
+    pub(super) fn instructions(self) -> impl Iterator<Item = Ref> {
         let llvm = self.context.llvm;
         let first = call!(llvm, LLVMGetFirstBasicBlock(self.raw));
         chain(first, |at| call!(llvm, LLVMGetNextBasicBlock(at))).flat_map(|block| {
@@ -94,10 +94,10 @@ impl Value<'_> {
         call!(llvm, LLVMDisposeBuilder(builder));
     }
 
-    fn build_call(self, builder: Ref, arguments: &[Ref]) {
+    pub(super) fn build_call(self, builder: Ref, arguments: &[Ref]) -> Ref {
         let (llvm, count, unnamed) = (self.context.llvm, arguments.len() as u32, c"".as_ptr());
         let ty = call!(llvm, LLVMGlobalGetValueType(self.raw));
-        call!(llvm, LLVMBuildCall2(builder, ty, self.raw, arguments.as_ptr(), count, unnamed));
+        call!(llvm, LLVMBuildCall2(builder, ty, self.raw, arguments.as_ptr(), count, unnamed))
     }
 
     pub fn parameter(self, index: u32) -> Self {

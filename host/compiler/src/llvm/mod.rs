@@ -9,6 +9,7 @@ mod disassembler;
 mod function;
 mod machine;
 mod module;
+mod rewrite;
 mod value;
 
 pub use api::Llvm;

@@ -1,1 +1,0 @@
-//! What only AMD processors can compute.
