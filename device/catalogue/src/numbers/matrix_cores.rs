@@ -1,0 +1,179 @@
+//! AMD's matrix instructions. The models gather whole matrices from the lanes, and multiply those.
+
+use crate::prelude::*;
+
+on_host! {
+    use super::values::Narrow;
+
+    /// An item of a matrix. The floats hold small multiples of a quarter, so that every sum is exact
+    /// in any order.
+    pub trait Item: Value {
+        fn draw(rng: &mut Rng) -> Self {
+            Self::of(f64::from(rng.i8(-8..=8)) / 4.0)
+        }
+        fn of(number: f64) -> Self;
+        fn number(self) -> f64;
+    }
+
+    macro_rules! items {
+        ($($ty:ty: $of:expr, $number:expr $(, $draw:expr)?;)*) => {$(
+            impl Item for $ty {
+                $(fn draw(rng: &mut Rng) -> Self { $draw(rng) })?
+                fn of(number: f64) -> Self { $of(number) }
+                fn number(self) -> f64 { $number(self) }
+            }
+        )*};
+    }
+
+    items! {
+        F16: Narrow::nearest, Narrow::value;
+        Bf16: Narrow::nearest, Narrow::value;
+        f32: |x| x as f32, f64::from;
+        f64: f64::from, f64::from;
+        i8: |x| x as i8, f64::from, Value::random;
+        u8: |x| x as u8, f64::from, Value::random;
+        i32: |x| x as i64 as i32, f64::from, Value::random;
+    }
+
+    /// The row of item `i` of the sum, in a lane of a group. A group is as many lanes as a side.
+    type SumRow = fn(usize, usize) -> usize;
+
+    const FOURS: SumRow = |group, i| 4 * group + i;
+    const EIGHTS: SumRow = |group, i| 8 * group + i;
+    const FOURS_IN_TURN: SumRow = |group, i| 8 * (i / 4) + 4 * group + i % 4;
+    const IN_TURN_OF_TWO: SumRow = |group, i| 2 * i + group;
+    const IN_TURN_OF_FOUR: SumRow = |group, i| 4 * i + group;
+
+    type Operands<T, const N: usize, S, const M: usize> = ([T; N], [T; N], [S; M]);
+
+    /// What a lane gets from a product of the shape `side`×`side`×`depth`.
+    fn lane_of<T: Item, const N: usize, S: Item, const M: usize>(
+        lanes: &[Operands<T, N, S, M>],
+        lane: usize,
+        (side, depth, row): (usize, usize, SumRow),
+    ) -> [S; M] {
+        core::array::from_fn(|i| {
+            let (row, column) = (row(lane / side, i), lane % side);
+            let holder = |line: usize, k: usize| &lanes[k / N * side + line];
+            let term = |k| holder(row, k).0[k % N].number() * holder(column, k).1[k % N].number();
+            S::of((0..depth).map(term).fold(lanes[lane].2[i].number(), |sum, term| sum + term))
+        })
+    }
+
+    /// Lanes past those that the operands need repeat the first ones, as gfx11 asks.
+    fn draw<T: Item, const N: usize, S: Item, const M: usize>(
+        rng: &mut Rng,
+        place: Place,
+        needed: usize,
+    ) -> Operands<T, N, S, M> {
+        let mut own = Rng::with_seed((place.wave * 64 + place.lane % needed) as u64);
+        let [a, b] = [(); 2].map(|()| [(); N].map(|()| T::draw(&mut own)));
+        (a, b, [(); M].map(|()| S::draw(rng)))
+    }
+
+    fn product<T: Item, const N: usize, S: Item, const M: usize>(
+        side: usize,
+        depth: usize,
+        row: SumRow,
+    ) -> Check<Operands<T, N, S, M>, [S; M]> {
+        by_wave(move |wave, lane| Some(lane_of(wave.inputs, lane, (side, depth, row))))
+            .inputs(move |rng, place| draw(rng, place, side * depth / N))
+            .launches([(2, 128)])
+    }
+
+    /// As `product` on gfx11, with each sum beside an item that must stay.
+    fn product_in_pairs() -> Check<Operands<F16, 16, [F16; 2], 8>, [[F16; 2]; 8]> {
+        let check = by_wave(|wave: &Group<Operands<F16, 16, [F16; 2], 8>>, lane| {
+            let firsts = wave.inputs.iter().map(|&(a, b, sum)| (a, b, sum.map(|[first, _]| first)));
+            let sums = lane_of(&firsts.collect::<Vec<_>>(), lane, (16, 16, IN_TURN_OF_TWO));
+            Some(core::array::from_fn(|i| [sums[i], wave.inputs[lane].2[i][1]]))
+        });
+        let inputs = |rng: &mut Rng, place| {
+            let (a, b, sum) = draw(rng, place, 16);
+            (a, b, sum.map(|first| [first, F16::draw(rng)]))
+        };
+        check.inputs(inputs).launches([(2, 128)])
+    }
+}
+
+fn gfx11(arch: Arch) -> bool {
+    arch.generation() == 11
+}
+
+fn gfx12(arch: Arch) -> bool {
+    arch.generation() == 12
+}
+
+fn since_gfx90a(arch: Arch) -> bool {
+    arch.has_mfma() && arch != Arch::gfx(0x908)
+}
+
+fn before_gfx942(arch: Arch) -> bool {
+    arch == Arch::gfx(0x908) || arch == Arch::gfx(0x90a)
+}
+
+fn since_gfx942(arch: Arch) -> bool {
+    arch.has_mfma() && !before_gfx942(arch)
+}
+
+/// Each line has the kernel, the function and its types, the targets, HIP's builtin, and the check.
+macro_rules! instructions {
+    ($list:ident: $(
+        $name:ident: $rust:literal $module:ident::$function:ident($operand:ty, $sum:ty),
+            on $on:expr, $hip:literal, $check:expr;
+    )*) => {
+        entries! { $list: $(
+            $name: $rust, hip concat!("__builtin_amdgcn_", $hip), on $on,
+            |a: $operand, b: $operand, sum: $sum| -> $sum { amd::$module::$function(a, b, sum) },
+            $check;
+        )*}
+    };
+}
+
+instructions! { MFMA:
+    mfma_f32_16x16x16_f16: "amd::mfma::f32_16x16x16_f16" mfma::f32_16x16x16_f16([F16; 4], [f32; 4]),
+        on Arch::has_mfma, "mfma_f32_16x16x16f16", product(16, 16, FOURS);
+    mfma_f32_32x32x8_f16: "amd::mfma::f32_32x32x8_f16" mfma::f32_32x32x8_f16([F16; 4], [f32; 16]),
+        on Arch::has_mfma, "mfma_f32_32x32x8f16", product(32, 8, FOURS_IN_TURN);
+    mfma_f32_16x16x16_bf16: "amd::mfma::f32_16x16x16_bf16" mfma::f32_16x16x16_bf16([Bf16; 4], [f32; 4]),
+        on since_gfx90a, "mfma_f32_16x16x16bf16_1k", product(16, 16, FOURS);
+    mfma_f32_32x32x8_bf16: "amd::mfma::f32_32x32x8_bf16" mfma::f32_32x32x8_bf16([Bf16; 4], [f32; 16]),
+        on since_gfx90a, "mfma_f32_32x32x8bf16_1k", product(32, 8, FOURS_IN_TURN);
+    mfma_f32_16x16x4_f32: "amd::mfma::f32_16x16x4_f32" mfma::f32_16x16x4_f32([f32; 1], [f32; 4]),
+        on Arch::has_mfma, "mfma_f32_16x16x4f32", product(16, 4, FOURS);
+    mfma_f32_32x32x2_f32: "amd::mfma::f32_32x32x2_f32" mfma::f32_32x32x2_f32([f32; 1], [f32; 16]),
+        on Arch::has_mfma, "mfma_f32_32x32x2f32", product(32, 2, FOURS_IN_TURN);
+    mfma_f64_16x16x4_f64: "amd::mfma::f64_16x16x4_f64" mfma::f64_16x16x4_f64([f64; 1], [f64; 4]),
+        on since_gfx90a, "mfma_f64_16x16x4f64", product(16, 4, IN_TURN_OF_FOUR);
+    mfma_i32_16x16x16_i8: "amd::mfma::i32_16x16x16_i8" mfma::i32_16x16x16_i8([i8; 4], [i32; 4]),
+        on before_gfx942, "mfma_i32_16x16x16i8", product(16, 16, FOURS);
+    mfma_i32_32x32x8_i8: "amd::mfma::i32_32x32x8_i8" mfma::i32_32x32x8_i8([i8; 4], [i32; 16]),
+        on before_gfx942, "mfma_i32_32x32x8i8", product(32, 8, FOURS_IN_TURN);
+    mfma_i32_16x16x32_i8: "amd::mfma::i32_16x16x32_i8" mfma::i32_16x16x32_i8([i8; 8], [i32; 4]),
+        on since_gfx942, "mfma_i32_16x16x32_i8", product(16, 32, FOURS);
+    mfma_i32_32x32x16_i8: "amd::mfma::i32_32x32x16_i8" mfma::i32_32x32x16_i8([i8; 8], [i32; 16]),
+        on since_gfx942, "mfma_i32_32x32x16_i8", product(32, 16, FOURS_IN_TURN);
+}
+
+instructions! { WMMA:
+    wmma_f32_f16_gfx11: "amd::wmma::f32_f16_gfx11" wmma::f32_f16_gfx11([F16; 16], [f32; 8]),
+        on gfx11, "wmma_f32_16x16x16_f16_w32", product(16, 16, IN_TURN_OF_TWO);
+    wmma_f32_bf16_gfx11: "amd::wmma::f32_bf16_gfx11" wmma::f32_bf16_gfx11([Bf16; 16], [f32; 8]),
+        on gfx11, "wmma_f32_16x16x16_bf16_w32", product(16, 16, IN_TURN_OF_TWO);
+    wmma_f16_f16_gfx11: "amd::wmma::f16_f16_gfx11" wmma::f16_f16_gfx11([F16; 16], [[F16; 2]; 8]),
+        on gfx11, "wmma_f16_16x16x16_f16_tied_w32", product_in_pairs();
+    wmma_i32_i8_gfx11: "amd::wmma::i32_i8_gfx11" wmma::i32_i8_gfx11([i8; 16], [i32; 8]),
+        on gfx11, "wmma_i32_16x16x16_iu8_w32", product(16, 16, IN_TURN_OF_TWO);
+    wmma_i32_u8_gfx11: "amd::wmma::i32_u8_gfx11" wmma::i32_u8_gfx11([u8; 16], [i32; 8]),
+        on gfx11, "wmma_i32_16x16x16_iu8_w32", product(16, 16, IN_TURN_OF_TWO);
+    wmma_f32_f16_gfx12: "amd::wmma::f32_f16_gfx12" wmma::f32_f16_gfx12([F16; 8], [f32; 8]),
+        on gfx12, "wmma_f32_16x16x16_f16_w32_gfx12", product(16, 16, EIGHTS);
+    wmma_f32_bf16_gfx12: "amd::wmma::f32_bf16_gfx12" wmma::f32_bf16_gfx12([Bf16; 8], [f32; 8]),
+        on gfx12, "wmma_f32_16x16x16_bf16_w32_gfx12", product(16, 16, EIGHTS);
+    wmma_f16_f16_gfx12: "amd::wmma::f16_f16_gfx12" wmma::f16_f16_gfx12([F16; 8], [F16; 8]),
+        on gfx12, "wmma_f16_16x16x16_f16_w32_gfx12", product(16, 16, EIGHTS);
+    wmma_i32_i8_gfx12: "amd::wmma::i32_i8_gfx12" wmma::i32_i8_gfx12([i8; 8], [i32; 8]),
+        on gfx12, "wmma_i32_16x16x16_iu8_w32_gfx12", product(16, 16, EIGHTS);
+    wmma_i32_u8_gfx12: "amd::wmma::i32_u8_gfx12" wmma::i32_u8_gfx12([u8; 8], [i32; 8]),
+        on gfx12, "wmma_i32_16x16x16_iu8_w32_gfx12", product(16, 16, EIGHTS);
+}
