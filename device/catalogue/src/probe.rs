@@ -2,7 +2,8 @@
 //!
 //! The reference shows the instructions between two marks. Arguments and results pass through empty
 //! inline assembly just inside the marks, so the compiler can neither fold the intrinsic nor move it
-//! out.
+//! out. A probe without arguments has nothing to hold its instructions behind the first mark, and
+//! nothing else before it, so it is shown from its start.
 
 use ruddle_device::{Atomic, AtomicValue, Pod, barrier, global_rank, shared, thread_rank};
 
@@ -29,6 +30,8 @@ mod assembly {
         pub safe fn begin();
         #[link_name = mark!("end", "0x5b00")]
         pub safe fn end();
+        #[link_name = "__ruddle.ir.probe::one|%r = call i32 asm sideeffect \"s_mov_b32 $0, 1\", \"=s\"()"]
+        pub safe fn one() -> u32;
         #[link_name = "__ruddle.ir.probe::pin32|%r = call i32 asm sideeffect \"\", \"=v,0\"(i32 %0)"]
         pub safe fn pin32(word: u32) -> u32;
         #[link_name = "__ruddle.ir.probe::pin64|%r = call i64 asm sideeffect \"\", \"=v,0\"(i64 %0)"]
@@ -53,6 +56,9 @@ mod assembly {
 
     pub fn begin() {}
     pub fn end() {}
+    pub fn one() -> u32 {
+        1
+    }
 }
 
 /// Marks where the intrinsic's instructions begin, with `s_nop 0x5a00`.
@@ -61,35 +67,40 @@ pub fn begin() {
     assembly::begin();
 }
 
-/// Marks where they end, with `s_nop 0x5b00`.
+/// Marks where they end, with `s_nop 0x5b00`. It returns true, but the compiler cannot tell, so what
+/// runs under that condition stays behind the mark.
 #[inline(always)]
-pub fn end() {
+pub fn end() -> bool {
     assembly::end();
+    assembly::one() != 0
 }
 
 /// Returns `value`, in vector registers and opaque to the compiler.
 #[inline(always)]
 pub fn pin<T: Pod>(value: T) -> T {
-    /// With room to fill the last word.
-    #[repr(C, align(8))]
-    struct Padded<T>(T, [u8; 3]);
-
-    let mut padded = Padded(value, [0; 3]);
-    let (start, mut done) = ((&raw mut padded).cast::<u8>(), 0);
-    while done < size_of::<T>() {
-        // SAFETY: the word is aligned, initialised and inside `padded`, and any bits are a `T`.
-        unsafe {
-            let at = start.add(done);
-            if align_of::<T>() == 8 {
-                *at.cast() = assembly::pin64(*at.cast::<u64>());
-                done += 8;
-            } else {
-                *at.cast() = assembly::pin32(*at.cast::<u32>());
-                done += 4;
-            }
-        }
+    #[repr(C)]
+    union Words<T: Copy> {
+        value: T,
+        narrow: [u32; 64],
+        wide: [u64; 32],
     }
-    padded.0
+
+    const { assert!(size_of::<T>() <= 256) };
+    let mut words = Words { wide: [0; _] };
+    words.value = value;
+    // SAFETY: every word was zeroed, a `Pod` brings no padding, and any bits are a valid `T`.
+    unsafe {
+        let (mut index, is_wide) = (0, align_of::<T>() == 8);
+        while index < size_of::<T>().div_ceil(if is_wide { 8 } else { 4 }) {
+            if is_wide {
+                words.wide[index] = assembly::pin64(words.wide[index]);
+            } else {
+                words.narrow[index] = assembly::pin32(words.narrow[index]);
+            }
+            index += 1;
+        }
+        words.value
+    }
 }
 
 /// What a probe can take: any `Pod` value, or [`Active`], [`Global`] or [`Local`].
