@@ -170,7 +170,8 @@ fn an_intrinsic_that_a_target_lacks_is_named_unless_the_kernel_chooses_by_archit
         let error = project.run(&["--arch", target]).unwrap_err();
         has(&error, &[&format!("kernel `scale` uses `amd::xcc_id`, which {target} lacks")]);
     }
-    let choice = "* if ruddle_device::arch() == ruddle_device::Arch::gfx(0x942) { chiplet() } else { 1 }";
+    let choice =
+        "* if ruddle_device::arch() == ruddle_device::Arch::gfx(0x942) { chiplet() } else { 1 }";
     project.write(&(SCALE.replace("* 3", choice) + helper));
     project.run(&["--arch", "gfx942,gfx1100,ptx"]).unwrap();
 }

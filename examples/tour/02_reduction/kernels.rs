@@ -1,6 +1,8 @@
 //! Reduction, twice: by hand in shared memory, and with the library's.
 
-use ruddle_device::{PerBlock, barrier, block, global_rank, global_size, kernel, shared, thread_rank};
+use ruddle_device::{
+    PerBlock, barrier, block, global_rank, global_size, kernel, shared, thread_rank,
+};
 
 const BLOCK: usize = 256;
 

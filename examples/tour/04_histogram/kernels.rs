@@ -1,7 +1,9 @@
 //! Histogram: atomics in shared memory, and then in a buffer.
 
 use ruddle_device::Ordering::Relaxed;
-use ruddle_device::{Atomic, Scope, barrier, global_rank, global_size, kernel, shared, thread_rank};
+use ruddle_device::{
+    Atomic, Scope, barrier, global_rank, global_size, kernel, shared, thread_rank,
+};
 
 /// One for each value of a byte.
 pub const BINS: usize = 256;

@@ -9,7 +9,12 @@ fn item(matrix: &[f32], columns: usize, (row, column): (usize, usize)) -> f32 {
 
 /// Sets `product` to `a` times `b`. A row of `a` has `depth` items.
 #[kernel(block = (TILE, TILE), instances(<16>))]
-pub fn multiply<const TILE: usize>(a: &[f32], b: &[f32], depth: usize, mut product: Disjoint2D<f32>) {
+pub fn multiply<const TILE: usize>(
+    a: &[f32],
+    b: &[f32],
+    depth: usize,
+    mut product: Disjoint2D<f32>,
+) {
     let (left, right) = (shared!([f32; TILE * TILE]), shared!([f32; TILE * TILE]));
     let (x, y) = (thread_idx().x as usize, thread_idx().y as usize);
     let ((row, column), mut sum) = (product.position(), 0.0);

@@ -12,7 +12,8 @@ fn main() -> ruddle::Result {
     let stream = device.stream()?;
     let truth: Vec<_> = (0..LEN).map(|i| (i as f32 / 50.0).cos()).collect();
     let at = |i: usize| truth.get(i).copied().unwrap_or(0.0);
-    let b: Vec<_> = (0..LEN).map(|i| DIAGONAL * at(i) - at(i.wrapping_sub(1)) - at(i + 1)).collect();
+    let b: Vec<_> =
+        (0..LEN).map(|i| DIAGONAL * at(i) - at(i.wrapping_sub(1)) - at(i + 1)).collect();
 
     // All blocks must be on the device at once, or those that wait would keep the rest out.
     let each = device.kernel::<SolveKernel>()?.occupancy(BLOCK, 0)?;

@@ -11,7 +11,9 @@ fn main() -> ruddle::Result {
     take_roots(&stream, Launch::over(3), &mut stream.upload(&[9.0, 25.0, -1.0])?)?;
     let error = stream.synchronize().expect_err("the third thread panics");
     println!("as planned, {error}");
-    assert!(matches!(error.detail(), Some(Detail::Panic { thread, .. }) if thread.index == [2, 0, 0]));
+    assert!(
+        matches!(error.detail(), Some(Detail::Panic { thread, .. }) if thread.index == [2, 0, 0])
+    );
 
     // Lines go to stdout, unless the program asks for them.
     let lines = device.redirect_printing();

@@ -14,7 +14,8 @@ fn main() {
 
 fn cases(family: &mut Family) {
     let folders = fs::read_dir(env!("CARGO_MANIFEST_DIR")).unwrap();
-    let mut names: Vec<_> = folders.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    let mut names: Vec<_> =
+        folders.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
     names.retain(|name| name.starts_with(|c: char| c.is_ascii_digit()));
     names.sort();
     for name in names {
@@ -34,5 +35,8 @@ fn run(name: &str, device: Device) {
     let output = command.output().expect("Cargo.toml lists the example");
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
     // Each names its device last, once its checks have passed.
-    assert!(output.status.success() && stdout.contains(&format!(" on {device}")), "{stdout}{stderr}");
+    assert!(
+        output.status.success() && stdout.contains(&format!(" on {device}")),
+        "{stdout}{stderr}"
+    );
 }

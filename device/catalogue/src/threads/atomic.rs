@@ -67,6 +67,16 @@ entries! { ACCESSES:
         wrong.map_or(Ok(()), |(wanted, got)| Err(format!("ticket {got} stands for {wanted}")))
     });
 
+    /// One in a local variable is the thread's own.
+    atomic_own: "Atomic::new", hip "",
+    |x: u32, y: u32| -> u32 {
+        let own = Atomic::new(x);
+        own.fetch_max(y, Relaxed, Scope::System);
+        let _ = own.compare_exchange(x, !x, Relaxed, Scope::Device);
+        own.load(Relaxed, Scope::Device)
+    },
+    exact(|(x, y): (u32, u32)| if y > x { y } else { !x });
+
     atomic_load_relaxed: "Atomic::from_ptr" "Atomic::load", hip "__hip_atomic_load",
     |at: Global<u32>| -> u32 {
         // SAFETY: the item is this thread's.

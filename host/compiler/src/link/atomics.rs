@@ -38,10 +38,34 @@ pub fn body(marker: &str, vendor: Vendor) -> Option<String> {
         let _ =
             writeln!(cases, "case{code}:\n{}", case.replace("%result", &format!("%result{code}")));
     }
+    let is_ptx_access = vendor == Vendor::Nvidia && operation != "fence";
+    let own = if is_ptx_access { in_own_memory(operation, ty) } else { String::new() };
     Some(format!(
-        "define {output} @__ruddle.{marker}({parameters}i32 %code) {{\n\
+        "define {output} @__ruddle.{marker}({parameters}i32 %code) {{\n{own}\
          switch i32 %code, label %case14 [{labels} ]\n{cases}}}\n"
     ))
+}
+
+/// PTX has no atomic access to a thread's own variables, and no other thread can reach those. The
+/// test folds away wherever LLVM knows which memory the pointer is in.
+fn in_own_memory(operation: &str, ty: &str) -> String {
+    let access = match operation {
+        "load" => format!("%old = load {ty}, ptr %at\nret {ty} %old"),
+        "store" => format!("store {ty} %value, ptr %at\nret void"),
+        "cmpxchg" => format!(
+            "%old = load {ty}, ptr %at\n%same = icmp eq {ty} %old, %current\n\
+             %new = select i1 %same, {ty} %value, {ty} %old\nstore {ty} %new, ptr %at\nret {ty} %old"
+        ),
+        // LLVM makes this a plain load and store.
+        _ => format!(
+            "%local = addrspacecast ptr %at to ptr addrspace(5)\n\
+             %old = atomicrmw {operation} ptr addrspace(5) %local, {ty} %value monotonic\nret {ty} %old"
+        ),
+    };
+    format!(
+        "%is_own = call i1 @llvm.nvvm.isspacep.local(ptr %at)\n\
+         br i1 %is_own, label %own, label %common\nown:\n{access}\ncommon:\n"
+    )
 }
 
 struct Access<'a> {

@@ -35,9 +35,7 @@ macro_rules! updates {
 }
 
 impl<T: AtomicValue> Atomic<T> {
-    /// An atomic for a `static`, which lies in global memory.
-    ///
-    /// Do not keep one in a local variable, on which PTX has no atomic operations.
+    /// An atomic that holds `value`. In a `static` it lies in global memory, for all threads to use.
     #[inline(always)]
     pub const fn new(value: T) -> Self {
         Self(UnsafeCell::new(value))
