@@ -42,12 +42,12 @@ pub fn return_before_sync(mut grid: Grid, from: usize, to: usize) {
 #[kernel]
 pub fn panic_somehow(items: &[u32], way: u32) {
     match way {
-        0 => _ = core::hint::black_box(items[items.len()]),
+        0 => _ = items[way as usize] + 1,
         1 => _ = items.first().expect("there is a first item"),
         2 => _ = u8::try_from(way + 254).expect("it fits in a byte"),
         3 => panic!("way {way:>4.1} of {{{}}} is closed", items.len()),
         4 => assert_eq!(way, 0),
-        5 => _ = core::hint::black_box(way / items.len() as u32),
+        5 => _ = way / items.len() as u32,
         6 => panic!(
             "{way} is followed by more text than one byte can count, which a template stores in a \
              longer form than it does the short pieces of other messages, até ao fim"

@@ -23,7 +23,7 @@ fn main() -> ruddle::Result {
 
     for (i, item) in stream.download(&product)?.into_iter().enumerate() {
         let (row, column) = (i / COLUMNS, i % COLUMNS);
-        let term = |k| a[row * DEPTH + k].to_f32() * b[k * COLUMNS + column].to_f32();
+        let term = |k: usize| a[row * DEPTH + k].to_f32() * b[k * COLUMNS + column].to_f32();
         assert_eq!(item, (0..DEPTH).map(term).sum::<f32>(), "row {row}, column {column}");
     }
     println!("multiplied {ROWS}×{DEPTH} by {DEPTH}×{COLUMNS} halves on {}", stream.device());
