@@ -22,9 +22,9 @@ pub fn run(options: Options) -> Result<()> {
     let targets = if options.arch.is_empty() { Target::defaults()? } else { options.arch };
     let workspace = MetadataCommand::new().no_deps().exec()?;
     let mut crates: Vec<_> = workspace.packages.iter().filter_map(kernel_crate).collect();
-    if let Some(name) = options.package {
+    if let Some(name) = &options.package {
         let known: Vec<_> = crates.iter().map(|krate| krate.name.clone()).collect();
-        crates.retain(|krate| krate.name == name);
+        crates.retain(|krate| krate.name == *name);
         ensure!(
             !crates.is_empty(),
             "`{name}` is not one of the kernel crates: {}",
@@ -41,7 +41,13 @@ pub fn run(options: Options) -> Result<()> {
         let built = builder.build(&krate, &targets)?;
         let path =
             built.bundle_path.strip_prefix(&workspace.workspace_root).unwrap_or(&built.bundle_path);
-        let report = format!("\n{}\n{}", path.display(), resources::table(&built.bundle)?);
+        // The catalogue's probes would fill thousands of rows.
+        let table = if krate.name == "ruddle-catalogue" && options.package.is_none() {
+            "  A probe for each intrinsic; `-p ruddle-catalogue` lists them\n".into()
+        } else {
+            resources::table(&built.bundle)?
+        };
+        let report = format!("\n{}\n{table}", path.display());
         // A reader such as `head` may have left, which is no reason to stop building.
         let _ = io::stdout().write_all(report.as_bytes());
     }
