@@ -44,19 +44,21 @@ pub enum Sum {}
 /// A lane's part of a 16×16 matrix, laid out as a [`Left`] or [`Right`] operand or as a [`Sum`].
 #[derive(Clone, Copy)]
 pub struct Tile<R: Role> {
-    /// Only the first `R::items()` are used, and the rest take no registers.
+    /// Only the first `R::items()` are used, and the rest take no registers. Loops shift the items
+    /// along: indexing them would put them in scratch memory, unless LLVM chose to unroll early.
     items: [R::Item; MOST],
 }
 
 impl<R: Role> Tile<R> {
-    /// The matrix that has `item(row, column)` in each place. A lane asks only for its own part, and
-    /// several lanes may ask for the same place.
+    /// The matrix that has `item(row, column)` in each place. A lane asks only for its own part, in
+    /// no set order, and several lanes may ask for the same place.
     #[inline(always)]
     pub fn from_fn(mut item: impl FnMut(usize, usize) -> R::Item) -> Self {
         let mut items = [R::Item::zeroed(); MOST];
-        for (index, slot) in items[..R::items()].iter_mut().enumerate() {
-            let (row, column) = R::place(index);
-            *slot = item(row, column);
+        for after in 0..R::items() {
+            let (row, column) = R::place(R::items() - 1 - after);
+            let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, _] = items;
+            items = [item(row, column), a, b, c, d, e, f, g, h, i, j, k, l, m, n, o];
         }
         Self { items }
     }
@@ -117,9 +119,13 @@ impl Tile<Sum> {
     /// Calls `visit(row, column, value)` for this lane's part. Each place is in exactly one lane.
     #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(usize, usize, f32)) {
-        for (index, &value) in self.items[..Sum::items()].iter().enumerate() {
+        let [a, b, c, d, e, f, g, h, ..] = self.items;
+        let mut left = [a, b, c, d, e, f, g, h];
+        for index in 0..Sum::items() {
             let (row, column) = Sum::place(index);
+            let [value, b, c, d, e, f, g, h] = left;
             visit(row, column, value);
+            left = [b, c, d, e, f, g, h, value];
         }
     }
 }

@@ -1,8 +1,6 @@
 //! The product of two tiles, on each kind of processor.
 
-use core::array;
-
-use bytemuck::cast;
+use bytemuck::{cast, cast_mut};
 
 use super::layout::{MOST, lane, share};
 use crate::amd::{mfma, wmma};
@@ -42,7 +40,7 @@ pub fn with_best(left: &Operand, right: &Operand, sum: &mut [f32; MOST]) {
 
 #[inline(always)]
 fn first<T: Copy, const N: usize>(items: &[T; MOST]) -> [T; N] {
-    array::from_fn(|index| items[index])
+    *items.first_chunk().expect("an instruction takes no more than a tile has")
 }
 
 #[inline(always)]
@@ -77,11 +75,13 @@ ir! {
 fn with_mma(left: &Operand, right: &Operand, sum: &mut [f32; MOST]) {
     expect_whole_wave();
     let (left, right): ([u32; 8], [u32; 8]) = (cast(*left), cast(*right));
-    for (half, sum) in sum[..8].as_chunks_mut().0.iter_mut().enumerate() {
-        for step in 0..2 {
-            // SAFETY: `sum` is a reference, and every lane takes part.
-            unsafe { mma(left[step], left[2 + step], right[2 * half + step], sum) };
-        }
+    let [first, second, ..]: &mut [[f32; 4]; 4] = cast_mut(sum);
+    // SAFETY: the sums are references, and every lane takes part.
+    unsafe {
+        mma(left[0], left[2], right[0], first);
+        mma(left[0], left[2], right[2], second);
+        mma(left[1], left[3], right[1], first);
+        mma(left[1], left[3], right[3], second);
     }
 }
 
@@ -98,8 +98,8 @@ pub fn with_shuffles(left: &Operand, right: &Operand, sum: &mut [f32; MOST]) {
         };
         for pair in 0..share() / 2 {
             let right = fetch(right[pair], column);
-            for (index, sum) in sum[..share()].iter_mut().enumerate() {
-                *sum = dot::f16x2(fetch(left[pair], first_row + index), right, *sum);
+            for row in 0..share() {
+                sum[row] = dot::f16x2(fetch(left[pair], first_row + row), right, sum[row]);
             }
         }
     }
