@@ -71,11 +71,13 @@ macro_rules! entries {
             body: stringify!($body),
             is_on: |_arch| true $(&& ($on)(_arch))?,
             check: || {
-                // It never runs here. It stays so that editors and clippy see it.
                 #[allow(unused_braces)]
-                let _: fn($($ty),*) -> $output = |$($argument),*| $body;
+                const PROBE: fn($($ty),*) -> $output = |$($argument),*| $body;
                 type Items = ($(<$ty as $crate::probe::Argument>::Item,)*);
-                std::boxed::Box::<$crate::check::Check<Items, $output>>::new($check)
+                let check: $crate::check::Check<Items, $output> = $check;
+                std::boxed::Box::new(check.of_probe(|($($argument,)*)| {
+                    Some(PROBE($(<$ty as $crate::probe::Argument>::on_host($argument)?),*))
+                }))
             },
         }),*];
     };

@@ -129,6 +129,11 @@ pub trait Argument: Sized {
         true
     }
 
+    /// Makes the argument on the host, if it is a plain value.
+    fn on_host(_: Self::Item) -> Option<Self> {
+        None
+    }
+
     /// Called by every thread, last.
     #[inline(always)]
     fn close(_: Self::Held) {}
@@ -152,6 +157,10 @@ impl<T: Pod> Argument for T {
     #[inline(always)]
     fn pinned(value: T) -> T {
         pin(value)
+    }
+
+    fn on_host(value: T) -> Option<T> {
+        Some(value)
     }
 }
 

@@ -34,6 +34,10 @@ pub struct Check<A, R> {
     draw: Box<dyn Fn(&mut Rng, Place) -> A>,
     judge: Box<dyn Fn(&Run<A, R>) -> Verdict>,
     bound: Option<Bound>,
+    /// The size of a block in which the probe must panic, and what it must say.
+    refusal: Option<(u32, &'static str)>,
+    /// The probe as the host runs it.
+    probe: fn(A) -> Option<R>,
 }
 
 /// The error that an inexact intrinsic may have.
@@ -87,6 +91,8 @@ impl<A: Row, R: Value> Check<A, R> {
             draw: Box::new(|rng, _| A::random(rng)),
             judge: Box::new(judge),
             bound: None,
+            refusal: None,
+            probe: |_| None,
         }
     }
 
@@ -110,6 +116,15 @@ impl<A: Row, R: Value> Check<A, R> {
     pub fn launches<D: Into<Dim3>>(self, launches: impl IntoIterator<Item = (D, D)>) -> Self {
         let launches = launches.into_iter().map(|(grid, block)| (grid.into(), block.into()));
         Self { launches: launches.collect(), ..self }
+    }
+
+    /// Also runs a block of `threads`, in which the probe must panic with `message`.
+    pub fn panics_in_block_of(self, threads: u32, message: &'static str) -> Self {
+        Self { refusal: Some((threads, message)), ..self }
+    }
+
+    pub(crate) fn of_probe(self, probe: fn(A) -> Option<R>) -> Self {
+        Self { probe, ..self }
     }
 
     fn make_inputs(&self, rng: &mut Rng, blocks: usize, block: usize, wave_size: usize) -> Vec<A> {
@@ -138,6 +153,9 @@ pub trait Runnable {
 
     /// Runs the probe on every input, and judges the results.
     fn run(&self, probe: &Kernel) -> Verdict;
+
+    /// The same on the CPU, for an intrinsic that computes there too.
+    fn run_on_host(&self) -> Verdict;
 }
 
 impl<A: Row, R: Value> Runnable for Check<A, R> {
@@ -165,7 +183,25 @@ impl<A: Row, R: Value> Runnable for Check<A, R> {
             let error = (self.judge)(&run).map_err(|why| format!("blocks of {threads}: {why}"))?;
             worst = error.max(worst);
         }
+        if let Some((threads, message)) = self.refusal {
+            let inputs = self.make_inputs(&mut rng, 1, threads as usize, wave_size);
+            let mut columns = A::to_columns(&inputs);
+            columns.push(vec![POISON; inputs.len() * size_of::<R>()]);
+            let ended = launch(probe, Launch::new(1, threads), &mut columns);
+            if !ended.as_ref().is_err_and(|error| error.to_string().contains(message)) {
+                return Err(format!("a block of {threads} gives {ended:?}, not {message:?}"));
+            }
+        }
         Ok(worst)
+    }
+
+    fn run_on_host(&self) -> Verdict {
+        let threads = self.threads() as u32;
+        let inputs = self.make_inputs(&mut Rng::with_seed(1), 1, threads as usize, 1);
+        let outputs = inputs.iter().map(|&input| (self.probe)(input)).collect::<Option<_>>();
+        let outputs = outputs.ok_or("the probe takes more than plain values")?;
+        let (grid, block, after) = (1.into(), threads.into(), inputs.clone());
+        (self.judge)(&Run { arch: Arch::HOST, wave_size: 1, grid, block, inputs, after, outputs })
     }
 }
 

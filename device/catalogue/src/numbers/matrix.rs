@@ -8,19 +8,19 @@ type Input<T> = Global<[T; 8], 1>;
 
 #[inline(always)]
 fn items<'a, T>(input: Input<T>) -> &'a [T] {
-    // SAFETY: the block has 64 threads, and none writes this.
+    // SAFETY: the block has at least 64 threads, and none writes this.
     unsafe { core::slice::from_raw_parts(input.0.cast(), 512) }
 }
 
 #[inline(always)]
 fn store(output: &Input<f32>, row: usize, column: usize, value: f32) {
     let index = wave::id() as usize * 256 + row * 16 + column;
-    // SAFETY: the block has at most two waves, and each place is in one lane.
+    // SAFETY: the block has at most two whole waves, no other gets here, and each place is in one lane.
     unsafe { output.0.cast::<f32>().add(index).write(value) };
 }
 
 on_host! {
-    use super::matrix_cores::{Item, MFMA, WMMA};
+    use super::matrix_cores::{Item, MFMA, PARTIAL_WAVE, WMMA};
 
     pub const PAGE: Page = Page {
         file: "matrix-cores",
@@ -56,7 +56,7 @@ on_host! {
         let inputs = |rng: &mut Rng, _| {
             ([(); 8].map(|()| F16::draw(rng)), [(); 8].map(|()| T::draw(rng)), [f32::NAN; 8])
         };
-        check.inputs(inputs).launches([(4, 64)])
+        check.inputs(inputs).launches([(4, 64)]).panics_in_block_of(64 + 31, PARTIAL_WAVE)
     }
 
     fn product(a: &[f64], b: &[f64], row: usize, column: usize) -> f64 {

@@ -5,6 +5,8 @@ use crate::prelude::*;
 on_host! {
     use super::values::Narrow;
 
+    pub const PARTIAL_WAVE: &str = "a matrix product needs every lane of the wave";
+
     /// An item of a matrix. The floats hold small multiples of a quarter, so that every sum is exact
     /// in any order.
     pub trait Item: Value {
@@ -79,6 +81,7 @@ on_host! {
         by_wave(move |wave, lane| Some(lane_of(wave.inputs, lane, (side, depth, row))))
             .inputs(move |rng, place| draw(rng, place, side * depth / N))
             .launches([(2, 128)])
+            .panics_in_block_of(16, PARTIAL_WAVE)
     }
 
     /// As `product` on gfx11, with each sum beside an item that must stay.
