@@ -71,5 +71,4 @@ macro_rules! require {
         }
     };
 }
-#[allow(unused_imports)]
 pub(crate) use require;

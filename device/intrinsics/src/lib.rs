@@ -27,7 +27,6 @@ pub use arch::{Arch, arch};
 pub use bytemuck::{Pod, Zeroable};
 pub use core::sync::atomic::Ordering;
 pub use grid::Grid;
-#[allow(unused_imports)]
 pub use numbers::*;
 pub use shared::{Shared, dynamic_shared};
 pub use threads::*;
@@ -35,7 +34,6 @@ pub use views::{Disjoint, Disjoint2D, PerBlock};
 
 /// What only AMD processors have. A kernel that reaches one of these on a target that lacks it fails
 /// to build, so choose a path with [`arch`].
-#[allow(unused_imports)]
 pub mod amd {
     pub use crate::numbers::amd::*;
     pub use crate::threads::amd::*;
