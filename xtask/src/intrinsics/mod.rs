@@ -81,7 +81,7 @@ fn stale(folder: &Path, wanted: &BTreeMap<String, String>) -> Vec<String> {
     let differs =
         |name: &String| fs::read_to_string(folder.join(name)).ok().as_ref() != wanted.get(name);
     let extra = present.filter(|name| name.ends_with(".md") && !wanted.contains_key(name));
-    wanted.keys().cloned().filter(differs).chain(extra).collect()
+    wanted.keys().filter(|name| differs(name)).cloned().chain(extra).collect()
 }
 
 fn check(folder: &Path, wanted: &BTreeMap<String, String>) -> Result<()> {

@@ -24,6 +24,9 @@ const POISON: u8 = 0xa5;
 /// The largest error that a check found, or the first wrong result.
 pub type Verdict = Result<f64, String>;
 
+type Draw<A> = dyn Fn(&mut Rng, Place) -> A;
+type Judge<A, R> = dyn Fn(&Run<A, R>) -> Verdict;
+
 /// The inputs and the model of a probe that takes the tuple `A` and gives `R`.
 #[must_use]
 pub struct Check<A, R> {
@@ -31,8 +34,8 @@ pub struct Check<A, R> {
     /// Whether the first threads get combinations of edge values.
     edges: bool,
     cases: Vec<A>,
-    draw: Box<dyn Fn(&mut Rng, Place) -> A>,
-    judge: Box<dyn Fn(&Run<A, R>) -> Verdict>,
+    draw: Box<Draw<A>>,
+    judge: Box<Judge<A, R>>,
     bound: Option<Bound>,
     /// The size of a block in which the probe must panic, and what it must say.
     refusal: Option<(u32, &'static str)>,
