@@ -1,10 +1,10 @@
 //! The methods of `Float` that are exact, or a few operations in a row. `std` is their model.
 
-use crate::prelude::*;
 use ruddle_device::Float;
 
 on_host! {
     use super::values::between;
+    use crate::prelude::*;
 }
 
 /// Defines the entries for one type, given the suffix of its functions in HIP and the kernels' names.

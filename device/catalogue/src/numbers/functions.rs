@@ -1,12 +1,12 @@
 //! The elementary and special functions of `Float`.
 
-use crate::prelude::*;
 use ruddle_device::Float;
 
 on_host! {
     use libm::Libm;
 
     use super::values::between;
+    use crate::prelude::*;
 
     /// As [`ulp`], and any result that lacks the bits of `libm` is infinitely wrong, unless there
     /// is no true result.

@@ -56,7 +56,8 @@ float! {
     ///
     /// They handle every input, subnormal numbers and huge angles too, and give the same bits on
     /// every GPU and on the host. Where there is no exact instruction, those are the bits of the
-    /// `libm` crate. [`fast`](crate::fast) has the hardware's approximations.
+    /// `libm` crate, except that `acosh` is NaN for every number below 1. A NaN's own bits may vary.
+    /// [`fast`](crate::fast) has the hardware's approximations.
     ///
     /// On the host, `x.sin()` finds `std`'s own method first, whose last bit may differ.
     /// `Float::sin(x)` is always this one.

@@ -98,6 +98,7 @@ pub fn with_shuffles(left: &Operand, right: &Operand, sum: &mut [f32; MOST]) {
         };
         for pair in 0..share() / 2 {
             let right = fetch(right[pair], column);
+            #[expect(clippy::needless_range_loop, reason = "an iterator unrolls too late")]
             for row in 0..share() {
                 sum[row] = dot::f16x2(fetch(left[pair], first_row + row), right, sum[row]);
             }
