@@ -35,7 +35,7 @@ macro_rules! entries {
         $(
             #[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
             #[ruddle_device::kernel]
-            #[allow(unused_braces, unused_imports, unused_unsafe, clippy::let_unit_value)]
+            #[allow(unused_braces, unused_imports, unused_unsafe, clippy::let_unit_value, clippy::unused_unit)]
             unsafe fn $name(
                 $($argument: *mut <$ty as $crate::probe::Argument>::Item,)*
                 results: *mut $output
