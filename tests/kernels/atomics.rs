@@ -2,13 +2,13 @@
 
 use ruddle_device::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use ruddle_device::{
-    Atomic, Integer, Scope, barrier, fence, global_rank, kernel, shared, thread_rank,
+    Atomic, AtomicInteger, Scope, barrier, fence, global_rank, kernel, shared, thread_rank,
 };
 
 const SCOPES: [Scope; 3] = [Scope::Block, Scope::Device, Scope::System];
 
 /// An integer that can be atomic, and summed.
-pub trait Summand: Integer {
+pub trait Summand: AtomicInteger {
     /// The wrapping sum.
     fn plus(self, other: Self) -> Self;
 }
@@ -56,8 +56,7 @@ pub fn fold<T: Summand, const SCOPE: usize>(values: &[T], cells: &[Atomic<T>]) {
 #[kernel(instances(<u32>, <i32>, <u64>, <i64>))]
 pub fn fold_shared<T: Summand>(values: &[T], cells: &[Atomic<T>]) {
     let (array, own, scope) = (shared!([T; CELLS]), thread_rank() as usize, Scope::Block);
-    // SAFETY: `at` checks the bounds, and every access is atomic.
-    let cell = |i| unsafe { Atomic::from_ptr(array.at(i)) };
+    let cell = |i| array.atomic(i);
     if own < CELLS {
         cell(own).store(cells[own].load(Relaxed, scope), Relaxed, scope);
     }
@@ -83,4 +82,43 @@ pub unsafe fn scoped<const SCOPE: usize>(cells: *mut u32) {
     cell(0).store(1, Relaxed, SCOPES[SCOPE]);
     fence(SeqCst, SCOPES[SCOPE]);
     cell(2).fetch_add(cell(1).load(Relaxed, SCOPES[SCOPE]), Relaxed, SCOPES[SCOPE]);
+}
+
+/// How many updates [`every_update()`] makes.
+pub const UPDATES: usize = 4 * 6 + 2 * 6 + 2 * 2;
+
+/// Every update of every type, each acquiring and releasing at one scope, for reading their machine
+/// code.
+///
+/// # Safety
+///
+/// `cells` has an item for each thread.
+#[kernel(instances(<0>, <1>, <2>))]
+pub unsafe fn every_update<const SCOPE: usize>(cells: *mut u64, operand: u32) {
+    macro_rules! each {
+        ($($ty:ty),*: $methods:tt) => { $(each!(@ $ty: $methods);)* };
+        (@ $ty:ty: [$($method:ident $($current:literal)?),*]) => {
+            // SAFETY: the caller vouches for the cell, which is this thread's alone.
+            let cell = unsafe { Atomic::<$ty>::from_ptr(cells.add(thread_rank() as usize).cast()) };
+            $(let _ = cell.$method($($current as $ty,)? operand as $ty, AcqRel, SCOPES[SCOPE]);)*
+        };
+    }
+    each!(u32, u64, f32, f64: [swap, compare_exchange 1_u8, fetch_add, fetch_sub, fetch_min, fetch_max]);
+    each!(u32, u64: [fetch_and, fetch_nand, fetch_or, fetch_xor, fetch_increment, fetch_decrement]);
+    each!(i32, i64: [fetch_min, fetch_max]);
+}
+
+/// A releasing fence, an acquiring load, a releasing store and an acquiring fence at one scope, for
+/// reading their machine code.
+///
+/// # Safety
+///
+/// `cells` has two items for each thread.
+#[kernel(instances(<0>, <1>, <2>))]
+pub unsafe fn one_way<const SCOPE: usize>(cells: *mut u32) {
+    // SAFETY: the caller vouches for the cells.
+    let cell = |i| unsafe { Atomic::from_ptr(cells.add(2 * thread_rank() as usize + i)) };
+    fence(Release, SCOPES[SCOPE]);
+    cell(0).store(cell(1).load(Acquire, SCOPES[SCOPE]), Release, SCOPES[SCOPE]);
+    fence(Acquire, SCOPES[SCOPE]);
 }

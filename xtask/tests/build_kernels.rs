@@ -13,9 +13,9 @@ const SCALE: &str = "
 pub fn scale(input: &[u32], mut output: ruddle_device::Disjoint<u32>) {
     let tile = ruddle_device::shared!([u32; 100]);
     for (i, out) in output.grid_stride() {
-        unsafe { tile.write(i, input[i] * 3) };
+        tile.set(i, input[i] * 3);
         ruddle_device::barrier();
-        *out = unsafe { tile.read(i ^ 1) };
+        *out = tile.get(i ^ 1);
     }
 }
 ";
@@ -145,8 +145,8 @@ fn an_edit_is_built_and_nothing_else_is() {
 fn a_compile_error_reads_as_rustc_wrote_it() {
     let project = Project::new("mistyped", "plain", &SCALE.replace("* 3", "* true"));
     let error = project.run(&["--arch", "gfx942"]).unwrap_err();
-    let quoted = "7 |         unsafe { tile.write(i, input[i] * true) };";
-    has(&error, &["error[E0277]: cannot multiply `u32` by `bool`", "--> lib.rs:7:41", quoted]);
+    let quoted = "7 |         tile.set(i, input[i] * true);";
+    has(&error, &["error[E0277]: cannot multiply `u32` by `bool`", "--> lib.rs:7:30", quoted]);
     has(&error, &["could not compile `mistyped` for amdgcn-amd-amdhsa"]);
 }
 
@@ -159,6 +159,35 @@ fn an_undefined_symbol_is_named_with_its_caller() {
         let error = project.run(&["--arch", target]).unwrap_err();
         has(&error, &[&format!("for {target}: undefined symbol `nowhere` in `scale`")]);
     }
+}
+
+#[test]
+fn an_intrinsic_that_a_target_lacks_is_named_unless_the_kernel_chooses_by_architecture() {
+    let helper = "#[inline(never)] fn chiplet() -> u32 { ruddle_device::amd::xcc_id() }";
+    let source = SCALE.replace("* 3", "* chiplet()") + helper;
+    let project = Project::new("lacking", "plain", &source);
+    for target in ["gfx1100", "ptx"] {
+        let error = project.run(&["--arch", target]).unwrap_err();
+        has(&error, &[&format!("kernel `scale` uses `amd::xcc_id`, which {target} lacks")]);
+    }
+    let choice =
+        "* if ruddle_device::arch() == ruddle_device::Arch::gfx(0x942) { chiplet() } else { 1 }";
+    project.write(&(SCALE.replace("* 3", choice) + helper));
+    project.run(&["--arch", "gfx942,gfx1100,ptx"]).unwrap();
+}
+
+#[test]
+fn arguments_past_the_limit_are_refused() {
+    let source = SCALE.replace("input: &[u32]", "input: [u32; 1021]");
+    let error = Project::new("wordy", "plain", &source).run(&["--arch", "gfx942"]).unwrap_err();
+    has(&error, &["arguments of kernel `scale` have 4104 bytes, and the limit is 4096"]);
+}
+
+#[test]
+fn a_buffer_cannot_outlive_its_launch_behind_an_alias() {
+    let source = SCALE.replace("&[u32]", "Kept") + "type Kept = &'static [u32];";
+    let error = Project::new("keeping", "plain", &source).run(&["--arch", "gfx942"]).unwrap_err();
+    has(&error, &["does not live long enough", "lib.rs:3"]);
 }
 
 #[test]

@@ -4,8 +4,12 @@
 //! undefined marker functions, all named `__ruddle.…`, and this step gives them their meaning.
 
 mod atomics;
+mod description;
+mod globals;
+mod inline;
 mod kernels;
 mod markers;
+mod math;
 mod panics;
 mod symbols;
 
@@ -19,14 +23,20 @@ use crate::{Target, Toolchain, command};
 pub const SOURCE: &[&str] = &[
     include_str!("mod.rs"),
     include_str!("atomics.rs"),
+    include_str!("description.rs"),
+    include_str!("globals.rs"),
+    include_str!("inline.rs"),
     include_str!("kernels.rs"),
     include_str!("markers.rs"),
+    include_str!("math.rs"),
     include_str!("panics.rs"),
     include_str!("symbols.rs"),
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
+    include_str!("../llvm/function.rs"),
     include_str!("../llvm/machine.rs"),
     include_str!("../llvm/module.rs"),
+    include_str!("../llvm/rewrite.rs"),
     include_str!("../llvm/value.rs"),
 ];
 
@@ -47,8 +57,13 @@ pub fn link(
     let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
     let module = context.parse(bitcode)?;
 
-    symbols::keep_only(&module, |name| kernels::is_entry(name) || name == panics::REPORT);
+    math::adapt(&module);
+    symbols::keep_only(&module, |name| {
+        kernels::is_part(name) || globals::is_shared_with_host(name) || panics::is_reporter(name)
+    });
+    panics::keep_messages(&module, target)?;
     machine.run(&module, "globaldce")?;
+    globals::declare(&module);
     markers::define(&module, target)?;
     let kernels = kernels::declare(&module, target)?;
     kernels::retarget(&module, target);
@@ -57,13 +72,13 @@ pub fn link(
 
     panics::merge(&module, &kernels)?;
     machine.run(&module, TIDY)?;
-    panics::drop_unused_record(&module);
+    let globals = globals::publish(&module)?;
     if !target.is_ptx() {
         // Finds the registers and hidden arguments that each kernel can do without.
         machine.run(&module, "amdgpu-attributor")?;
     }
-    symbols::check(&module)?;
-    symbols::normalise(&module, &kernels);
+    symbols::check(&module, &kernels, target)?;
+    symbols::normalise(&module, &kernels, &globals);
     module.verify()?;
     let code = machine.emit(&module)?;
 

@@ -6,8 +6,10 @@
 
 mod api;
 mod disassembler;
+mod function;
 mod machine;
 mod module;
+mod rewrite;
 mod value;
 
 pub use api::Llvm;
