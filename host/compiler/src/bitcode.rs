@@ -83,7 +83,8 @@ pub fn compile(
     cargo.arg("--manifest-path").arg(&krate.manifest);
     cargo.env("CARGO_TARGET_DIR", work).env("CARGO_BUILD_BUILD_DIR", work);
     // With `true` as the linker there is no library, so cargo always runs this last rustc.
-    cargo.args(["--", "-Clinker=true"]).arg(emit);
+    // `linker-plugin-lto` spares it seconds of making machine code that nothing would read.
+    cargo.args(["--", "-Clinker=true", "-Clinker-plugin-lto"]).arg(emit);
     let output = cargo.stderr(Stdio::inherit()).output();
     let output = output.map_err(|cause| command::failure(&cargo, cause))?;
     let library = last_artifact(&output.stdout).filter(|_| output.status.success());
