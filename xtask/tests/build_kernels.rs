@@ -153,7 +153,7 @@ fn a_compile_error_reads_as_rustc_wrote_it() {
 #[test]
 fn an_undefined_symbol_is_named_with_its_caller() {
     let source =
-        SCALE.replace("* 3", "* nowhere()") + "unsafe extern \"C\" { fn nowhere() -> u32; }";
+        SCALE.replace("* 3", "* nowhere()") + "unsafe extern \"C\" { safe fn nowhere() -> u32; }";
     let project = Project::new("undefined", "plain", &source);
     for target in ["gfx942", "ptx"] {
         let error = project.run(&["--arch", target]).unwrap_err();
@@ -187,7 +187,7 @@ fn arguments_past_the_limit_are_refused() {
 fn a_buffer_cannot_outlive_its_launch_behind_an_alias() {
     let source = SCALE.replace("&[u32]", "Kept") + "type Kept = &'static [u32];";
     let error = Project::new("keeping", "plain", &source).run(&["--arch", "gfx942"]).unwrap_err();
-    has(&error, &["does not live long enough", "lib.rs:3"]);
+    has(&error, &["requires that borrow lasts for `'static`", "lib.rs:3"]);
 }
 
 #[test]

@@ -35,7 +35,8 @@ enum Choice {
 impl Runtime {
     /// Opens `hip`, `cuda` or an emulator, and never falls back to another.
     ///
-    /// `emu:gfx1100` and `emu:gfx942` have two devices; `emu:gfx942x4` has four, and 64 is the most.
+    /// `emu:gfx90a`, `emu:gfx942`, `emu:gfx1100` and `emu:gfx1201` have two devices; `emu:gfx942x4`
+    /// has four, and 64 is the most.
     /// The same name gives the same runtime.
     pub fn open(name: &str) -> Result<&'static Self> {
         Ok(Self::named(name)?)

@@ -175,8 +175,8 @@ arithmetic! { HALF_PAIRS: F16x2 = [F16; 2], f64::from, {
     f16x2_mul_add "F16x2::mul_add", "__hfma2";
     f16x2_neg "F16x2::neg", "__hneg2";
     f16x2_abs "F16x2::abs", "__habs2";
-    f16x2_min "F16x2::min", "__hmin2";
-    f16x2_max "F16x2::max", "__hmax2";
+    f16x2_min "F16x2::min", "__hmin, on each half";
+    f16x2_max "F16x2::max", "__hmax, on each half";
 }
 
 arithmetic! { BRAIN: Bf16 = [Bf16; 1], (|sum| f64::from(sum as f32)), {
