@@ -29,7 +29,11 @@ impl Bytes {
         Self { words: vec![0; len.div_ceil(16)], len }
     }
 
-    fn start(&mut self) -> u64 {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn start(&mut self) -> u64 {
         self.words.as_mut_ptr().expose_provenance() as u64
     }
 }
@@ -63,7 +67,7 @@ pub struct Checked {
 
 impl Reach<'_, '_> {
     /// The host address of one lane's access.
-    fn locate(
+    pub fn locate(
         &mut self,
         space: Space,
         address: u64,
@@ -166,7 +170,7 @@ pub struct Data {
 
 impl Data {
     #[inline(always)]
-    fn word(self, index: usize) -> usize {
+    pub fn word(self, index: usize) -> usize {
         self.row + index * self.step
     }
 }

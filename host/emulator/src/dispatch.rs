@@ -2,6 +2,8 @@
 //!
 //! It follows "Initial Kernel Execution State" and the hidden arguments in LLVM's AMDGPU usage guide.
 
+use std::time::Instant;
+
 use ruddle_object::{Descriptor, Kernel, UserRegister};
 
 use crate::access::Bytes;
@@ -15,7 +17,7 @@ use crate::registers::{
     join,
 };
 use crate::wave::{State, Wave};
-use crate::{Cause, Fault, Module, Owner, Processor, scheduler};
+use crate::{Cause, Counters, Fault, Module, Options, Owner, Processor, Site, scheduler, watch};
 
 /// Bytes of an HSA kernel dispatch packet, which is kept in front of the arguments.
 const PACKET_BYTES: usize = 64;
@@ -43,12 +45,33 @@ pub struct Dispatch {
     pub resident_blocks: usize,
 }
 
+/// What came of a launch.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// What stopped it, if anything did.
+    pub outcome: Result<(), Box<Fault>>,
+    /// What checking found that may be no fault.
+    pub warnings: Vec<Fault>,
+    /// What it did, if that was counted.
+    pub counters: Option<Counters>,
+}
+
+impl From<Result<(), Box<Fault>>> for Report {
+    fn from(outcome: Result<(), Box<Fault>>) -> Self {
+        Self { outcome, warnings: Vec::new(), counters: None }
+    }
+}
+
 /// A launch in progress.
 pub struct Launch<'a> {
     pub module: &'a Module,
     pub program: &'a Program,
     pub dispatch: &'a Dispatch,
-    kernel: &'a Kernel,
+    pub options: &'a Options,
+    /// When its time is up, if it has a limit.
+    pub deadline: Option<Instant>,
+    pub kernel: &'a Kernel,
     descriptor: &'a Descriptor,
     entry: usize,
     /// The scalar registers that every wave starts with.
@@ -60,6 +83,8 @@ pub struct Launch<'a> {
 /// A resident block.
 pub struct Block {
     pub index: [u32; 3],
+    /// Its place in the order of the grid.
+    pub rank: u64,
     pub waves: Vec<Wave>,
     pub shared: Bytes,
 }
@@ -67,19 +92,18 @@ pub struct Block {
 impl Module {
     /// Runs the kernel at `index` of [`kernels`](Self::kernels) to its end, on all cores.
     pub fn run(&self, index: usize, dispatch: &Dispatch) -> Result<(), Box<Fault>> {
+        self.run_with(index, dispatch, &Options::default()).outcome
+    }
+
+    /// As [`run`](Self::run). A launch that is checked, weak or counted takes one core.
+    pub fn run_with(&self, index: usize, dispatch: &Dispatch, options: &Options) -> Report {
+        self.launch(index, dispatch, options).unwrap_or_else(|fault| Err(fault).into())
+    }
+
+    fn launch(&self, index: usize, dispatch: &Dispatch, options: &Options) -> Result<Report, Box<Fault>> {
         let (kernel, descriptor) = &self.kernels[index];
-        let program = self.program(descriptor);
-        let failure = |cause| {
-            let (kernel, instruction) = (kernel.name.clone(), "its entry".into());
-            Box::new(Fault {
-                kernel,
-                block: [0; 3],
-                thread: [0; 3],
-                instruction,
-                address: descriptor.entry(),
-                cause,
-            })
-        };
+        let program = self.program(descriptor, options.watches());
+        let failure = |cause| Box::new(Fault::at_entry(&kernel.name, descriptor.entry(), cause));
         let skipped =
             if descriptor.preloaded_words().is_empty() { 0 } else { PRELOAD_PROLOGUE_BYTES };
         let entry =
@@ -97,18 +121,22 @@ impl Module {
         scalars[usize::from(WAVES_IN_BLOCK)] =
             dispatch.block.iter().product::<u32>().div_ceil(descriptor.wave_size());
         let packet = self.memory.insert(packet);
-        let outcome = scheduler::run(&Launch {
+        let launch = Launch {
             module: self,
             program,
             dispatch,
+            options,
+            deadline: options.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
             kernel,
             descriptor,
             entry,
             scalars,
             thread_indices,
-        });
+        };
+        let report =
+            if options.watches() { watch::run(&launch) } else { scheduler::run(&launch).into() };
         self.memory.free(packet);
-        outcome
+        Ok(report)
     }
 }
 
@@ -202,7 +230,7 @@ impl Launch<'_> {
         self.dispatch.grid.iter().fold(1, |all, &count| all.saturating_mul(count.into()))
     }
 
-    fn lanes(&self) -> usize {
+    pub fn lanes(&self) -> usize {
         self.descriptor.wave_size() as usize
     }
 
@@ -221,14 +249,14 @@ impl Launch<'_> {
         };
         let shared = self.kernel.shared_bytes as usize + self.dispatch.shared_bytes as usize;
         let waves = (0..self.thread_indices.len() / halves).map(wave).collect();
-        Block { index: [0; 3], waves, shared: Bytes::new(shared.next_multiple_of(4)) }
+        Block { index: [0; 3], rank: 0, waves, shared: Bytes::new(shared.next_multiple_of(4)) }
     }
 
     /// As on a GPU, shared memory and the other registers keep what the last block left.
     pub fn start(&self, block: &mut Block, rank: u64) {
         let (lanes, halves) = (self.lanes(), self.lanes() / LANES);
         let threads = self.dispatch.block.iter().product::<u32>() as usize;
-        block.index = position(rank, self.dispatch.grid);
+        (block.index, block.rank) = (position(rank, self.dispatch.grid), rank);
         let enabled = block
             .index
             .iter()
@@ -263,16 +291,14 @@ impl Launch<'_> {
         wave: usize,
         LaneFault { lane, cause }: LaneFault,
     ) -> Box<Fault> {
-        let (instruction, address) =
-            self.module.instruction(self.program.operations[block.waves[wave].next].word);
-        let thread = position((wave * self.lanes()) as u64 + u64::from(lane), self.dispatch.block);
-        Box::new(Fault {
-            kernel: self.kernel.name.clone(),
-            block: block.index,
-            thread,
-            instruction,
-            address,
-            cause,
-        })
+        let word = self.program.operations[block.waves[wave].next].word;
+        let site = self.site(word, block.rank, wave * self.lanes() + lane as usize);
+        Box::new(Fault { kernel: self.kernel.name.clone(), site, cause })
+    }
+
+    /// The instruction at a word of the code, in the block and the thread of these ranks.
+    pub fn site(&self, word: u32, block: u64, thread: usize) -> Site {
+        let Dispatch { grid, block: size, .. } = *self.dispatch;
+        self.module.site(word, position(block, grid), position(thread as u64, size))
     }
 }

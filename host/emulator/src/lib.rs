@@ -7,6 +7,7 @@
 //!
 //! An instruction passes through three stages. `decode` splits its bits into fields, `isa` holds
 //! what each mnemonic means, and `lower` joins the two into operations on rows of 32 lanes.
+//! `watch` runs a second lowering, in which checking, weak ordering and counters see each step.
 
 #![doc(hidden)]
 
@@ -20,16 +21,22 @@ mod lanes;
 mod lower;
 mod memory;
 mod module;
+mod options;
 mod processor;
 mod program;
 mod registers;
 mod scheduler;
+mod standing;
+mod watch;
 mod wave;
 
-pub use dispatch::Dispatch;
-pub use fault::{Cause, Fault};
+pub use dispatch::{Dispatch, Report};
+pub use fault::{Cause, Fault, Site};
 pub use inspection::Inspection;
 pub use memory::{Memory, Owner};
 pub use module::{LoadError, Module};
+pub use options::{BadOptions, Options};
 pub use processor::Processor;
+pub use standing::{Activity, Standing};
+pub use watch::Counters;
 pub use wave::WALL_CLOCK_KHZ;

@@ -7,7 +7,7 @@ use ruddle_object::{CodeObject, Descriptor, Kernel, TargetId};
 use crate::decode::decode;
 use crate::memory::Allocation;
 use crate::program::Program;
-use crate::{Memory, Owner, Processor};
+use crate::{Memory, Owner, Processor, Site};
 
 /// The most memory that a code object may ask for, and the most scratch for a thread.
 const MAX_IMAGE_BYTES: u64 = 1 << 32;
@@ -37,8 +37,8 @@ pub struct Module {
     code: Vec<u32>,
     /// The address of `code` in the code object.
     code_address: u64,
-    /// For waves of 32 and of 64, which keep denormals or flush them.
-    programs: [[OnceLock<Program>; 2]; 2],
+    /// For waves of 32 and of 64, which keep denormals or flush them, and are watched or not.
+    programs: [[[OnceLock<Program>; 2]; 2]; 2],
 }
 
 impl Module {
@@ -91,12 +91,18 @@ impl Module {
         self.symbols.iter().find(|(known, _)| known == name).map(|&(_, address)| address)
     }
 
-    pub(crate) fn program(&self, descriptor: &Descriptor) -> &Program {
+    pub(crate) fn program(&self, descriptor: &Descriptor, watched: bool) -> &Program {
         let (lanes, flushing) =
             (descriptor.wave_size() as usize, descriptor.float_mode() >> 4 != 15);
         let base = self.base + self.code_address;
-        let lower = || Program::new(self.processor, lanes, flushing, &self.code, base);
-        self.programs[lanes / 64][usize::from(flushing)].get_or_init(lower)
+        let lower = || Program::new(self.processor, lanes, flushing, watched, &self.code, base);
+        self.programs[lanes / 64][usize::from(flushing)][usize::from(watched)].get_or_init(lower)
+    }
+
+    /// The instruction at a word of the code, as one thread of a launch runs it.
+    pub(crate) fn site(&self, word: u32, block: [u32; 3], thread: [u32; 3]) -> Site {
+        let (instruction, address) = self.instruction(word);
+        Site { block, thread, instruction, address }
     }
 
     /// The mnemonic and address of the instruction at a word of the code.

@@ -9,6 +9,7 @@ use crate::fault::{Cause, Outcome};
 use crate::lanes::Step;
 use crate::lower::Lowering;
 use crate::registers::{Registers, Scalar};
+use crate::watch::{Event, Note};
 
 pub type Transfer = Box<dyn Fn(&mut Registers, &mut Reach) -> Outcome + Send + Sync>;
 
@@ -24,6 +25,8 @@ pub struct Operation {
 pub enum Action {
     Compute(Step),
     Transfer(Transfer),
+    /// Only in a watched program.
+    Watch(Box<Event>),
     /// Goes to a word of the code, if whether `test` is zero equals `zero`.
     Branch {
         test: Scalar,
@@ -40,6 +43,8 @@ pub enum Action {
 
 pub struct Program {
     pub operations: Vec<Operation>,
+    /// In a watched program, one for each instruction, in order.
+    pub notes: Vec<Note>,
     /// For each word at which an instruction begins, its first operation.
     starts: Vec<Option<u32>>,
     /// The address of the first word.
@@ -52,6 +57,7 @@ impl Program {
         processor: Processor,
         lanes: usize,
         flushing: bool,
+        watched: bool,
         code: &[u32],
         base: u64,
     ) -> Self {
@@ -61,12 +67,19 @@ impl Program {
         let sets_mode = |name: &str| name == "s_denorm_mode" || name.starts_with("s_setreg");
         let flushing = flushing || instructions().any(|(_, it)| it.name.is_some_and(sets_mode));
         let mut lowering = Lowering::new(processor, lanes, flushing, base);
-        let mut starts = vec![None; code.len()];
+        lowering.watched = watched;
+        let (mut starts, mut notes) = (vec![None; code.len()], Vec::new());
         for (word, instruction) in instructions() {
             starts[word] = Some(lowering.len() as u32);
+            if watched {
+                lowering.announce(word, notes.len());
+            }
             lowering.instruction(word, &instruction);
+            if watched {
+                notes.push(Note::new(processor, code, word, &instruction, &lowering));
+            }
         }
-        Self { operations: lowering.finish(), starts, base }
+        Self { operations: lowering.finish(), notes, starts, base }
     }
 
     pub fn at_word(&self, word: i64) -> Option<usize> {

@@ -10,10 +10,13 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{LazyLock, OnceLock};
 use std::thread;
 
+use parking_lot::Mutex;
+
 use crate::Fault;
 use crate::dispatch::{Block, Launch};
 use crate::memory::View;
-use crate::wave::State;
+use crate::standing::Stuck;
+use crate::wave::{State, Unwatched};
 
 /// How many barriers a block may pass before the others get a turn.
 const SLICE: usize = 256;
@@ -27,10 +30,12 @@ struct Grid<'a> {
     /// How many more blocks the device has room for, beyond one for each worker.
     room: AtomicUsize,
     fault: OnceLock<Box<Fault>>,
+    /// The waves that were left when the time was up.
+    stuck: Mutex<Vec<Stuck>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Turn {
+pub enum Turn {
     Ended,
     Busy,
     Waiting,
@@ -38,7 +43,7 @@ enum Turn {
 
 pub fn run(launch: &Launch) -> Result<(), Box<Fault>> {
     let room = launch.dispatch.resident_blocks.into();
-    let grid = Grid { launch, next_block: 0.into(), room, fault: OnceLock::new() };
+    let grid = Grid { launch, next_block: 0.into(), room, fault: OnceLock::new(), stuck: Mutex::default() };
     let work = || {
         if let Err(fault) = grid.work() {
             grid.fault.get_or_init(|| fault);
@@ -51,7 +56,7 @@ pub fn run(launch: &Launch) -> Result<(), Box<Fault>> {
         }
         work();
     });
-    grid.fault.into_inner().map_or(Ok(()), Err)
+    grid.fault.into_inner().or_else(|| launch.overdue(grid.stuck.into_inner())).map_or(Ok(()), Err)
 }
 
 impl Grid<'_> {
@@ -60,7 +65,12 @@ impl Grid<'_> {
         let mut resident: Vec<_> = self.admit(self.launch.room()).into_iter().collect();
         while !resident.is_empty() && self.fault.get().is_none() {
             let (mut ended, mut waiting, mut index) = (0, 0, 0);
-            while let Some(block) = resident.get_mut(index) {
+            while index < resident.len() {
+                if self.launch.is_overdue() {
+                    self.stuck.lock().extend(self.launch.stuck(&resident));
+                    return Ok(());
+                }
+                let block = &mut resident[index];
                 let turn = self.turn(block, &mut view)?;
                 ended += usize::from(turn == Turn::Ended);
                 waiting += usize::from(turn == Turn::Waiting);
@@ -103,7 +113,7 @@ impl Grid<'_> {
             for index in 0..block.waves.len() {
                 let wave = &mut block.waves[index];
                 if matches!(wave.state, State::Ready | State::Sleeping) {
-                    let outcome = wave.run(self.launch.program, view, &mut block.shared);
+                    let outcome = wave.run(self.launch.program, view, &mut block.shared, &mut Unwatched);
                     outcome.map_err(|fault| self.launch.fault(block, index, *fault))?;
                 }
             }

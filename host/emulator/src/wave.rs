@@ -8,6 +8,7 @@ use crate::fault::{Cause, LaneFault, Outcome};
 use crate::memory::View;
 use crate::program::{Action, Program};
 use crate::registers::{EXEC, Registers, Row};
+use crate::watch::Event;
 
 /// The rate of the constant clock, as on AMD's processors.
 pub const WALL_CLOCK_KHZ: u32 = 100_000;
@@ -29,6 +30,21 @@ pub enum State {
     Ended,
 }
 
+/// Takes the [`Event`]s of a watched program.
+pub trait Watcher {
+    /// Returns whether the wave goes on. If not, it meets the event again when it is next run.
+    fn event(&mut self, event: &Event, registers: &mut Registers, reach: &mut Reach) -> Outcome<bool>;
+}
+
+/// For a program that has no events.
+pub struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn event(&mut self, _: &Event, _: &mut Registers, _: &mut Reach) -> Outcome<bool> {
+        unreachable!("only a watched lowering has events")
+    }
+}
+
 pub struct Wave {
     pub registers: Registers,
     pub scratch: Bytes,
@@ -39,7 +55,7 @@ pub struct Wave {
 }
 
 impl Wave {
-    pub fn run(&mut self, program: &Program, view: &mut View, shared: &mut Bytes) -> Outcome {
+    pub fn run(&mut self, program: &Program, view: &mut View, shared: &mut Bytes, watcher: &mut impl Watcher) -> Outcome {
         let Self { registers, scratch, lanes, next, state } = self;
         let mut reach = Reach { view, shared, scratch, lanes: *lanes };
         let mut jumps = 0;
@@ -56,6 +72,12 @@ impl Wave {
                 }
                 Action::Transfer(transfer) => {
                     transfer(registers, &mut reach)?;
+                    Some(*next + 1)
+                }
+                Action::Watch(event) => {
+                    if !watcher.event(event, registers, &mut reach)? {
+                        break State::Ready;
+                    }
                     Some(*next + 1)
                 }
                 Action::Branch { test, zero, .. } if (test.read(registers) == 0) != *zero => {

@@ -120,6 +120,12 @@ impl From<ruddle_object::Error> for Failure {
     }
 }
 
+impl From<ruddle_emu::BadOptions> for Failure {
+    fn from(cause: ruddle_emu::BadOptions) -> Self {
+        Self::new(Code::InvalidValue, cause.to_string())
+    }
+}
+
 impl Failure {
     pub(crate) fn new(code: Code, message: String) -> Self {
         Self { code, message, detail: None }

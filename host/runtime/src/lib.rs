@@ -20,11 +20,13 @@
 //! | Variable | Meaning |
 //! |---|---|
 //! | `RUDDLE_DEVICE` | What [`Runtime::open_default`] opens: `hip`, `cuda`, `emu:gfx1100`, `emu:gfx942x4` |
+//! | `RUDDLE_CHECK`, `RUDDLE_WEAK`, `RUDDLE_TIME_LIMIT` | The emulator's [`Emulation`] |
 //! | `RUDDLE_HIP_LIBRARY` | The path of libamdhip64, if it is not under `$ROCM_PATH`, on the loader's path or in `/opt/rocm` |
 
 mod capture;
 mod code;
 mod device;
+mod emulation;
 mod error;
 mod event;
 mod graph;
@@ -49,5 +51,6 @@ pub use kernel::{Argument, Embedded, Entry, Global, Kernel, Launch, Module, RawP
 pub use memory::{Buffer, HostBuffer, HostMut, HostRef, OnDevice, OnHost, Rows, Slice, SliceMut};
 pub use properties::Properties;
 pub use ruddle_device::Dim3;
+pub use ruddle_emu::Options as Emulation;
 pub use runtime::Runtime;
 pub use stream::Stream;

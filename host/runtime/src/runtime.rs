@@ -10,16 +10,19 @@ use crate::device::Resident;
 use crate::error::{Failure, refuse};
 use crate::order::State;
 use crate::raw::{Answer, Backend, Cuda, Emulator, Hip};
-use crate::{Code, Device, Result};
+use crate::{Code, Device, Emulation, Result};
 
 const DEVICE_VARIABLE: &str = "RUDDLE_DEVICE";
 const FALLBACK: &str = "emu:gfx1100";
+const ONLY_EMULATED: &str = "only an emulator has checking (RUDDLE_CHECK), weak ordering \
+                             (RUDDLE_WEAK), a time limit (RUDDLE_TIME_LIMIT) and counters";
 const DEFAULT_EMULATED: usize = 2;
 const MAX_EMULATED: usize = 64;
 
 /// A backend and its devices. Once opened it stays open, as a GPU driver does.
 pub struct Runtime {
     choice: Choice,
+    emulation: Emulation,
     pub(crate) backend: Box<dyn Backend>,
     pub(crate) devices: Vec<Resident>,
     pub(crate) state: Mutex<State>,
@@ -36,19 +39,34 @@ impl Runtime {
     /// Opens `hip`, `cuda` or an emulator, and never falls back to another.
     ///
     /// `emu:gfx1100` and `emu:gfx942` have two devices; `emu:gfx942x4` has four, and 64 is the most.
-    /// The same name gives the same runtime.
+    /// The same name gives the same runtime. An emulator takes its [`Emulation`] from the variables,
+    /// and a GPU is refused if they ask for any.
     pub fn open(name: &str) -> Result<&'static Self> {
-        Ok(Self::named(name)?)
+        Ok(Self::named(name, Emulation::from_env().map_err(Failure::from)?)?)
+    }
+
+    /// As [`open`](Self::open), with `emulation` in place of what the variables ask for. Each
+    /// emulation gives a runtime of its own.
+    pub fn open_with(name: &str, emulation: Emulation) -> Result<&'static Self> {
+        emulation.validate().map_err(Failure::from)?;
+        Ok(Self::named(name, emulation)?)
+    }
+
+    /// What it does besides running kernels. A GPU has the default.
+    pub fn emulation(&self) -> Emulation {
+        self.emulation
     }
 
     /// Opens what `RUDDLE_DEVICE` names. If that is unset, it opens the first of `hip`, `cuda` and
-    /// `emu:gfx1100` that has a device, and says once on stderr why it took the emulator.
+    /// `emu:gfx1100` that has a device, and says once on stderr why it took the emulator. If the
+    /// variables ask for an [`Emulation`], it passes over the GPUs.
     pub fn open_default() -> Result<&'static Self> {
         static FOUND: OnceLock<Answer<&Runtime>> = OnceLock::new();
+        let emulation = Emulation::from_env().map_err(Failure::from)?;
         match env::var_os(DEVICE_VARIABLE).filter(|name| !name.is_empty()) {
-            Some(name) => Self::named(&name.to_string_lossy())
+            Some(name) => Self::named(&name.to_string_lossy(), emulation)
                 .map_err(|cause| Failure::new(cause.code, format!("{DEVICE_VARIABLE}: {cause}"))),
-            None => FOUND.get_or_init(Self::first_with_a_device).clone(),
+            None => FOUND.get_or_init(|| Self::first_with_a_device(emulation)).clone(),
         }
         .map_err(Into::into)
     }
@@ -75,31 +93,38 @@ impl Runtime {
         Ok(())
     }
 
-    fn first_with_a_device() -> Answer<&'static Self> {
-        Self::named("hip").or_else(|hip| {
-            Self::named("cuda").or_else(|cuda| {
+    fn first_with_a_device(emulation: Emulation) -> Answer<&'static Self> {
+        if emulation != Emulation::default() {
+            eprintln!("ruddle: kernels run on {FALLBACK}, because {ONLY_EMULATED}");
+            return Self::named(FALLBACK, emulation);
+        }
+        Self::named("hip", emulation).or_else(|hip| {
+            Self::named("cuda", emulation).or_else(|cuda| {
                 eprintln!(
                     "ruddle: no GPU, so kernels run on {FALLBACK} (hip: {hip}; cuda: {cuda})"
                 );
-                Self::named(FALLBACK)
+                Self::named(FALLBACK, emulation)
             })
         })
     }
 
-    fn named(name: &str) -> Answer<&'static Self> {
+    fn named(name: &str, emulation: Emulation) -> Answer<&'static Self> {
         static OPEN: Mutex<Vec<&Runtime>> = Mutex::new(Vec::new());
         let (choice, mut open) = (Choice::parse(name.trim())?, OPEN.lock());
-        if let Some(runtime) = open.iter().find(|runtime| runtime.choice == choice) {
+        if let Some(runtime) = open.iter().find(|it| (it.choice, it.emulation) == (choice, emulation)) {
             return Ok(runtime);
         }
         let backend: Box<dyn Backend> = match choice {
+            Choice::Hip | Choice::Cuda if emulation != Emulation::default() => {
+                refuse!(NotSupported, "{name} is a GPU, and {ONLY_EMULATED}")
+            }
             Choice::Hip => Box::new(Hip::open()?),
             Choice::Cuda => Box::new(Cuda::open()?),
-            Choice::Emulator(processor, devices) => Box::new(Emulator::new(processor, devices)),
+            Choice::Emulator(processor, devices) => Box::new(Emulator::new(processor, devices, emulation)),
         };
         let devices = backend.devices()?.into_iter().map(Resident::new).collect();
         let runtime =
-            Box::leak(Box::new(Self { choice, backend, devices, state: Mutex::default() }));
+            Box::leak(Box::new(Self { choice, emulation, backend, devices, state: Mutex::default() }));
         open.push(runtime);
         Ok(runtime)
     }

@@ -1,6 +1,6 @@
 //! Loads, stores and atomics, and those of them that take a whole address.
 
-use super::{Lowered, Lowering, OPCODE, OPERAND, Place, vgpr};
+use super::{Lowered, Lowering, OPCODE, OPERAND, Place, TEMPORARIES, vgpr};
 use crate::Processor;
 use crate::access::{self, Addressing, Data, Reach};
 use crate::decode::{Flat, Part, Space};
@@ -9,6 +9,7 @@ use crate::isa::memory::{Access, Shape, Update, meaning};
 use crate::lanes::{Lane, Type, lanes};
 use crate::program::Action;
 use crate::registers::{LANES, Registers, Scalar};
+use crate::watch::{Event, Request, Verb};
 use crate::wave::uniform;
 
 /// The parts of an address.
@@ -36,7 +37,7 @@ fn mover(bytes: usize) -> Lowered<[Move; 2]> {
 }
 
 impl Lowering {
-    pub(super) fn access(&self, name: &str) -> Lowered<Access> {
+    pub fn access(&self, name: &str) -> Lowered<Access> {
         let name = name.replace("_addtid", "").replace("_lds_", "_");
         let (space, rest) = name.split_once('_').ok_or(OPCODE)?;
         meaning(rest, self.processor == Processor::Gfx90a && space != "ds").ok_or(OPCODE)
@@ -58,6 +59,10 @@ impl Lowering {
             ("s_memrealtime", _) => self.wall_clock(dst, 2),
             (_, Ok(Access::Load(shape))) => {
                 let base = self.scalar_source(base, Type::U64)?;
+                if self.watched {
+                    let bytes = shape.bytes;
+                    self.watch(Event::ScalarLoad { parts: [base, further], offset, bytes });
+                }
                 self.push(Action::Transfer(Box::new(move |registers, reach| {
                     let address = base.read(registers).wrapping_add(within(registers));
                     access::load_scalars(registers, reach.view, address, shape, dst)
@@ -138,13 +143,26 @@ impl Lowering {
         Data { row: self.index(place, bytes.div_ceil(4), half).into(), step: self.halves.into() }
     }
 
-    fn transfer(&mut self, mover: Move, address: Address, place: Place, bytes: usize) {
+    /// `result` is where a load or an atomic leaves what it has read.
+    fn request(&mut self, at: Addressing, verb: Verb, bytes: usize, result: Option<Place>) {
+        let is_real = |place| matches!(place, Place::Register(it) if it >= TEMPORARIES as u16);
+        self.watch(Event::Access(Request { at, verb, bytes, deferrable: result.is_none_or(is_real) }));
+    }
+
+    fn transfer(&mut self, stores: bool, address: Address, place: Place, bytes: usize) -> Lowered {
+        let mover = mover(bytes)?[usize::from(stores)];
         for half in 0..self.halves {
             let (at, data) = (self.addressing(address, half), self.data(place, bytes, half));
+            if self.watched {
+                let verb = if stores { Verb::Store { from: data } } else { Verb::Load { to: data } };
+                self.request(at, verb, bytes, (!stores).then_some(place));
+                continue;
+            }
             self.push(Action::Transfer(Box::new(move |registers, reach| {
                 mover(registers, reach, &at, data)
             })));
         }
+        Ok(())
     }
 
     pub(super) fn load(
@@ -153,13 +171,11 @@ impl Lowering {
         shape @ Shape { bytes, signed, half, .. }: Shape,
         dst: Place,
     ) -> Lowered {
-        let [load, _] = mover(bytes)?;
         if bytes > 2 || (!signed && half.is_none()) {
-            self.transfer(load, address, dst, bytes);
-            return Ok(());
+            return self.transfer(false, address, dst, bytes);
         }
         let loaded = Place::Register(self.temporary(1));
-        self.transfer(load, address, loaded, bytes);
+        self.transfer(false, address, loaded, bytes)?;
         self.extend(loaded, shape, dst);
         Ok(())
     }
@@ -185,10 +201,8 @@ impl Lowering {
         Shape { bytes, half, .. }: Shape,
         data: Place,
     ) -> Lowered {
-        let [_, store] = mover(bytes)?;
         let data = if half == Some(true) { self.extract(data, Part::half(true)) } else { data };
-        self.transfer(store, address, data, bytes);
-        Ok(())
+        self.transfer(true, address, data, bytes)
     }
 
     pub(super) fn atomic(
@@ -196,13 +210,17 @@ impl Lowering {
         address: Address,
         update: Update,
         [first, second]: [Place; 2],
-        old: Option<Place>,
+        result: Option<Place>,
     ) {
         for half in 0..self.halves {
             let at = self.addressing(address, half);
             let operands = [first, if update.binary { second } else { first }];
             let operands = operands.map(|place| self.data(place, update.bytes, half));
-            let old = old.map(|place| self.data(place, update.bytes, half));
+            let old = result.map(|place| self.data(place, update.bytes, half));
+            if self.watched {
+                self.request(at, Verb::Atomic { update, operands, old }, update.bytes, result);
+                continue;
+            }
             self.push(Action::Transfer(Box::new(move |registers, reach| {
                 access::atomic(registers, reach, &at, update, operands, old)
             })));

@@ -24,6 +24,7 @@ use crate::decode::{Form, Instruction};
 use crate::lanes::{Meaning, Places, Type, lanes};
 use crate::program::{Action, Operation};
 use crate::registers::{DISCARD, EXEC, LANES, Registers};
+use crate::watch::Event;
 use crate::{Cause, Processor};
 
 /// Registers of the emulator's own, numbered before v0: as many as any instruction needs.
@@ -72,6 +73,9 @@ pub struct Lowering {
     relative: u16,
     /// Whether the mode may ask for denormals to be flushed. If not, that costs nothing.
     flushing: bool,
+    /// Whether accesses become [`Event`]s. The operations of each instruction then stay apart from
+    /// those of the next, and leave their results in the registers that it names.
+    pub watched: bool,
 
     // Of the instruction in hand:
     word: usize,
@@ -84,6 +88,8 @@ pub struct Lowering {
     /// The registers that it has been found to use, as in [`Inspection`](crate::Inspection).
     pub vectors: Vec<Range<u16>>,
     pub scalars: Cell<u128>,
+    /// Every scalar register that it reads as an operand.
+    pub scalar_reads: Cell<u128>,
 }
 
 impl Lowering {
@@ -96,9 +102,11 @@ impl Lowering {
             operations,
             relative: 0,
             flushing,
+            watched: false,
             exec: EXEC,
             vectors: Vec::new(),
             scalars: Cell::new(0),
+            scalar_reads: Cell::new(0),
             word: 0,
             next_word: 0,
             literal: 0,
@@ -111,12 +119,23 @@ impl Lowering {
         self.operations.len()
     }
 
+    /// Tells the watcher that the instruction at `word`, which has note number `note`, comes next.
+    pub fn announce(&mut self, word: usize, note: usize) {
+        (self.word, self.rows) = (word, 0);
+        self.watch(Event::Instruction(note as u32));
+    }
+
+    fn watch(&mut self, event: Event) {
+        self.push(Action::Watch(Box::new(event)));
+    }
+
     pub fn instruction(&mut self, word: usize, instruction: &Instruction) {
         (self.word, self.next_word, self.literal) =
             (word, word + instruction.words, instruction.literal);
         (self.temporaries, self.rows, self.exec) = (0, 0, EXEC);
         self.vectors.clear();
         self.scalars.set(0);
+        self.scalar_reads.set(0);
         let first = self.len();
         if let Err(lacking) =
             instruction.name.ok_or(OPCODE).and_then(|name| self.form(name, instruction.form))

@@ -38,6 +38,7 @@ impl Lowering {
             _ if ty == Type::Nothing || self.is_null(code) => 0,
             0..ZERO => {
                 let register = self.scalar_register(code);
+                self.scalar_reads.update(|read| read | if wide { 3 } else { 1 } << register);
                 return Ok(if wide { Scalar::Pair(register) } else { Scalar::Word(register) });
             }
             ZERO..=192 => (code - ZERO).into(),

@@ -145,6 +145,10 @@ pub trait Backend: Send + Sync {
     unsafe fn take_fault(&self, _stream: Handle) -> Option<Failure> {
         None
     }
+    /// Gives weak ordering the seed for the next launch that is queued.
+    unsafe fn reseed(&self, _stream: Handle, _seed: u64) -> Answer {
+        Ok(())
+    }
     unsafe fn record(&self, stream: Handle, event: Handle) -> Answer;
     unsafe fn wait(&self, stream: Handle, event: Handle) -> Answer;
     unsafe fn synchronize_event(&self, event: Handle) -> Answer;

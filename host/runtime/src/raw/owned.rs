@@ -94,6 +94,10 @@ impl Stream {
         call!(self.0, take_fault())
     }
 
+    pub fn reseed(&self, seed: u64) -> Answer {
+        call!(self.0, reseed(seed))
+    }
+
     pub fn record(&self, event: &Event) -> Answer {
         call!(self.0, record(event.0.beside(&self.0)))
     }

@@ -7,11 +7,11 @@ mod stream;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
-use ruddle_emu::{Dispatch, Memory, Owner, Processor};
+use ruddle_emu::{Dispatch, Memory, Options, Owner, Processor};
 use ruddle_object::Kernel;
 
 use self::model::Model;
-use self::queue::{Signal, Work};
+use self::queue::{Signal, Task, Work};
 use self::stream::{Event, Graph, Stream};
 use super::not_found;
 use super::{Answer, Backend, Failure, Handle, Object, Pattern, Shape, Signature, Space, Transfer};
@@ -21,6 +21,7 @@ use crate::{Code, Properties};
 pub struct Emulator {
     model: Model,
     devices: usize,
+    options: Options,
     memory: Arc<Memory>,
 }
 
@@ -37,8 +38,8 @@ struct Module {
 }
 
 impl Emulator {
-    pub fn new(processor: Processor, devices: usize) -> Self {
-        Self { model: Model::of(processor), devices, memory: Arc::default() }
+    pub fn new(processor: Processor, devices: usize, options: Options) -> Self {
+        Self { model: Model::of(processor), devices, options, memory: Arc::default() }
     }
 }
 
@@ -100,7 +101,7 @@ impl Backend for Emulator {
     }
 
     fn create_stream(&self, device: usize) -> Answer<Handle> {
-        boxed(device, Mutex::<Stream>::default())
+        boxed(device, Mutex::new(Stream::new(self.options)))
     }
 
     fn create_event(&self, device: usize, _timed: bool) -> Answer<Handle> {
@@ -143,6 +144,10 @@ impl Backend for Emulator {
 
     unsafe fn take_fault(&self, stream: Handle) -> Option<Failure> {
         locked(stream).queue.take_fault()
+    }
+
+    unsafe fn reseed(&self, stream: Handle, seed: u64) -> Answer {
+        locked(stream).queue.push(Task::Reseed(seed))
     }
 
     unsafe fn record(&self, stream: Handle, event: Handle) -> Answer {

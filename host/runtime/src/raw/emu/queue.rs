@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use ruddle_emu::{Cause, Dispatch, Fault, Module};
+use ruddle_emu::{Cause, Dispatch, Fault, Module, Options};
 
 use crate::error::refuse;
 use crate::raw::{Answer, Failure, Pattern, Transfer};
@@ -28,7 +28,7 @@ pub enum Work {
 }
 
 impl Work {
-    fn run(&self) -> Answer {
+    fn run(&self, progress: &Progress) -> Answer {
         // SAFETY: whoever queued a copy or a fill vouched for its memory until it has run.
         unsafe {
             match *self {
@@ -42,9 +42,9 @@ impl Work {
                     std::slice::from_raw_parts_mut(pointer(to), count).fill(word);
                 }
                 Self::Launch { ref module, kernel, ref dispatch } => {
-                    module.run(kernel, dispatch).map_err(|fault| failure(*fault))?;
+                    progress.launch(module, kernel, dispatch)?;
                 }
-                Self::Sequence(ref steps) => steps.iter().try_for_each(Self::run)?,
+                Self::Sequence(ref steps) => steps.iter().try_for_each(|step| step.run(progress))?,
             }
         }
         Ok(())
@@ -55,31 +55,38 @@ fn failure(fault: Fault) -> Failure {
     let bad_address = matches!(fault.cause, Cause::BadAddress { .. });
     let code = if bad_address { Code::IllegalAddress } else { Code::LaunchFailure };
     let failure = Failure::new(code, fault.to_string());
-    let thread = Thread { kernel: fault.kernel, block: fault.block, index: fault.thread };
-    failure.with(Detail::Fault { thread, instruction: fault.instruction })
+    let thread = Thread { kernel: fault.kernel, block: fault.site.block, index: fault.site.thread };
+    failure.with(Detail::Fault { thread, instruction: fault.site.instruction })
 }
 
 pub enum Task {
     Run(Work),
     Wait(Signal),
     Set(Signal),
+    Reseed(u64),
 }
 
 #[derive(Default)]
 struct Progress {
     pending: AtomicUsize,
+    /// Those of the next launch.
+    options: Mutex<Options>,
     /// The first fault since it was last taken.
     fault: Mutex<Option<Failure>>,
 }
 
 /// Runs tasks in order. Its thread starts with the first task and ends after the last.
-#[derive(Default)]
 pub struct Queue {
     tasks: Option<mpsc::Sender<Task>>,
     progress: Arc<Progress>,
 }
 
 impl Queue {
+    pub fn new(options: Options) -> Self {
+        let progress = Progress { options: options.into(), ..Progress::default() };
+        Self { tasks: None, progress: Arc::new(progress) }
+    }
+
     pub fn push(&mut self, task: Task) -> Answer {
         let tasks = match &mut self.tasks {
             Some(tasks) => tasks,
@@ -119,19 +126,28 @@ fn start(progress: Arc<Progress>) -> Answer<mpsc::Sender<Task>> {
 }
 
 impl Progress {
+    fn launch(&self, module: &Module, kernel: usize, dispatch: &Dispatch) -> Answer {
+        let options = *self.options.lock();
+        if let Some(seed) = options.weak {
+            self.options.lock().weak = Some(seed.wrapping_add(1));
+        }
+        module.run_with(kernel, dispatch, &options).outcome.map_err(|fault| failure(*fault))
+    }
+
     fn serve(&self, task: Task) {
         match &task {
             Task::Run(work) => {
                 // If this thread died, whoever waits for the stream would hang.
                 let bug = |_| refuse!(LaunchFailure, "the emulator panicked; please report this");
                 if let Err(fault) =
-                    catch_unwind(AssertUnwindSafe(|| work.run())).unwrap_or_else(bug)
+                    catch_unwind(AssertUnwindSafe(|| work.run(self))).unwrap_or_else(bug)
                 {
                     self.fault.lock().get_or_insert(fault);
                 }
             }
             Task::Wait(signal) => _ = signal.wait(),
             Task::Set(_) => {}
+            Task::Reseed(seed) => self.options.lock().weak = Some(*seed),
         }
         // Counted first, so that a stream is idle by the time that its last signal is seen.
         self.pending.fetch_sub(1, Release);

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
+use ruddle_emu::Options;
 
 use super::queue::{Queue, Signal, Task, Work};
 use crate::error::refuse;
@@ -67,13 +68,16 @@ pub enum Event {
     Captured(Frontier),
 }
 
-#[derive(Default)]
 pub struct Stream {
     pub queue: Queue,
     frontier: Option<Frontier>,
 }
 
 impl Stream {
+    pub fn new(options: Options) -> Self {
+        Self { queue: Queue::new(options), frontier: None }
+    }
+
     /// Its place in an open capture.
     fn frontier(&mut self) -> Option<&mut Frontier> {
         self.frontier.take_if(|frontier| frontier.capture.nodes.lock().is_none());

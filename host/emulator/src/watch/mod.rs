@@ -1,0 +1,173 @@
+//! Launches in which every instruction and access is seen: for checking, weak ordering and counters.
+//!
+//! Such a launch runs a second lowering of its module, which has [`Event`]s, so the fast one pays
+//! nothing. It takes one thread of the host, and so does the same each time. A scheduling loop
+//! chooses the waves that [`Watched`] runs, and a [`Model`] moves their data.
+
+mod access;
+mod counters;
+mod in_order;
+mod note;
+
+pub use access::{Access, Request, Verb};
+pub use counters::Counters;
+pub use note::{CacheBits, Class, Counter, Kind, NO_WAIT, Note};
+
+use crate::access::Reach;
+use crate::dispatch::{Block, Launch};
+use crate::fault::Outcome;
+use crate::memory::View;
+use crate::registers::{Registers, Scalar};
+pub use crate::scheduler::Turn;
+use crate::wave::{State, Watcher};
+use crate::{Fault, Report};
+
+/// How many runs of a wave there are between two looks at the clock.
+const RUNS_PER_LOOK: u32 = 64;
+
+/// What a watched program stops for.
+pub enum Event {
+    /// The instruction with this note comes next.
+    Instruction(u32),
+    /// Stands for an access, which the watcher has to perform.
+    Access(Request),
+    /// Comes before a load into scalar registers, from the sum of `parts` and `offset`.
+    ScalarLoad { parts: [Scalar; 2], offset: i32, bytes: usize },
+}
+
+/// A wave of a resident block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Who {
+    /// The block's place in [`Watched::blocks`], which another takes when it has ended.
+    pub slot: usize,
+    /// The block's rank in the grid.
+    pub block: u64,
+    pub wave: usize,
+}
+
+/// A memory system.
+pub trait Model {
+    /// Comes before every instruction, and returns whether it may run. If not, it is offered again.
+    fn instruction(&mut self, who: Who, note: &Note, registers: &mut Registers) -> bool;
+    /// Performs an access of the instruction in hand, now or later. Scalar loads do not come here.
+    fn access(&mut self, who: Who, note: &Note, access: &Access, registers: &mut Registers);
+}
+
+/// A launch in progress, whose waves run when they are told to.
+pub struct Watched<'a> {
+    pub launch: &'a Launch<'a>,
+    /// All the waves of a free slot have ended.
+    pub blocks: Vec<Block>,
+    free: Vec<usize>,
+    next_block: u64,
+    runs: u32,
+    view: View<'a>,
+    counters: Option<Counters>,
+}
+
+pub fn run(launch: &Launch) -> Report {
+    let mut watched = Watched {
+        launch,
+        blocks: Vec::new(),
+        free: Vec::new(),
+        next_block: 0,
+        runs: 0,
+        view: View::new(&launch.module.memory, launch.module.device),
+        counters: launch.options.counters.then(Counters::default),
+    };
+    let outcome = in_order::run(&mut watched);
+    Report { outcome, warnings: Vec::new(), counters: watched.counters }
+}
+
+impl Watched<'_> {
+    /// Starts the grid's next block, if there is one and the device has room, and returns its slot.
+    pub fn admit(&mut self) -> Option<usize> {
+        let resident = self.blocks.len() - self.free.len();
+        if self.next_block == self.launch.blocks()
+            || resident >= self.launch.dispatch.resident_blocks.max(1)
+        {
+            return None;
+        }
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.blocks.push(self.launch.room());
+            self.blocks.len() - 1
+        });
+        self.launch.start(&mut self.blocks[slot], self.next_block);
+        self.next_block += 1;
+        Some(slot)
+    }
+
+    /// Runs a wave for at most `limit` instructions, unless it is at a barrier or has ended.
+    pub fn run(
+        &mut self,
+        slot: usize,
+        wave: usize,
+        limit: u32,
+        model: &mut impl Model,
+    ) -> Result<(), Box<Fault>> {
+        let launch = self.launch;
+        if !matches!(self.blocks[slot].waves[wave].state, State::Ready | State::Sleeping) {
+            return Ok(());
+        }
+        self.runs = self.runs.wrapping_add(1);
+        if self.runs.is_multiple_of(RUNS_PER_LOOK) && launch.is_overdue() {
+            return launch.overdue(launch.stuck(&self.blocks)).map_or(Ok(()), Err);
+        }
+        let (block, notes) = (&mut self.blocks[slot], &launch.program.notes[..]);
+        let who = Who { slot, block: block.rank, wave };
+        let mut watch = Watch { who, notes, note: 0, left: limit, model };
+        let outcome = block.waves[wave].run(launch.program, &mut self.view, &mut block.shared, &mut watch);
+        outcome.map_err(|fault| launch.fault(block, wave, *fault))
+    }
+
+    /// Opens a block's barrier if its waves are all there, and frees its slot if they have all
+    /// ended. It is not to be asked about a free slot.
+    pub fn settle(&mut self, slot: usize) -> Turn {
+        let waves = &mut self.blocks[slot].waves;
+        let any = |state| waves.iter().any(|wave| wave.state == state);
+        if any(State::Ready) {
+            return Turn::Busy;
+        } else if any(State::Sleeping) {
+            return Turn::Waiting;
+        } else if !any(State::AtBarrier) {
+            self.free.push(slot);
+            return Turn::Ended;
+        }
+        for wave in waves.iter_mut().filter(|wave| wave.state == State::AtBarrier) {
+            wave.state = State::Ready;
+        }
+        Turn::Busy
+    }
+}
+
+/// One run of one wave.
+struct Watch<'a, M> {
+    who: Who,
+    notes: &'a [Note],
+    /// That of the instruction in hand. A run never ends within an instruction.
+    note: usize,
+    /// How many more instructions it may begin.
+    left: u32,
+    model: &'a mut M,
+}
+
+impl<M: Model> Watcher for Watch<'_, M> {
+    #[inline(always)]
+    fn event(&mut self, event: &Event, registers: &mut Registers, reach: &mut Reach) -> Outcome<bool> {
+        match *event {
+            Event::Instruction(note) => {
+                self.note = note as usize;
+                if self.left == 0 || !self.model.instruction(self.who, &self.notes[self.note], registers) {
+                    return Ok(false);
+                }
+                self.left -= 1;
+            }
+            Event::Access(ref request) => request.resolve(registers, reach, |access, registers, _| {
+                self.model.access(self.who, &self.notes[self.note], access, registers);
+                Ok(())
+            })?,
+            Event::ScalarLoad { .. } => {}
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,278 @@
+//! What can be known of an instruction without running it.
+
+use std::ops::Range;
+
+use crate::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
+use crate::decode::{Form, Instruction, Space};
+use crate::isa::memory::Access;
+use crate::lower::Lowering;
+
+/// In a [`Kind::Wait`], for a counter that is not waited for.
+pub const NO_WAIT: u8 = u8::MAX;
+
+pub struct Note {
+    /// The word of the code at which it begins.
+    pub word: u32,
+    /// Empty if it has none.
+    pub name: &'static str,
+    pub class: Class,
+    pub kind: Kind,
+    /// Which [`Counter`]s it raises until it is complete.
+    pub counters: [bool; 4],
+    pub bits: CacheBits,
+    /// The vector registers that it loads.
+    pub loaded: Range<u16>,
+    /// The other vector registers that it reads or writes, and those of `loaded` that it reads.
+    pub used: Box<[Range<u16>]>,
+    /// A bit for each scalar register that it loads, that it reads, and that it may write.
+    pub scalars_loaded: u128,
+    pub scalars_read: u128,
+    pub scalars_written: u128,
+}
+
+/// The unit that runs an instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Scalar,
+    Vector,
+    Matrix,
+    ScalarMemory,
+    Shared,
+    /// Flat, global, scratch and buffer instructions.
+    VectorMemory,
+    Branch,
+    /// Waits, barriers, cache control and hints.
+    Control,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Other,
+    /// A load, a store or an atomic.
+    Memory,
+    /// For each [`Counter`], how many instructions may stay incomplete.
+    Wait([u8; 4]),
+    /// An invalidate or a write-back. Its name and bits say which.
+    Cache,
+    Barrier,
+    Sleep,
+    /// Goes, or may go, to this word.
+    Branch {
+        word: i64,
+        always: bool,
+    },
+    /// Goes to an address in a register.
+    Jump,
+    End,
+}
+
+/// The hardware's counts of a wave's incomplete instructions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Counter {
+    /// `vmcnt` or `loadcnt`. On CDNA it counts stores too.
+    Vector,
+    /// RDNA's `vscnt` or `storecnt`.
+    Store,
+    /// `lgkmcnt`, which counts scalar loads too, or gfx12's `dscnt`.
+    Shared,
+    /// gfx12's `kmcnt`.
+    Scalar,
+}
+
+/// The cache policy of a flat, global, scratch or buffer instruction.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct CacheBits {
+    /// gfx942 calls it `sc0`. On an atomic it asks for the old value.
+    pub glc: bool,
+    /// gfx942 calls it `nt`.
+    pub slc: bool,
+    pub dlc: bool,
+    pub sc1: bool,
+    /// gfx12's scope: compute unit, shader engine, device or system.
+    pub scope: u8,
+    /// gfx12's temporal hint.
+    pub hint: u8,
+}
+
+impl CacheBits {
+    fn new(processor: Processor, form: Form, code: &[u32]) -> Self {
+        let field = |at: usize| code.get(at / 32).map_or(0, |word| (word >> (at % 32)) as u8);
+        let bit = |at: Option<usize>| at.is_some_and(|at| field(at) & 1 == 1);
+        let (glc, slc, dlc, sc1) = match (processor, form) {
+            (Gfx1201, Form::Flat(_) | Form::Buffer(_)) => {
+                return Self { scope: field(50) & 3, hint: field(52) & 7, ..Self::default() };
+            }
+            (Gfx90a | Gfx942, Form::Flat(_)) => (16, 17, None, Some(25)),
+            (Gfx90a | Gfx942, Form::Buffer(_)) => (14, 17, None, Some(15)),
+            (Gfx1100, Form::Flat(_)) => (14, 15, Some(13), None),
+            (Gfx1100, Form::Buffer(_)) => (14, 12, Some(13), None),
+            _ => return Self::default(),
+        };
+        let [glc, slc, dlc, sc1] = [Some(glc), Some(slc), dlc, sc1].map(bit);
+        Self { glc, slc, dlc, sc1, ..Self::default() }
+    }
+}
+
+/// What a wait instruction allows of each counter. A field of all ones waits for nothing.
+fn wait(processor: Processor, name: &str, immediate: u16) -> Option<[u8; 4]> {
+    let limit = |value: u16, all: u16| if value & all == all { NO_WAIT } else { (value & all) as u8 };
+    let (low, high, no) = (limit(immediate, 63), limit(immediate >> 8, 63), NO_WAIT);
+    Some(match (name, processor) {
+        ("s_waitcnt", Gfx90a | Gfx942) => {
+            [limit(immediate & 15 | immediate >> 14 << 4, 63), no, limit(immediate >> 8, 15), no]
+        }
+        ("s_waitcnt", Gfx1100) => [limit(immediate >> 10, 63), no, limit(immediate >> 4, 63), no],
+        // gfx12 ignores the operand of the old instruction.
+        ("s_waitcnt" | "s_wait_idle", _) => [0; 4],
+        ("s_waitcnt_vmcnt" | "s_wait_loadcnt", _) => [low, no, no, no],
+        ("s_waitcnt_vscnt" | "s_wait_storecnt", _) => [no, low, no, no],
+        ("s_waitcnt_lgkmcnt" | "s_wait_dscnt", _) => [no, no, low, no],
+        ("s_wait_kmcnt", _) => [no, no, no, limit(immediate, 31)],
+        ("s_wait_loadcnt_dscnt", _) => [high, no, low, no],
+        ("s_wait_storecnt_dscnt", _) => [no, high, low, no],
+        _ => return None,
+    })
+}
+
+fn is_cache_control(name: &str) -> bool {
+    ["_inv", "_wb"].iter().any(|part| name.contains(part)) && name != "s_icache_inv"
+}
+
+fn kind(processor: Processor, name: &str, form: Form, next: usize) -> Kind {
+    match (name, form) {
+        ("s_barrier" | "s_barrier_wait", _) => Kind::Barrier,
+        ("s_sleep" | "s_sleep_var", _) => Kind::Sleep,
+        ("s_endpgm", _) => Kind::End,
+        ("s_setpc_b64" | "s_swappc_b64" | "s_call_b64", _) => Kind::Jump,
+        _ if is_cache_control(name) => Kind::Cache,
+        (_, Form::Immediate { immediate, .. }) if name.contains("branch") => {
+            Kind::Branch { word: next as i64 + i64::from(immediate), always: name == "s_branch" }
+        }
+        (_, Form::Immediate { immediate, .. }) => {
+            wait(processor, name, immediate as u16).map_or(Kind::Other, Kind::Wait)
+        }
+        _ => Kind::Other,
+    }
+}
+
+fn class(name: &str, form: Form, kind: Kind) -> Class {
+    let hints = ["s_wait", "s_barrier", "_nop", "s_clause", "s_delay", "s_sendmsg", "s_setprio"];
+    match (kind, form) {
+        (Kind::Branch { .. } | Kind::Jump, _) => Class::Branch,
+        (Kind::Wait(_) | Kind::Cache | Kind::Barrier | Kind::Sleep | Kind::End, _) => Class::Control,
+        _ if name.contains("prefetch") || hints.iter().any(|it| name.contains(it)) => Class::Control,
+        (_, Form::Vector(_) | Form::Dual(_) | Form::Packed(_)) => Class::Vector,
+        (_, Form::Matrix(_)) => Class::Matrix,
+        (_, Form::ScalarMemory { .. }) => Class::ScalarMemory,
+        (_, Form::Shared { .. }) => Class::Shared,
+        (_, Form::Flat(_) | Form::Buffer(_)) => Class::VectorMemory,
+        _ => Class::Scalar,
+    }
+}
+
+/// How many registers an access loads. `returns` is the encoding's word on an atomic.
+fn result_words(access: Option<Access>, returns: bool) -> u16 {
+    let (bytes, stride) = match access {
+        Some(Access::Load(shape)) => (shape.bytes, shape.stride),
+        Some(Access::Atomic { update, returns: named, stride }) if returns || named => {
+            (update.bytes, stride)
+        }
+        _ => (0, None),
+    };
+    (bytes.div_ceil(4) as u16) << u16::from(stride.is_some())
+}
+
+fn scalars(first: u16, count: u16) -> u128 {
+    ((1u128 << count) - 1) << (first & 127)
+}
+
+impl Note {
+    /// `lowering` has just lowered `instruction`, which is at `word` of `code`.
+    pub fn new(
+        processor: Processor,
+        code: &[u32],
+        word: usize,
+        instruction: &Instruction,
+        lowering: &Lowering,
+    ) -> Self {
+        let (name, form) = (instruction.name.unwrap_or(""), instruction.form);
+        let kind = kind(processor, name, form, word + instruction.words);
+        let class = class(name, form, kind);
+        let is_memory = matches!(class, Class::ScalarMemory | Class::Shared | Class::VectorMemory);
+        let access = is_memory.then(|| lowering.access(name).ok()).flatten();
+        let (read, named) = (lowering.scalar_reads.get(), lowering.scalars.get());
+        let mut note = Self {
+            word: word as u32,
+            name,
+            class,
+            kind: if access.is_some() { Kind::Memory } else { kind },
+            counters: [false; 4],
+            bits: CacheBits::new(processor, form, &code[word..]),
+            loaded: 0..0,
+            used: Box::default(),
+            scalars_loaded: 0,
+            // The lowering asks for the old value of any register that goes with an immediate.
+            scalars_read: if name == "s_movk_i32" { 0 } else { read },
+            scalars_written: (named | named << 1) & !read | if name == "s_movk_i32" { read } else { 0 },
+        };
+        let sources = note.results(processor, form, access);
+        let others = lowering.vectors.iter().cloned().flatten();
+        let mut used: Vec<_> = others.filter(|it| !note.loaded.contains(it)).chain(sources).collect();
+        used.sort_unstable();
+        used.dedup();
+        let runs = used.chunk_by(|a, b| a + 1 == *b);
+        note.used = runs.map(|run| run[0]..run[0] + run.len() as u16).collect();
+        note
+    }
+
+    /// Fills in what it loads and which counters it raises. Returns the registers of its address.
+    fn results(&mut self, processor: Processor, form: Form, access: Option<Access>) -> Range<u16> {
+        let scalar = if processor == Gfx1201 { Counter::Scalar } else { Counter::Shared };
+        let (dst, words, address) = match form {
+            Form::Scalar { dst, .. } if self.name.starts_with("s_sendmsg_rtn") => {
+                self.scalars_loaded = scalars(dst, 1 + u16::from(self.name.ends_with("64")));
+                self.counters[scalar as usize] = true;
+                return 0..0;
+            }
+            Form::ScalarMemory { dst, .. } => {
+                let words = if self.name.ends_with("time") { 2 } else { result_words(access, false) };
+                self.scalars_loaded = scalars(dst, words);
+                self.counters[scalar as usize] = self.class == Class::ScalarMemory;
+                return 0..0;
+            }
+            Form::Shared { dst, address, .. } => {
+                self.counters[Counter::Shared as usize] = true;
+                // The rest are permutations and counts of lanes.
+                let words = access.map_or((self.name != "ds_nop").into(), |_| result_words(access, false));
+                let has_address = access.map_or(self.name.contains("permute"), |_| !self.name.contains("addtid"));
+                self.loaded = dst..dst + words;
+                return address..address + u16::from(has_address);
+            }
+            Form::Flat(flat) => {
+                self.counters[Counter::Shared as usize] = flat.space == Space::Flat;
+                let is_pair = flat.space != Space::Scratch && flat.base.is_none();
+                let address = flat.address.filter(|_| access.is_some() && !self.name.contains("addtid"));
+                let words = if flat.to_shared { 0 } else { result_words(access, flat.returns) };
+                (flat.dst, words, address.map_or(0..0, |at| at..at + 1 + u16::from(is_pair)))
+            }
+            Form::Buffer(buffer) => {
+                if access.is_some() {
+                    self.scalars_read |= scalars(buffer.resource, 4);
+                }
+                let count = u16::from(buffer.has_index) + u16::from(buffer.has_offset);
+                let words = if buffer.to_shared { 0 } else { result_words(access, buffer.returns) };
+                (buffer.data, words, buffer.address..buffer.address + count)
+            }
+            _ => return 0..0,
+        };
+        self.loaded = dst..dst + words;
+        let counter = match self.kind {
+            _ if !processor.is_rdna() || words > 0 => Some(Counter::Vector),
+            Kind::Cache if processor == Gfx1100 => None,
+            Kind::Cache if self.name == "global_inv" => Some(Counter::Vector),
+            _ => Some(Counter::Store),
+        };
+        counter.into_iter().for_each(|counter| self.counters[counter as usize] = true);
+        address
+    }
+}
