@@ -16,6 +16,7 @@ pub const ACCUMULATORS: u16 = 256;
 pub struct Instruction {
     pub name: Option<&'static str>,
     pub form: Form,
+    pub cache: super::CacheBits,
     /// The word after the fields, if any operand asks for it.
     pub literal: u32,
     pub words: usize,

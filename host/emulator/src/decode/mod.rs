@@ -3,6 +3,7 @@
 //! The layouts are those of "Microcode Formats" in AMD's CDNA and RDNA guides. The opcode tables
 //! beside this file are generated from LLVM's disassembler.
 
+mod cache;
 mod instruction;
 mod memory;
 mod vector;
@@ -10,6 +11,7 @@ mod vector;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+pub use cache::CacheBits;
 pub use instruction::*;
 
 use crate::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
@@ -42,9 +44,11 @@ struct Bits {
 pub fn decode(processor: Processor, code: &[u32]) -> Instruction {
     let word = |index: usize| code.get(index).copied().unwrap_or(0);
     let bits = (0..3).map(|index| u128::from(word(index)) << (32 * index)).sum();
-    let (name, form, words) = Bits { processor, bits }.form();
-    let has_literal = form.has_literal(name.unwrap_or(""));
-    Instruction { name, form, literal: word(words), words: words + usize::from(has_literal) }
+    let bits = Bits { processor, bits };
+    let (name, form, words) = bits.form();
+    let (cache, literal) = (bits.cache_bits(&form), word(words));
+    let words = words + usize::from(form.has_literal(name.unwrap_or("")));
+    Instruction { name, form, cache, literal, words }
 }
 
 type Decoded = (Option<&'static str>, Form, usize);

@@ -1,0 +1,46 @@
+//! The bits with which a memory instruction says how it uses the caches.
+
+use super::*;
+
+/// Those that a processor or an encoding lacks are clear.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CacheBits {
+    /// gfx942 calls it `sc0`. On an atomic it asks for the old value.
+    pub glc: bool,
+    /// gfx942 calls it `nt`.
+    pub slc: bool,
+    pub dlc: bool,
+    /// gfx90a calls it `scc`.
+    pub sc1: bool,
+    /// gfx12's scope: compute unit, shader engine, device or system.
+    pub scope: u8,
+    /// gfx12's temporal hint. On an atomic its lowest bit asks for the old value.
+    pub hint: u8,
+}
+
+impl Bits {
+    pub(super) fn cache_bits(self, form: &Form) -> CacheBits {
+        let flags = |places: [Option<u32>; 4]| {
+            let [glc, slc, dlc, sc1] = places.map(|at| at.is_some_and(|at| self.bit(at)));
+            CacheBits { glc, slc, dlc, sc1, ..CacheBits::default() }
+        };
+        let fields = |scope, hint| CacheBits {
+            scope: scope as u8,
+            hint: hint as u8,
+            ..CacheBits::default()
+        };
+        match (form, self.processor) {
+            (Form::ScalarMemory { .. }, Gfx90a | Gfx942) => flags([Some(16), None, None, None]),
+            (Form::ScalarMemory { .. }, Gfx1100) => flags([Some(14), None, Some(13), None]),
+            (Form::ScalarMemory { .. }, Gfx1201) => fields(self.field(22, 21), self.field(24, 23)),
+            (Form::Flat(_), Gfx90a | Gfx942) => flags([Some(16), Some(17), None, Some(25)]),
+            (Form::Flat(_), Gfx1100) => flags([Some(14), Some(15), Some(13), None]),
+            (Form::Buffer(_), Gfx90a | Gfx942) => flags([Some(14), Some(17), None, Some(15)]),
+            (Form::Buffer(_), Gfx1100) => flags([Some(14), Some(12), Some(13), None]),
+            (Form::Flat(_) | Form::Buffer(_), Gfx1201) => {
+                fields(self.field(51, 50), self.field(54, 52))
+            }
+            _ => CacheBits::default(),
+        }
+    }
+}
