@@ -1,6 +1,7 @@
 //! What a launch is to do besides computing, and the variables that ask for it.
 
 use std::env;
+use std::num::NonZero;
 use std::time::Duration;
 
 /// What the emulator does besides running kernels. The default is nothing, at full speed.
@@ -17,6 +18,9 @@ pub struct Options {
     pub counters: bool,
     /// How long a launch may run. `RUDDLE_TIME_LIMIT` sets it, in seconds.
     pub time_limit: Option<Duration>,
+    /// The most threads of the host that a launch takes; by default, one for each core.
+    /// `RUDDLE_THREADS` sets it.
+    pub threads: Option<NonZero<usize>>,
 }
 
 /// Why [`Options`] were refused.
@@ -50,6 +54,7 @@ impl Options {
             weak: read(&variable, ("RUDDLE_WEAK", seed), |text| text.parse().ok())?,
             counters: false,
             time_limit: read(&variable, ("RUDDLE_TIME_LIMIT", limit), seconds)?,
+            threads: read(&variable, ("RUDDLE_THREADS", "1 or more"), |text| text.parse().ok())?,
         };
         options.validate().map(|()| options)
     }

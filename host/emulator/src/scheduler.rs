@@ -50,7 +50,7 @@ pub fn run(launch: &Launch) -> Result<(), Box<Fault>> {
         }
     };
     thread::scope(|scope| {
-        for _ in 1..launch.blocks().min(*CORES as u64) {
+        for _ in 1..launch.blocks().min(launch.options.threads.map_or(*CORES, NonZero::get) as u64) {
             // If the system has no more threads, those that did start run the whole grid.
             let _ = thread::Builder::new().name("ruddle-emu".into()).spawn_scoped(scope, work);
         }
