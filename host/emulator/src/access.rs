@@ -8,10 +8,10 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::decode::Space;
-use crate::fault::{Cause, LaneFault, Outcome};
+use crate::fault::{Cause, LaneFault, Outcome, Refusal, Region};
 use crate::isa::memory::{Shape, Update};
 use crate::lanes::vectorised;
-use crate::memory::View;
+use crate::view::View;
 use crate::registers::{LANES, Registers, Row, Scalar, active, join};
 
 /// Flat addresses reach shared and scratch memory through windows of 4 GiB, above any host address.
@@ -76,19 +76,18 @@ impl Reach<'_, '_> {
         write: bool,
     ) -> Result<u64, Cause> {
         let offset = address & 0xffff_ffff;
-        let (start, len, what) = match (space, address - offset) {
+        let (start, len, region): (_, _, fn(usize) -> Region) = match (space, address - offset) {
             (Space::Shared, _) | (Space::Flat, SHARED_WINDOW) => {
-                (self.shared.start(), self.shared.len, "block's shared")
+                (self.shared.start(), self.shared.len, Region::Shared)
             }
             (Space::Scratch, _) | (Space::Flat, SCRATCH_WINDOW) => {
                 let each = self.scratch.len / self.lanes;
-                (self.scratch.start() + (lane * each) as u64, each, "thread's scratch")
+                (self.scratch.start() + (lane * each) as u64, each, Region::Scratch)
             }
             _ => return self.view.check(address, bytes, write).map(|()| address),
         };
         if offset as usize + bytes > len {
-            let why = format!("which is outside the {what} memory of {len} bytes");
-            return Err(Cause::BadAddress { address: offset, bytes, why });
+            return Err(Cause::bad(Refusal::OutOfBounds, offset, bytes, region(len)));
         }
         Ok(start + offset)
     }
@@ -232,11 +231,7 @@ pub fn atomic(
     for lane in active(checked.exec) {
         let address = checked.addresses[lane];
         if !address.is_multiple_of(bytes as u64) {
-            let cause = Cause::BadAddress {
-                address,
-                bytes,
-                why: "which is not aligned for an atomic".into(),
-            };
+            let cause = Cause::bad(Refusal::Misaligned, address, bytes, Region::Unknown);
             return Err(LaneFault { lane: lane as u32 + u32::from(at.first_lane), cause }.into());
         }
         let [a, b] = operands.map(|data| {

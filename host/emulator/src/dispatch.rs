@@ -72,7 +72,7 @@ pub struct Launch<'a> {
     /// When its time is up, if it has a limit.
     pub deadline: Option<Instant>,
     pub kernel: &'a Kernel,
-    descriptor: &'a Descriptor,
+    pub descriptor: &'a Descriptor,
     entry: usize,
     /// The scalar registers that every wave starts with.
     scalars: [u32; 256],
@@ -109,13 +109,7 @@ impl Module {
         let entry =
             program.at_address(self.base.wrapping_add(descriptor.entry()).wrapping_add(skipped));
         let entry = entry.ok_or_else(|| failure(Cause::BadJump))?;
-        let packet = packet(kernel, dispatch, self.device).ok_or_else(|| {
-            failure(Cause::BadAddress {
-                address: 0,
-                bytes: dispatch.arguments.len(),
-                why: "for arguments that do not fit".into(),
-            })
-        })?;
+        let packet = packet(kernel, dispatch, self.device).ok_or_else(|| failure(Cause::BadArguments))?;
         let thread_indices = thread_indices(descriptor, dispatch.block);
         let mut scalars = scalars(self.processor, descriptor, kernel, &packet);
         scalars[usize::from(WAVES_IN_BLOCK)] =
@@ -135,7 +129,7 @@ impl Module {
         };
         let report =
             if options.watches() { watch::run(&launch) } else { scheduler::run(&launch).into() };
-        self.memory.free(packet);
+        self.memory.remove(packet);
         Ok(report)
     }
 }

@@ -27,11 +27,12 @@ mod program;
 mod registers;
 mod scheduler;
 mod standing;
+mod view;
 mod watch;
 mod wave;
 
 pub use dispatch::{Dispatch, Report};
-pub use fault::{Cause, Fault, Site};
+pub use fault::{Atomicity, Cause, Fault, Refusal, Region, Site, Span, Touch};
 pub use inspection::Inspection;
 pub use memory::{Memory, Owner};
 pub use module::{LoadError, Module};

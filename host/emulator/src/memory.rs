@@ -6,7 +6,7 @@ use std::sync::Arc;
 use memmap2::{MmapMut, MmapRaw};
 use parking_lot::RwLock;
 
-use crate::Cause;
+use crate::{Cause, Refusal, Region};
 
 /// Who can reach an allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,18 @@ impl Allocation {
         unsafe { self.map.as_ptr().cast::<u32>().add(index).read() }
     }
 
-    fn holds(&self, first: u64, end: u64, write: bool) -> bool {
+    pub fn region(&self) -> Region {
+        let device = if let Owner::Device(device) = self.owner { Some(device) } else { None };
+        Region::Allocation { start: self.start(), bytes: self.size, device }
+    }
+
+    /// The offsets, from [`start`](Self::start), that kernels may write.
+    pub fn writable(&self) -> std::ops::Range<u64> {
+        self.writable_from..self.size
+    }
+
+    #[inline]
+    pub fn holds(&self, first: u64, end: u64, write: bool) -> bool {
         let start = self.start();
         first >= start + if write { self.writable_from } else { 0 } && end <= start + self.size
     }
@@ -95,67 +106,30 @@ impl Memory {
         Some((allocation.size as usize, allocation.owner))
     }
 
+    pub(crate) fn remove(&self, address: u64) {
+        self.allocations.write().remove(&address);
+    }
+
+    /// The allocation within which `device` may make an access.
+    pub(crate) fn admit(&self, device: usize, address: u64, bytes: usize, write: bool) -> Result<Arc<Allocation>, Cause> {
+        let (allocations, end) = (self.allocations.read(), address.saturating_add(bytes as u64));
+        let below = allocations.range(..=address).next_back().map(|(_, below)| below);
+        let Some(below) = below.filter(|below| address - below.start() < below.map.len() as u64) else {
+            return Err(Cause::bad(Refusal::OutOfBounds, address, bytes, Region::Unknown));
+        };
+        let why = match below.owner {
+            _ if !below.holds(address, end, false) => Refusal::OutOfBounds,
+            _ if !below.holds(address, end, write) => Refusal::ReadOnly,
+            Owner::Device(owner) if owner != device && !self.peers.read().contains(&(device, owner)) => Refusal::NoPeerAccess,
+            _ => return Ok(below.clone()),
+        };
+        Err(Cause::bad(why, address, bytes, below.region()))
+    }
+
     /// Lets kernels on `device` reach the memory of `peer`, or stops them. Returns whether that is a
     /// change.
     pub fn set_peer_access(&self, device: usize, peer: usize, enabled: bool) -> bool {
         let mut peers = self.peers.write();
         if enabled { peers.insert((device, peer)) } else { peers.remove(&(device, peer)) }
-    }
-}
-
-/// One thread's window on [`Memory`]. It remembers what it has found, and keeps that mapped.
-pub struct View<'m> {
-    memory: &'m Memory,
-    device: usize,
-    found: Vec<Arc<Allocation>>,
-}
-
-impl<'m> View<'m> {
-    pub fn new(memory: &'m Memory, device: usize) -> Self {
-        Self { memory, device, found: Vec::new() }
-    }
-
-    /// Whether the bytes from `first` to `end` are in one allocation that is already known.
-    #[inline]
-    pub fn knows(&self, first: u64, end: u64, write: bool) -> bool {
-        self.found.iter().any(|allocation| allocation.holds(first, end, write))
-    }
-
-    /// Checks an access. If it passes, the bytes stay mapped for as long as `self` lives.
-    pub fn check(&mut self, address: u64, bytes: usize, write: bool) -> Result<(), Cause> {
-        let end = address.saturating_add(bytes as u64);
-        if self.knows(address, end, write) {
-            return Ok(());
-        }
-        let allocations = self.memory.allocations.read();
-        let below = allocations.range(..=address).next_back();
-        let why = match below.filter(|(start, below)| address - *start < below.map.len() as u64) {
-            None => "which is in no allocation".into(),
-            Some((start, below)) if !below.holds(address, end, false) => {
-                format!(
-                    "which is at offset {} of an allocation of {} bytes",
-                    address - start,
-                    below.size
-                )
-            }
-            Some((_, below)) if !below.holds(address, end, write) => "which is read-only".into(),
-            Some((_, below)) => match below.owner {
-                Owner::Device(owner) if !self.reaches(owner) => {
-                    format!(
-                        "which is on device {owner}, to which device {} has no peer access",
-                        self.device
-                    )
-                }
-                _ => {
-                    self.found.push(below.clone());
-                    return Ok(());
-                }
-            },
-        };
-        Err(Cause::BadAddress { address, bytes, why })
-    }
-
-    fn reaches(&self, owner: usize) -> bool {
-        owner == self.device || self.memory.peers.read().contains(&(self.device, owner))
     }
 }

@@ -102,7 +102,7 @@ impl Module {
     /// The instruction at a word of the code, as one thread of a launch runs it.
     pub(crate) fn site(&self, word: u32, block: [u32; 3], thread: [u32; 3]) -> Site {
         let (instruction, address) = self.instruction(word);
-        Site { block, thread, instruction, address }
+        Site { block, thread, instruction, address, source: None }
     }
 
     /// The mnemonic and address of the instruction at a word of the code.

@@ -76,7 +76,7 @@ impl Program {
             }
             lowering.instruction(word, &instruction);
             if watched {
-                notes.push(Note::new(processor, code, word, &instruction, &lowering));
+                notes.push(Note::new(processor, word, &instruction, &lowering));
             }
         }
         Self { operations: lowering.finish(), notes, starts, base }

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use crate::Fault;
 use crate::dispatch::{Block, Launch};
-use crate::memory::View;
+use crate::view::View;
 use crate::standing::Stuck;
 use crate::wave::{State, Unwatched};
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::access::{Bytes, Reach};
 use crate::fault::{Cause, LaneFault, Outcome};
-use crate::memory::View;
+use crate::view::View;
 use crate::program::{Action, Program};
 use crate::registers::{EXEC, Registers, Row};
 use crate::watch::Event;

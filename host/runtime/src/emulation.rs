@@ -11,7 +11,7 @@ impl Stream {
         if runtime.emulation().weak.is_none() {
             refuse!(NotSupported, "{runtime} was opened without weak ordering, so it takes no seed");
         }
-        let stream = self.state().live.stream(self.0.lane).clone();
+        let stream = self.state().backend_stream(self.0.lane);
         Ok(stream.reseed(seed)?)
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use crate::Cause;
 use crate::access::{Addressing, Data, Reach, SCRATCH_WINDOW, SHARED_WINDOW};
 use crate::decode::Space;
-use crate::fault::{LaneFault, Outcome};
+use crate::fault::{LaneFault, Outcome, Refusal, Region};
 use crate::isa::memory::Update;
 use crate::lanes::vectorised;
 use crate::registers::{LANES, Registers, Row, active, join};
@@ -132,8 +132,8 @@ impl Access {
     fn check_alignment(&self) -> Outcome {
         let is_astray = |&lane: &usize| !self.addresses[lane].is_multiple_of(self.bytes as u64);
         let Some(lane) = active(self.exec).find(is_astray) else { return Ok(()) };
-        let (address, why) = (self.addresses[lane], "which is not aligned for an atomic".into());
-        Err(self.fault(lane, Cause::BadAddress { address, bytes: self.bytes, why }))
+        let (address, bytes) = (self.addresses[lane], self.bytes);
+        Err(self.fault(lane, Cause::bad(Refusal::Misaligned, address, bytes, Region::Unknown)))
     }
 
     fn pointer(&self, lane: usize) -> *mut u8 {

@@ -11,12 +11,13 @@ mod note;
 
 pub use access::{Access, Request, Verb};
 pub use counters::Counters;
-pub use note::{CacheBits, Class, Counter, Kind, NO_WAIT, Note};
+pub use note::{Class, Counter, Kind, NO_WAIT, Note};
 
 use crate::access::Reach;
+pub use crate::decode::CacheBits;
 use crate::dispatch::{Block, Launch};
 use crate::fault::Outcome;
-use crate::memory::View;
+use crate::view::View;
 use crate::registers::{Registers, Scalar};
 pub use crate::scheduler::Turn;
 use crate::wave::{State, Watcher};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
-use crate::decode::{Form, Instruction, Space};
+use crate::decode::{CacheBits, Form, Instruction, Space};
 use crate::isa::memory::Access;
 use crate::lower::Lowering;
 
@@ -77,40 +77,6 @@ pub enum Counter {
     Shared,
     /// gfx12's `kmcnt`.
     Scalar,
-}
-
-/// The cache policy of a flat, global, scratch or buffer instruction.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct CacheBits {
-    /// gfx942 calls it `sc0`. On an atomic it asks for the old value.
-    pub glc: bool,
-    /// gfx942 calls it `nt`.
-    pub slc: bool,
-    pub dlc: bool,
-    pub sc1: bool,
-    /// gfx12's scope: compute unit, shader engine, device or system.
-    pub scope: u8,
-    /// gfx12's temporal hint.
-    pub hint: u8,
-}
-
-impl CacheBits {
-    fn new(processor: Processor, form: Form, code: &[u32]) -> Self {
-        let field = |at: usize| code.get(at / 32).map_or(0, |word| (word >> (at % 32)) as u8);
-        let bit = |at: Option<usize>| at.is_some_and(|at| field(at) & 1 == 1);
-        let (glc, slc, dlc, sc1) = match (processor, form) {
-            (Gfx1201, Form::Flat(_) | Form::Buffer(_)) => {
-                return Self { scope: field(50) & 3, hint: field(52) & 7, ..Self::default() };
-            }
-            (Gfx90a | Gfx942, Form::Flat(_)) => (16, 17, None, Some(25)),
-            (Gfx90a | Gfx942, Form::Buffer(_)) => (14, 17, None, Some(15)),
-            (Gfx1100, Form::Flat(_)) => (14, 15, Some(13), None),
-            (Gfx1100, Form::Buffer(_)) => (14, 12, Some(13), None),
-            _ => return Self::default(),
-        };
-        let [glc, slc, dlc, sc1] = [Some(glc), Some(slc), dlc, sc1].map(bit);
-        Self { glc, slc, dlc, sc1, ..Self::default() }
-    }
 }
 
 /// What a wait instruction allows of each counter. A field of all ones waits for nothing.
@@ -187,10 +153,9 @@ fn scalars(first: u16, count: u16) -> u128 {
 }
 
 impl Note {
-    /// `lowering` has just lowered `instruction`, which is at `word` of `code`.
+    /// `lowering` has just lowered `instruction`, which is at `word`.
     pub fn new(
         processor: Processor,
-        code: &[u32],
         word: usize,
         instruction: &Instruction,
         lowering: &Lowering,
@@ -207,7 +172,7 @@ impl Note {
             class,
             kind: if access.is_some() { Kind::Memory } else { kind },
             counters: [false; 4],
-            bits: CacheBits::new(processor, form, &code[word..]),
+            bits: instruction.cache,
             loaded: 0..0,
             used: Box::default(),
             scalars_loaded: 0,

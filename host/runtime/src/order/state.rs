@@ -78,6 +78,11 @@ impl State {
         self.live.lanes[lane].stream.take()
     }
 
+    /// The backend's stream behind a live lane.
+    pub fn backend_stream(&self, lane: usize) -> Arc<raw::Stream> {
+        self.live.stream(lane).clone()
+    }
+
     pub fn submit<'a>(
         &mut self,
         lane: usize,
