@@ -11,8 +11,8 @@ use crate::decode::Space;
 use crate::fault::{Cause, LaneFault, Outcome, Refusal, Region};
 use crate::isa::memory::{Shape, Update};
 use crate::lanes::vectorised;
-use crate::view::View;
 use crate::registers::{LANES, Registers, Row, Scalar, active, join};
+use crate::view::View;
 
 /// Flat addresses reach shared and scratch memory through windows of 4 GiB, above any host address.
 pub const SHARED_WINDOW: u64 = 1 << 62;

@@ -100,7 +100,12 @@ impl Module {
         self.launch(index, dispatch, options).unwrap_or_else(|fault| Err(fault).into())
     }
 
-    fn launch(&self, index: usize, dispatch: &Dispatch, options: &Options) -> Result<Report, Box<Fault>> {
+    fn launch(
+        &self,
+        index: usize,
+        dispatch: &Dispatch,
+        options: &Options,
+    ) -> Result<Report, Box<Fault>> {
         let (kernel, descriptor) = &self.kernels[index];
         let program = self.program(descriptor, options.watches());
         let failure = |cause| Box::new(Fault::at_entry(&kernel.name, descriptor.entry(), cause));
@@ -109,7 +114,8 @@ impl Module {
         let entry =
             program.at_address(self.base.wrapping_add(descriptor.entry()).wrapping_add(skipped));
         let entry = entry.ok_or_else(|| failure(Cause::BadJump))?;
-        let packet = packet(kernel, dispatch, self.device).ok_or_else(|| failure(Cause::BadArguments))?;
+        let packet =
+            packet(kernel, dispatch, self.device).ok_or_else(|| failure(Cause::BadArguments))?;
         let thread_indices = thread_indices(descriptor, dispatch.block);
         let mut scalars = scalars(self.processor, descriptor, kernel, &packet);
         scalars[usize::from(WAVES_IN_BLOCK)] =

@@ -165,11 +165,18 @@ impl fmt::Display for Span {
             Region::Unknown => write!(f, "{address:#x}"),
             Region::Allocation { start, bytes, device } => {
                 let offset = address.wrapping_sub(start) as i64;
-                write!(f, "{address:#x}, offset {offset} of the allocation of {bytes} bytes at {start:#x}")?;
+                write!(
+                    f,
+                    "{address:#x}, offset {offset} of the allocation of {bytes} bytes at {start:#x}"
+                )?;
                 device.map_or(Ok(()), |device| write!(f, " on device {device}"))
             }
-            Region::Shared(size) => write!(f, "offset {address} of the block's {size} bytes of shared memory"),
-            Region::Scratch(size) => write!(f, "offset {address} of the thread's {size} bytes of scratch memory"),
+            Region::Shared(size) => {
+                write!(f, "offset {address} of the block's {size} bytes of shared memory")
+            }
+            Region::Scratch(size) => {
+                write!(f, "offset {address} of the thread's {size} bytes of scratch memory")
+            }
         }
     }
 }

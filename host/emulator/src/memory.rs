@@ -111,16 +111,27 @@ impl Memory {
     }
 
     /// The allocation within which `device` may make an access.
-    pub(crate) fn admit(&self, device: usize, address: u64, bytes: usize, write: bool) -> Result<Arc<Allocation>, Cause> {
+    pub(crate) fn admit(
+        &self,
+        device: usize,
+        address: u64,
+        bytes: usize,
+        write: bool,
+    ) -> Result<Arc<Allocation>, Cause> {
         let (allocations, end) = (self.allocations.read(), address.saturating_add(bytes as u64));
         let below = allocations.range(..=address).next_back().map(|(_, below)| below);
-        let Some(below) = below.filter(|below| address - below.start() < below.map.len() as u64) else {
+        let Some(below) = below.filter(|below| address - below.start() < below.map.len() as u64)
+        else {
             return Err(Cause::bad(Refusal::OutOfBounds, address, bytes, Region::Unknown));
         };
         let why = match below.owner {
             _ if !below.holds(address, end, false) => Refusal::OutOfBounds,
             _ if !below.holds(address, end, write) => Refusal::ReadOnly,
-            Owner::Device(owner) if owner != device && !self.peers.read().contains(&(device, owner)) => Refusal::NoPeerAccess,
+            Owner::Device(owner)
+                if owner != device && !self.peers.read().contains(&(device, owner)) =>
+            {
+                Refusal::NoPeerAccess
+            }
             _ => return Ok(below.clone()),
         };
         Err(Cause::bad(why, address, bytes, below.region()))

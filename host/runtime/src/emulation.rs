@@ -9,7 +9,10 @@ impl Stream {
     pub fn reseed(&self, seed: u64) -> Result {
         let runtime = self.device().runtime;
         if runtime.emulation().weak.is_none() {
-            refuse!(NotSupported, "{runtime} was opened without weak ordering, so it takes no seed");
+            refuse!(
+                NotSupported,
+                "{runtime} was opened without weak ordering, so it takes no seed"
+            );
         }
         let stream = self.state().backend_stream(self.0.lane);
         Ok(stream.reseed(seed)?)
