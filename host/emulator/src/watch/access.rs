@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use crate::Cause;
 use crate::access::{Addressing, Data, Reach, SCRATCH_WINDOW, SHARED_WINDOW};
 use crate::decode::Space;
-use crate::fault::{LaneFault, Outcome};
+use crate::fault::{LaneFault, Outcome, Refusal, Region};
 use crate::isa::memory::Update;
 use crate::lanes::vectorised;
 use crate::registers::{LANES, Registers, Row, active, join};
@@ -55,7 +55,8 @@ impl Request {
         reach: &mut Reach,
         mut take: impl FnMut(&Access, &mut Registers, &mut Reach) -> Outcome,
     ) -> Outcome {
-        let Self { at: Addressing { space, first_lane, exec, .. }, verb, bytes, deferrable } = *self;
+        let Self { at: Addressing { space, first_lane, exec, .. }, verb, bytes, deferrable } =
+            *self;
         let exec = registers.word(exec);
         if exec == 0 {
             return Ok(());
@@ -132,8 +133,8 @@ impl Access {
     fn check_alignment(&self) -> Outcome {
         let is_astray = |&lane: &usize| !self.addresses[lane].is_multiple_of(self.bytes as u64);
         let Some(lane) = active(self.exec).find(is_astray) else { return Ok(()) };
-        let (address, why) = (self.addresses[lane], "which is not aligned for an atomic".into());
-        Err(self.fault(lane, Cause::BadAddress { address, bytes: self.bytes, why }))
+        let (address, bytes) = (self.addresses[lane], self.bytes);
+        Err(self.fault(lane, Cause::bad(Refusal::Misaligned, address, bytes, Region::Unknown)))
     }
 
     fn pointer(&self, lane: usize) -> *mut u8 {
@@ -201,7 +202,8 @@ impl Access {
                     let row = &mut registers.rows[to.word(word)].0;
                     for (value, address) in row.iter_mut().zip(&self.addresses) {
                         // SAFETY: every lane's bytes were checked, and this word is among them.
-                        *value = unsafe { pointer::<u32>(*address as usize).add(word).read_unaligned() };
+                        *value =
+                            unsafe { pointer::<u32>(*address as usize).add(word).read_unaligned() };
                     }
                 }
             }
@@ -211,8 +213,12 @@ impl Access {
                     unsafe { pointer::<u32>(*address as usize).write_unaligned(*value) };
                 }
             }
-            Verb::Load { .. } => lanes.for_each(|lane| self.deliver(registers, lane, self.read(lane))),
-            Verb::Store { .. } => lanes.for_each(|lane| self.write(lane, self.operand(registers, lane))),
+            Verb::Load { .. } => {
+                lanes.for_each(|lane| self.deliver(registers, lane, self.read(lane)))
+            }
+            Verb::Store { .. } => {
+                lanes.for_each(|lane| self.write(lane, self.operand(registers, lane)))
+            }
             Verb::Atomic { .. } => {
                 for lane in lanes {
                     let old = self.update(lane, self.operand(registers, lane));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
-use crate::decode::{Form, Instruction, Space};
+use crate::decode::{CacheBits, Form, Instruction, Space};
 use crate::isa::memory::Access;
 use crate::lower::Lowering;
 
@@ -79,43 +79,10 @@ pub enum Counter {
     Scalar,
 }
 
-/// The cache policy of a flat, global, scratch or buffer instruction.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct CacheBits {
-    /// gfx942 calls it `sc0`. On an atomic it asks for the old value.
-    pub glc: bool,
-    /// gfx942 calls it `nt`.
-    pub slc: bool,
-    pub dlc: bool,
-    pub sc1: bool,
-    /// gfx12's scope: compute unit, shader engine, device or system.
-    pub scope: u8,
-    /// gfx12's temporal hint.
-    pub hint: u8,
-}
-
-impl CacheBits {
-    fn new(processor: Processor, form: Form, code: &[u32]) -> Self {
-        let field = |at: usize| code.get(at / 32).map_or(0, |word| (word >> (at % 32)) as u8);
-        let bit = |at: Option<usize>| at.is_some_and(|at| field(at) & 1 == 1);
-        let (glc, slc, dlc, sc1) = match (processor, form) {
-            (Gfx1201, Form::Flat(_) | Form::Buffer(_)) => {
-                return Self { scope: field(50) & 3, hint: field(52) & 7, ..Self::default() };
-            }
-            (Gfx90a | Gfx942, Form::Flat(_)) => (16, 17, None, Some(25)),
-            (Gfx90a | Gfx942, Form::Buffer(_)) => (14, 17, None, Some(15)),
-            (Gfx1100, Form::Flat(_)) => (14, 15, Some(13), None),
-            (Gfx1100, Form::Buffer(_)) => (14, 12, Some(13), None),
-            _ => return Self::default(),
-        };
-        let [glc, slc, dlc, sc1] = [Some(glc), Some(slc), dlc, sc1].map(bit);
-        Self { glc, slc, dlc, sc1, ..Self::default() }
-    }
-}
-
 /// What a wait instruction allows of each counter. A field of all ones waits for nothing.
 fn wait(processor: Processor, name: &str, immediate: u16) -> Option<[u8; 4]> {
-    let limit = |value: u16, all: u16| if value & all == all { NO_WAIT } else { (value & all) as u8 };
+    let limit =
+        |value: u16, all: u16| if value & all == all { NO_WAIT } else { (value & all) as u8 };
     let (low, high, no) = (limit(immediate, 63), limit(immediate >> 8, 63), NO_WAIT);
     Some(match (name, processor) {
         ("s_waitcnt", Gfx90a | Gfx942) => {
@@ -159,8 +126,12 @@ fn class(name: &str, form: Form, kind: Kind) -> Class {
     let hints = ["s_wait", "s_barrier", "_nop", "s_clause", "s_delay", "s_sendmsg", "s_setprio"];
     match (kind, form) {
         (Kind::Branch { .. } | Kind::Jump, _) => Class::Branch,
-        (Kind::Wait(_) | Kind::Cache | Kind::Barrier | Kind::Sleep | Kind::End, _) => Class::Control,
-        _ if name.contains("prefetch") || hints.iter().any(|it| name.contains(it)) => Class::Control,
+        (Kind::Wait(_) | Kind::Cache | Kind::Barrier | Kind::Sleep | Kind::End, _) => {
+            Class::Control
+        }
+        _ if name.contains("prefetch") || hints.iter().any(|it| name.contains(it)) => {
+            Class::Control
+        }
         (_, Form::Vector(_) | Form::Dual(_) | Form::Packed(_)) => Class::Vector,
         (_, Form::Matrix(_)) => Class::Matrix,
         (_, Form::ScalarMemory { .. }) => Class::ScalarMemory,
@@ -187,10 +158,9 @@ fn scalars(first: u16, count: u16) -> u128 {
 }
 
 impl Note {
-    /// `lowering` has just lowered `instruction`, which is at `word` of `code`.
+    /// `lowering` has just lowered `instruction`, which is at `word`.
     pub fn new(
         processor: Processor,
-        code: &[u32],
         word: usize,
         instruction: &Instruction,
         lowering: &Lowering,
@@ -207,17 +177,19 @@ impl Note {
             class,
             kind: if access.is_some() { Kind::Memory } else { kind },
             counters: [false; 4],
-            bits: CacheBits::new(processor, form, &code[word..]),
+            bits: instruction.cache,
             loaded: 0..0,
             used: Box::default(),
             scalars_loaded: 0,
             // The lowering asks for the old value of any register that goes with an immediate.
             scalars_read: if name == "s_movk_i32" { 0 } else { read },
-            scalars_written: (named | named << 1) & !read | if name == "s_movk_i32" { read } else { 0 },
+            scalars_written: (named | named << 1) & !read
+                | if name == "s_movk_i32" { read } else { 0 },
         };
         let sources = note.results(processor, form, access);
         let others = lowering.vectors.iter().cloned().flatten();
-        let mut used: Vec<_> = others.filter(|it| !note.loaded.contains(it)).chain(sources).collect();
+        let mut used: Vec<_> =
+            others.filter(|it| !note.loaded.contains(it)).chain(sources).collect();
         used.sort_unstable();
         used.dedup();
         let runs = used.chunk_by(|a, b| a + 1 == *b);
@@ -235,7 +207,8 @@ impl Note {
                 return 0..0;
             }
             Form::ScalarMemory { dst, .. } => {
-                let words = if self.name.ends_with("time") { 2 } else { result_words(access, false) };
+                let words =
+                    if self.name.ends_with("time") { 2 } else { result_words(access, false) };
                 self.scalars_loaded = scalars(dst, words);
                 self.counters[scalar as usize] = self.class == Class::ScalarMemory;
                 return 0..0;
@@ -243,15 +216,18 @@ impl Note {
             Form::Shared { dst, address, .. } => {
                 self.counters[Counter::Shared as usize] = true;
                 // The rest are permutations and counts of lanes.
-                let words = access.map_or((self.name != "ds_nop").into(), |_| result_words(access, false));
-                let has_address = access.map_or(self.name.contains("permute"), |_| !self.name.contains("addtid"));
+                let words =
+                    access.map_or((self.name != "ds_nop").into(), |_| result_words(access, false));
+                let has_address =
+                    access.map_or(self.name.contains("permute"), |_| !self.name.contains("addtid"));
                 self.loaded = dst..dst + words;
                 return address..address + u16::from(has_address);
             }
             Form::Flat(flat) => {
                 self.counters[Counter::Shared as usize] = flat.space == Space::Flat;
                 let is_pair = flat.space != Space::Scratch && flat.base.is_none();
-                let address = flat.address.filter(|_| access.is_some() && !self.name.contains("addtid"));
+                let address =
+                    flat.address.filter(|_| access.is_some() && !self.name.contains("addtid"));
                 let words = if flat.to_shared { 0 } else { result_words(access, flat.returns) };
                 (flat.dst, words, address.map_or(0..0, |at| at..at + 1 + u16::from(is_pair)))
             }
