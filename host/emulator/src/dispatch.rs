@@ -100,7 +100,12 @@ impl Module {
         self.launch(index, dispatch, options).unwrap_or_else(|fault| Err(fault).into())
     }
 
-    fn launch(&self, index: usize, dispatch: &Dispatch, options: &Options) -> Result<Report, Box<Fault>> {
+    fn launch(
+        &self,
+        index: usize,
+        dispatch: &Dispatch,
+        options: &Options,
+    ) -> Result<Report, Box<Fault>> {
         let (kernel, descriptor) = &self.kernels[index];
         let program = self.program(descriptor, options.watches());
         let failure = |cause| Box::new(Fault::at_entry(&kernel.name, descriptor.entry(), cause));

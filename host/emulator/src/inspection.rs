@@ -2,19 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use crate::decode::decode;
+use crate::decode::{Form, Instruction, Vector, decode};
 use crate::lower::Lowering;
 use crate::program::Action;
-use crate::{Cause, Processor};
+use crate::{Cause, Processor, isa};
 
 /// One instruction, as the emulator would run it.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Inspection {
-    /// Its mnemonic. Of a pair, the first.
-    pub name: Option<&'static str>,
-    /// Its length in 32-bit words.
-    pub words: usize,
+    /// Its mnemonic, length and operands.
+    pub instruction: Instruction,
     /// What the emulator lacks, if it cannot run it.
     pub lacks: Option<&'static str>,
     /// The vector registers that it reads or writes. Accumulation registers count from 256.
@@ -26,7 +24,7 @@ pub struct Inspection {
 impl Processor {
     /// Inspects the instruction that `code` begins with, in a wave of the native size.
     pub fn inspect(self, code: &[u32]) -> Inspection {
-        let (instruction, mut lowering) =
+        let (mut instruction, mut lowering) =
             (decode(self, code), Lowering::new(self, self.pick(64, 32), true, 0));
         lowering.instruction(0, &instruction);
         let (vector_registers, scalar_registers) =
@@ -35,12 +33,18 @@ impl Processor {
             Action::Fail(Cause::UnknownInstruction(lacks)) => Some(lacks),
             _ => None,
         };
-        Inspection {
-            name: instruction.name,
-            words: instruction.words,
-            lacks,
-            vector_registers,
-            scalar_registers,
+        let interpret = |name: &str, vector: &mut Vector| {
+            if let Some(meaning) = isa::vector(self, name, vector.clamp) {
+                vector.interpret(self, name, &meaning);
+            }
+        };
+        match (instruction.name, &mut instruction.form) {
+            (Some(name), Form::Vector(vector)) => interpret(name, vector),
+            (_, Form::Dual(pair)) => {
+                pair.iter_mut().for_each(|(name, vector)| interpret(name, vector))
+            }
+            _ => {}
         }
+        Inspection { instruction, lacks, vector_registers, scalar_registers }
     }
 }

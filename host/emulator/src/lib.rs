@@ -12,7 +12,7 @@
 #![doc(hidden)]
 
 mod access;
-mod decode;
+pub mod decode;
 mod dispatch;
 mod fault;
 mod inspection;

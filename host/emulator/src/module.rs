@@ -12,6 +12,8 @@ use crate::{Memory, Owner, Processor, Site};
 /// The most memory that a code object may ask for, and the most scratch for a thread.
 const MAX_IMAGE_BYTES: u64 = 1 << 32;
 const MAX_SCRATCH_BYTES: u32 = 256 << 10;
+/// Denormals are kept, and results are rounded to nearest.
+const USUAL_MODE: u32 = 0xf0;
 
 /// Why a code object could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +39,7 @@ pub struct Module {
     code: Vec<u32>,
     /// The address of `code` in the code object.
     code_address: u64,
-    /// For waves of 32 and of 64, which keep denormals or flush them, and are watched or not.
+    /// For waves of 32 and of 64, which start in the usual mode or another, and are watched or not.
     programs: [[[OnceLock<Program>; 2]; 2]; 2],
 }
 
@@ -93,7 +95,7 @@ impl Module {
 
     pub(crate) fn program(&self, descriptor: &Descriptor, watched: bool) -> &Program {
         let (lanes, flushing) =
-            (descriptor.wave_size() as usize, descriptor.float_mode() >> 4 != 15);
+            (descriptor.wave_size() as usize, descriptor.float_mode() != USUAL_MODE);
         let base = self.base + self.code_address;
         let lower = || Program::new(self.processor, lanes, flushing, watched, &self.code, base);
         self.programs[lanes / 64][usize::from(flushing)][usize::from(watched)].get_or_init(lower)
@@ -124,9 +126,7 @@ impl Drop for Module {
 
 fn describe(object: &CodeObject, kernel: &Kernel) -> Result<(Kernel, Descriptor), LoadError> {
     let descriptor = object.descriptor(kernel)?;
-    let lacks = if descriptor.float_mode() & 15 != 0 {
-        "does not round to nearest, which is all that the emulator can do"
-    } else if kernel.scratch_bytes > MAX_SCRATCH_BYTES {
+    let lacks = if kernel.scratch_bytes > MAX_SCRATCH_BYTES {
         "needs more than 256 KiB of scratch for each thread"
     } else {
         return Ok((kernel.clone(), descriptor));

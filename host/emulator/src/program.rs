@@ -52,7 +52,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// `flushing` says whether waves start in a mode that flushes denormals.
+    /// `flushing` says whether waves start in a mode that flushes denormals, or does not round to nearest.
     pub fn new(
         processor: Processor,
         lanes: usize,
@@ -64,7 +64,7 @@ impl Program {
         let at =
             |word: usize| (word < code.len()).then(|| (word, decode(processor, &code[word..])));
         let instructions = || successors(at(0), |(word, instruction)| at(word + instruction.words));
-        let sets_mode = |name: &str| name == "s_denorm_mode" || name.starts_with("s_setreg");
+        let sets_mode = |name: &str| name.ends_with("_mode") || name.starts_with("s_setreg");
         let flushing = flushing || instructions().any(|(_, it)| it.name.is_some_and(sets_mode));
         let mut lowering = Lowering::new(processor, lanes, flushing, base);
         lowering.watched = watched;

@@ -43,7 +43,13 @@ pub enum Turn {
 
 pub fn run(launch: &Launch) -> Result<(), Box<Fault>> {
     let room = launch.dispatch.resident_blocks.into();
-    let grid = Grid { launch, next_block: 0.into(), room, fault: OnceLock::new(), stuck: Mutex::default() };
+    let grid = Grid {
+        launch,
+        next_block: 0.into(),
+        room,
+        fault: OnceLock::new(),
+        stuck: Mutex::default(),
+    };
     let work = || {
         if let Err(fault) = grid.work() {
             grid.fault.get_or_init(|| fault);
@@ -113,7 +119,8 @@ impl Grid<'_> {
             for index in 0..block.waves.len() {
                 let wave = &mut block.waves[index];
                 if matches!(wave.state, State::Ready | State::Sleeping) {
-                    let outcome = wave.run(self.launch.program, view, &mut block.shared, &mut Unwatched);
+                    let outcome =
+                        wave.run(self.launch.program, view, &mut block.shared, &mut Unwatched);
                     outcome.map_err(|fault| self.launch.fault(block, index, *fault))?;
                 }
             }

@@ -33,7 +33,12 @@ pub enum State {
 /// Takes the [`Event`]s of a watched program.
 pub trait Watcher {
     /// Returns whether the wave goes on. If not, it meets the event again when it is next run.
-    fn event(&mut self, event: &Event, registers: &mut Registers, reach: &mut Reach) -> Outcome<bool>;
+    fn event(
+        &mut self,
+        event: &Event,
+        registers: &mut Registers,
+        reach: &mut Reach,
+    ) -> Outcome<bool>;
 }
 
 /// For a program that has no events.
@@ -55,7 +60,13 @@ pub struct Wave {
 }
 
 impl Wave {
-    pub fn run(&mut self, program: &Program, view: &mut View, shared: &mut Bytes, watcher: &mut impl Watcher) -> Outcome {
+    pub fn run(
+        &mut self,
+        program: &Program,
+        view: &mut View,
+        shared: &mut Bytes,
+        watcher: &mut impl Watcher,
+    ) -> Outcome {
         let Self { registers, scratch, lanes, next, state } = self;
         let mut reach = Reach { view, shared, scratch, lanes: *lanes };
         let mut jumps = 0;

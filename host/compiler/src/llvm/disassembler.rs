@@ -15,12 +15,29 @@ pub struct Disassembler {
 impl Disassembler {
     /// A disassembler for an AMD `target`, at its default wave size.
     pub fn new(toolchain: &Toolchain, target: Target) -> Result<Self, Error> {
+        Self::with_features(toolchain, target, "")
+    }
+
+    /// The same, with some of LLVM's target features turned on or off.
+    pub fn with_features(
+        toolchain: &Toolchain,
+        target: Target,
+        features: &str,
+    ) -> Result<Self, Error> {
         let llvm = Llvm::of(toolchain).map_err(Error::Toolchain)?;
-        let strings = [target.vendor().triple(), target.processor()].map(c_string);
+        let strings = [target.vendor().triple(), target.processor(), features].map(c_string);
         let (triple, processor, none) = (strings[0].as_ptr(), strings[1].as_ptr(), null_mut());
         let raw = call!(
             llvm,
-            LLVMCreateDisasmCPUFeatures(triple, processor, c"".as_ptr(), none, 0, none, none)
+            LLVMCreateDisasmCPUFeatures(
+                triple,
+                processor,
+                strings[2].as_ptr(),
+                none,
+                0,
+                none,
+                none
+            )
         );
         if raw.is_null() {
             return Err(Error::Toolchain(format!("LLVM has no disassembler for {target}")));

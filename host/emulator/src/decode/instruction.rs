@@ -13,6 +13,7 @@ pub const VECTOR: u16 = 256;
 /// Accumulation registers are numbered after the vector registers.
 pub const ACCUMULATORS: u16 = 256;
 
+#[derive(Debug)]
 pub struct Instruction {
     pub name: Option<&'static str>,
     pub form: Form,
@@ -22,7 +23,7 @@ pub struct Instruction {
     pub words: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Form {
     /// With one source in the encoding, the second is the destination.
     Scalar {
@@ -73,7 +74,7 @@ impl Form {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
     Compact,
     SubDword,
@@ -81,7 +82,7 @@ pub enum Layout {
 }
 
 /// The operands of a vector instruction. Which of them count depends on what it means.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Vector {
     pub layout: Layout,
     pub sources: [Source; 3],
@@ -117,7 +118,7 @@ impl Vector {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Source {
     pub code: u16,
     pub negate: bool,
@@ -135,7 +136,7 @@ impl Source {
 }
 
 /// How a source is taken from other lanes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Dpp {
     pub pattern: Pattern,
     pub fetches_inactive: bool,
@@ -146,7 +147,7 @@ pub struct Dpp {
     pub banks: u8,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Pattern {
     /// DPP16's control field.
     Control(u16),
@@ -154,7 +155,7 @@ pub enum Pattern {
     Eight(u32),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Packed {
     pub dst: u16,
     /// The sources of the low result, and those of the high one.
@@ -163,10 +164,12 @@ pub struct Packed {
 }
 
 /// The operands of a matrix product. MFMA gives the three modifiers other names and senses.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Matrix {
     pub dst: u16,
     pub sources: [u16; 3],
+    /// The operand that says where in its rows the elements of a sparse A belong.
+    pub indices: Option<u16>,
     /// Or BLGP.
     pub negate: u16,
     /// Or CBSZ.
@@ -177,7 +180,7 @@ pub struct Matrix {
 }
 
 /// A byte or a half of a register.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Part {
     pub shift: u32,
     pub bits: u32,
@@ -199,7 +202,7 @@ impl Part {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
     Global,
     Shared,
@@ -208,7 +211,7 @@ pub enum Space {
     Flat,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Flat {
     pub space: Space,
     pub dst: u16,
@@ -224,7 +227,7 @@ pub struct Flat {
     pub to_shared: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Buffer {
     pub data: u16,
     /// The first of the vector registers with the index and the offset, as far as there are any.

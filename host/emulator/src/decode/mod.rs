@@ -6,6 +6,7 @@
 mod cache;
 mod instruction;
 mod memory;
+mod sense;
 mod vector;
 
 use std::collections::HashMap;
@@ -13,6 +14,7 @@ use std::sync::OnceLock;
 
 pub use cache::CacheBits;
 pub use instruction::*;
+pub(crate) use sense::place_literal;
 
 use crate::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
 
@@ -41,7 +43,7 @@ struct Bits {
 }
 
 /// Decodes the instruction that `code` begins with. Words past its end are taken as zero.
-pub fn decode(processor: Processor, code: &[u32]) -> Instruction {
+pub(crate) fn decode(processor: Processor, code: &[u32]) -> Instruction {
     let word = |index: usize| code.get(index).copied().unwrap_or(0);
     let bits = (0..3).map(|index| u128::from(word(index)) << (32 * index)).sum();
     let bits = Bits { processor, bits };

@@ -109,8 +109,11 @@ impl Bits {
     /// VOP3P.
     pub(super) fn packed(self) -> Decoded {
         let (name, (low, words)) = (self.name("vop3p", 22, 16), self.three_sources());
-        if name.is_some_and(|name| name.starts_with("v_mfma") || name.starts_with("v_wmma")) {
-            return (name, Form::Matrix(self.matrix(low.map(|source| source.code))), words);
+        if let Some("mfma" | "wmma" | "smfmac" | "swmmac") =
+            name.and_then(|it| it.split('_').nth(1))
+        {
+            let sparse = name.is_some_and(|name| name.starts_with("v_s"));
+            return (name, Form::Matrix(self.matrix(low.map(|source| source.code), sparse)), words);
         }
         let high = [(0, 59), (1, 60), (2, 14)].map(|(i, select)| Source {
             negate: self.bit(8 + i as u32),
@@ -121,11 +124,17 @@ impl Bits {
         (name, Form::Packed(packed), words)
     }
 
-    fn matrix(self, [a, b, c]: [u16; 3]) -> Matrix {
+    fn matrix(self, [a, b, c]: [u16; 3], sparse: bool) -> Matrix {
         let source = |code: u16, at| if code >= VECTOR { code + self.bank(at) } else { code };
+        let dst = self.field(7, 0) + self.bank(15);
         Matrix {
-            dst: self.field(7, 0) + self.bank(15),
-            sources: [source(a, 59), source(b, 60), source(c, 15)],
+            dst,
+            sources: [
+                source(a, 59),
+                source(b, 60),
+                if sparse { VECTOR + dst } else { source(c, 15) },
+            ],
+            indices: sparse.then_some(c),
             negate: self.field(63, 61),
             negate_high: self.field(10, 8),
             select: self.field(14, 11),

@@ -81,6 +81,7 @@ fn eight_bits(processor: Processor, name: &str) -> Option<Meaning> {
             join(low, high)
         }),
         "pk_8_f32" => singly(move |a, b| (format.encode(b) << 8 | format.encode(a)) as u16),
+        "sr_8_f32" => singly(move |a, noise| format.encode_with_noise(a, noise)),
         _ => return None,
     })
 }

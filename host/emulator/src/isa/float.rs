@@ -1,4 +1,4 @@
-//! Vector arithmetic on `f16`, `f32` and `f64`, rounding to nearest.
+//! Vector arithmetic on `f16`, `f32` and `f64`, rounding to nearest. `rounding` has the other modes.
 //!
 //! An `f16` instruction is its `f32` namesake, rounded again. An `f32` has enough bits for that to
 //! give the same as rounding once, except in a fused multiply-add.

@@ -2,6 +2,9 @@
 //!
 //! The layouts are those of AMD's matrix instruction calculator and of the RDNA 3 and 4 guides. An
 //! instruction is one or more blocks, each of which computes D = A·B + C.
+//!
+//! A sparse A has two elements of each four in a row, and is laid out as if it were half as wide. Each
+//! element's lane also has two bits that say which of the four it is.
 
 use super::integer::within_i32;
 use super::narrow::{Format, round_to_odd};
@@ -54,6 +57,8 @@ pub struct Shape {
     m: u32,
     n: u32,
     k: u32,
+    /// How many elements of a row of A are stored.
+    stored: u32,
 }
 
 impl Element {
@@ -139,10 +144,10 @@ impl Operand {
     }
 }
 
-/// The product that `v_mfma_…` or `v_wmma_…` computes in a wave of `lanes`.
+/// The product that `v_mfma_…`, `v_wmma_…` or a sparse one computes in a wave of `lanes`.
 pub fn meaning(processor: Processor, name: &str, lanes: u32, fields: &Matrix) -> Option<Product> {
     // Such as v_mfma_f32_4x4x4bf16_1k, v_mfma_f32_4x4x4_16b_bf16 or v_wmma_f32_16x16x16_fp8_bf8.
-    let (sum, rest) = name.get("v_mfma_".len()..)?.split_once('_')?;
+    let (sum, rest) = name.splitn(3, '_').nth(2)?.split_once('_')?;
     let (m, rest) = rest.split_once('x')?;
     let (n, rest) = rest.split_once('x')?;
     let (k, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
@@ -153,7 +158,9 @@ pub fn meaning(processor: Processor, name: &str, lanes: u32, fields: &Matrix) ->
     let [a, b, c] =
         [0, 1, 2].map(|i| Element::named(processor, names[i], fields.negate >> i & 1 == 1));
     let elements = [a?, b?, c?];
-    let mut shape = Shape { blocks: 1, m: m.parse().ok()?, n: n.parse().ok()?, k: k.parse().ok()? };
+    let (m, n, k) = (m.parse().ok()?, n.parse().ok()?, k.parse().ok()?);
+    let stored = if fields.indices.is_some() { k / 2 } else { k };
+    let mut shape = Shape { blocks: 1, m, n, k, stored };
     if processor.is_rdna() {
         return Some(wmma(processor, shape, elements, lanes, fields));
     }
@@ -172,10 +179,11 @@ pub fn meaning(processor: Processor, name: &str, lanes: u32, fields: &Matrix) ->
 }
 
 fn mfma(shape: Shape, [a, b, c]: [Element; 3], fields: &Matrix) -> Product {
-    let Shape { blocks, m, n, k } = shape;
+    let Shape { blocks, m, n, k, stored } = shape;
     let double = matches!(c, Element::F64);
     // Groups of blocks can share one block of A, and groups of lanes those of B.
-    let (group, pattern) = if double { (0, 0) } else { (fields.negate_high, fields.negate) };
+    let (group, pattern) =
+        if double || stored < k { (0, 0) } else { (fields.negate_high, fields.negate) };
     let shared = ((1 << group) - 1) & (blocks - 1);
     let broadcast = |lane: u32| match pattern {
         0 => lane,
@@ -184,18 +192,19 @@ fn mfma(shape: Shape, [a, b, c]: [Element; 3], fields: &Matrix) -> Product {
         3 => (lane + 16) % 64,
         _ => lane % 16 + 16 * u32::from(pattern - 4),
     };
-    let in_lane = k * m * blocks / 64;
-    let input =
-        |block, outer, inner| ((inner / in_lane * blocks + block) * m + outer, inner % in_lane);
+    let input = |size: u32, block, outer, inner| {
+        let in_lane = size * m * blocks / 64;
+        ((inner / in_lane * blocks + block) * m + outer, inner % in_lane)
+    };
     // The result is in strips of `height` rows, one row to a register, side by side across the lanes.
     let height = if double { 1 } else { 4 };
     let (strips, abreast) = (64 / n, 64u32.div_ceil(m * n / height));
     let mut operands = [
-        Operand::new(a, [blocks, m, k], |block, row, inner| {
-            input(block & !shared | u32::from(fields.select) & shared, row, inner)
+        Operand::new(a, [blocks, m, stored], |block, row, inner| {
+            input(stored, block & !shared | u32::from(fields.select) & shared, row, inner)
         }),
         Operand::new(b, [blocks, k, n], |block, inner, column| {
-            let (lane, before) = input(block, column, inner);
+            let (lane, before) = input(k, block, column, inner);
             (broadcast(lane), before)
         }),
         Operand::new(c, [blocks, m, n], |block, row, column| {
@@ -216,7 +225,7 @@ fn wmma(
     lanes: u32,
     fields: &Matrix,
 ) -> Product {
-    let (groups, k) = (lanes / 16, shape.k);
+    let (groups, Shape { k, stored, .. }) = (lanes / 16, shape);
     let (shape, mut operands) = if processor == Gfx1100 {
         // Each 16 lanes have their own copy of A and B, and compute every second or fourth row. A
         // 16-bit result has a register to itself, and can be in either half.
@@ -241,7 +250,7 @@ fn wmma(
             (32 * (within / each) + 16 * half + across, within % each)
         };
         let operands = [
-            Operand::new(a, [1, 16, k], |_, row, inner| spread(k, a.bits(), inner, row)),
+            Operand::new(a, [1, 16, stored], |_, row, inner| spread(stored, a.bits(), inner, row)),
             Operand::new(b, [1, k, 16], |_, inner, column| spread(k, b.bits(), inner, column)),
             Operand::new(c, [1, 16, 16], |_, row, column| spread(16, c.bits(), row, column)),
         ];
@@ -252,6 +261,12 @@ fn wmma(
             let [low, high] = [fields.negate, fields.negate_high].map(|bits| bits >> i & 1 == 1);
             (operand.negate, operand.absolute) =
                 if i < 2 { ([low, high], false) } else { ([low; 2], high) };
+        }
+        if stored < k {
+            // B's signs go by which of a pair of A selects the element, and not by its own place.
+            let [a, b, _] = &mut operands;
+            let of_b = std::mem::take(&mut b.negate);
+            a.negate = [0, 1].map(|half| a.negate[half] ^ of_b[half]);
         }
     }
     Product { operands, shape }
@@ -269,6 +284,30 @@ vectorised! {
                 for (sum, &b) in sums.iter_mut().zip(others) {
                     *sum = if single { (a as f32).mul_add(b as f32, *sum as f32).into() } else { a.mul_add(b, *sum) };
                 }
+            }
+        }
+    }
+}
+
+impl Product {
+    /// Where the two bits of each element of a sparse A are, in the register of the indices. That can
+    /// hold several sets of them.
+    pub fn indices(&self, processor: Processor, fields: &Matrix) -> Vec<Slot> {
+        let a = &self.operands[0];
+        let bits = a.element.bits() as u16;
+        let key =
+            if processor.is_rdna() || fields.negate_high & 3 == 0 { fields.select } else { 0 };
+        let first = key * (2 * 32 * a.words() as u16 / bits) % 32;
+        a.slots.iter().map(|slot| Slot { bit: first + 2 * slot.bit / bits, ..*slot }).collect()
+    }
+
+    /// As [`multiply`], for a sparse A. Elements of B that nothing selects take no part.
+    pub fn multiply_sparse(&self, a: &[f64], indices: &[usize], b: &[f64], sums: &mut [f64]) {
+        let [n, stored] = [self.shape.n, self.shape.stored].map(|size| size as usize);
+        for (at, (&a, index)) in a.iter().zip(indices).enumerate() {
+            let (row, inner) = (at / stored, at % stored / 2 * 4 + index);
+            for (sum, &b) in sums[row * n..][..n].iter_mut().zip(&b[inner * n..]) {
+                *sum += a * b;
             }
         }
     }

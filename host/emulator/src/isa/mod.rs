@@ -12,6 +12,7 @@ mod integer;
 pub mod matrix;
 pub mod memory;
 pub mod narrow;
+pub mod rounding;
 pub mod scalar;
 pub mod shuffle;
 

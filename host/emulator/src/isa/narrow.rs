@@ -116,6 +116,14 @@ impl Format {
         nearest - u32::from(self.decode(nearest).abs() > value.abs())
     }
 
+    /// Adds the top bits of `noise` to the bits that do not fit, and then cuts those off.
+    pub fn encode_with_noise(self, value: f32, noise: u32) -> u32 {
+        let (magnitude, dropped) = (value.abs(), 23 - self.fraction_bits);
+        let unit = power(magnitude.max(self.least_normal()).to_bits() >> 23) * f32::EPSILON;
+        let units = ((magnitude / unit) as u32 + (noise >> (32 - dropped))) >> dropped << dropped;
+        self.encode(if value.is_finite() { (units as f32 * unit).copysign(value) } else { value })
+    }
+
     /// `value`, or zero if it is subnormal in this format.
     #[inline(always)]
     pub fn flush(self, value: f32) -> f32 {

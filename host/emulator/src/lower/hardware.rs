@@ -18,8 +18,8 @@ const HW_REG_SHADER_CYCLES: u16 = 29;
 const HW_REG_SHADER_CYCLES_HI: u16 = 30;
 
 const REGISTER: &str = "this hardware register";
-/// The bits of the mode that choose the rounding, and that make `f16` overflow saturate.
-const UNUSUAL_ROUNDING: u32 = 15 | 1 << 23;
+/// The bit of the mode that makes overflow in narrow floats saturate.
+const FP16_OVFL: u32 = 1 << 23;
 
 /// The register, first bit and width that the operand of `s_getreg` and `s_setreg` names.
 fn field(operand: u16) -> (u16, u16, u16) {
@@ -63,8 +63,8 @@ impl Lowering {
         self.push(Action::Transfer(Box::new(move |registers, _| {
             let mode =
                 registers.word(MODE) & !field | (value.read(registers) as u32) << first & field;
-            if mode & UNUSUAL_ROUNDING != 0 {
-                return Err(uniform(registers, Cause::UnknownInstruction("this mode of rounding")));
+            if mode & FP16_OVFL != 0 {
+                return Err(uniform(registers, Cause::UnknownInstruction("the mode FP16_OVFL")));
             }
             registers.set_word(MODE, mode);
             Ok(())

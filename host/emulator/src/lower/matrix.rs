@@ -1,9 +1,11 @@
-//! Matrix products. They use every lane, whichever are active.
+//! Matrix products, and the loads that feed them. They use every lane, whichever are active.
 
-use super::{Lowered, Lowering, OPCODE, OPERAND, vgpr};
+use super::memory::Address;
+use super::{Lowered, Lowering, OPCODE, OPERAND, Place, vgpr};
 use crate::decode::{LITERAL, Matrix, VECTOR};
 use crate::isa::matrix::{self, Operand, Slot};
-use crate::registers::{Registers, Scalar, join};
+use crate::isa::memory::Access;
+use crate::registers::{EXEC, LIVE, Registers, Scalar, active, join};
 
 /// Where a matrix is.
 #[derive(Clone, Copy)]
@@ -65,10 +67,26 @@ impl Lowering {
         }
         let dst = self.first_row(vgpr(fields.dst), product.operands[2].words());
         let step = usize::from(self.halves);
+        let mut sparse = None;
+        if let Some(code) = fields.indices {
+            let row = self.first_row(vgpr(code.checked_sub(VECTOR).ok_or(OPERAND)?), 1);
+            sparse = Some((row, product.indices(self.processor, &fields)));
+        }
         self.compute(move |registers| {
             let [a, b, mut sums] =
                 [0, 1, 2].map(|i| read(registers, &product.operands[i], homes[i], step));
-            matrix::multiply(&product, &a, &b, &mut sums);
+            if let Some((row, slots)) = &sparse {
+                let index =
+                    |slot: &Slot| *registers.lane(*row, slot.lane.into()) as usize >> slot.bit & 3;
+                product.multiply_sparse(
+                    &a,
+                    &slots.iter().map(index).collect::<Vec<_>>(),
+                    &b,
+                    &mut sums,
+                );
+            } else {
+                matrix::multiply(&product, &a, &b, &mut sums);
+            }
             let Operand { element, slots, .. } = &product.operands[2];
             for (&slot, sum) in slots.iter().zip(sums) {
                 write(
@@ -79,6 +97,44 @@ impl Lowering {
                     element.bits(),
                     element.encode(sum, fields.clamp),
                 );
+            }
+        });
+        Ok(())
+    }
+
+    /// `global_load_tr`. Each of 32 lanes loads eight items, and each eight lanes transpose theirs. A
+    /// wave of 64 keeps the later four in its upper lanes.
+    pub(super) fn transposing_load(&mut self, name: &str, address: Address, dst: u16) -> Lowered {
+        let Access::Load(shape) = self.access(&name.replace("_tr_", "_"))? else {
+            return Err(OPCODE);
+        };
+        let (words, bits, step) = (shape.bytes / 4, shape.bytes, usize::from(self.halves));
+        let (loaded, spare) = (Place::Register(self.temporary(words)), 64 - self.lanes());
+        self.compute(move |registers| {
+            let runs = registers.pair(EXEC) << spare != 0;
+            registers.set(LIVE, 2, if runs { u32::MAX.into() } else { 0 });
+        });
+        self.exec = LIVE;
+        self.load(address, shape, loaded)?;
+        let (from, to) = (self.first_row(loaded, words), self.first_row(vgpr(dst), words / step));
+        self.compute(move |registers| {
+            for lane in active(registers.word(LIVE)) {
+                for item in 0..8 {
+                    let (at, kept) = (lane % 8 * bits, 8 / step);
+                    let word = *registers.lane(from + at / 32 * step, lane & !7 | item);
+                    let slot = Slot {
+                        lane: (lane + item / kept * 32) as u8,
+                        bit: (item % kept * bits) as u16,
+                    };
+                    write(
+                        registers,
+                        to,
+                        step,
+                        slot,
+                        bits as u32,
+                        (word >> (at % 32) & !(!0 << bits)).into(),
+                    );
+                }
             }
         });
         Ok(())

@@ -110,6 +110,9 @@ impl Lowering {
             base: base.transpose()?.unwrap_or(Scalar::Constant(0)),
             offset: flat.offset.into(),
         };
+        if name.contains("_load_tr_") {
+            return self.transposing_load(name, address, dst);
+        }
         match self.access(name)? {
             Access::Load(shape) if flat.to_shared => {
                 let loaded = Place::Register(self.temporary(4));
@@ -146,7 +149,12 @@ impl Lowering {
     /// `result` is where a load or an atomic leaves what it has read.
     fn request(&mut self, at: Addressing, verb: Verb, bytes: usize, result: Option<Place>) {
         let is_real = |place| matches!(place, Place::Register(it) if it >= TEMPORARIES as u16);
-        self.watch(Event::Access(Request { at, verb, bytes, deferrable: result.is_none_or(is_real) }));
+        self.watch(Event::Access(Request {
+            at,
+            verb,
+            bytes,
+            deferrable: result.is_none_or(is_real),
+        }));
     }
 
     fn transfer(&mut self, stores: bool, address: Address, place: Place, bytes: usize) -> Lowered {
@@ -154,7 +162,8 @@ impl Lowering {
         for half in 0..self.halves {
             let (at, data) = (self.addressing(address, half), self.data(place, bytes, half));
             if self.watched {
-                let verb = if stores { Verb::Store { from: data } } else { Verb::Load { to: data } };
+                let verb =
+                    if stores { Verb::Store { from: data } } else { Verb::Load { to: data } };
                 self.request(at, verb, bytes, (!stores).then_some(place));
                 continue;
             }

@@ -71,7 +71,7 @@ pub struct Lowering {
     /// Which operands `s_set_gpr_idx_on` has made relative to M0. The compiler keeps the instructions
     /// that it governs in a straight line behind it.
     relative: u16,
-    /// Whether the mode may ask for denormals to be flushed. If not, that costs nothing.
+    /// Whether the mode may flush denormals or direct the rounding. If not, those cost nothing.
     flushing: bool,
     /// Whether accesses become [`Event`]s. The operations of each instruction then stay apart from
     /// those of the next, and leave their results in the registers that it names.

@@ -28,21 +28,21 @@ impl Lowering {
 
     /// An instruction on pairs is the plain instruction twice.
     fn twice(&mut self, name: &str, Packed { dst, sources, clamp }: Packed) -> Lowered {
-        let meaning = isa::vector(self.processor, name, clamp).ok_or(OPCODE)?;
+        let processor = self.processor;
+        let meaning = || isa::vector(processor, name, clamp).ok_or(OPCODE);
+        let halves = meaning()?.value.is_half();
         let results = [0, 1].map(|_| Place::Register(self.temporary(1)));
         let taken = self.temporaries;
         for (mut sources, result) in sources.into_iter().zip(results) {
             // A register has a neighbour for its high word. A constant has none.
-            for source in
-                sources.iter_mut().filter(|source| source.high && !meaning.value.is_half())
-            {
+            for source in sources.iter_mut().filter(|source| source.high && !halves) {
                 source.code =
                     if (ZERO..VECTOR).contains(&source.code) { ZERO } else { source.code + 1 };
             }
             self.temporaries = taken;
-            self.apply(name, &meaning, sources, Results::new(result, clamp))?;
+            self.apply(name, meaning()?, sources, Results::new(result, clamp))?;
         }
-        if meaning.value.is_half() {
+        if halves {
             self.assign(lanes(|low: u32, high: u32| high << 16 | low), &results, vgpr(dst));
         } else {
             self.copy(results[0], vgpr(dst));
@@ -61,10 +61,10 @@ impl Lowering {
         let sources = [0, 1, 2].map(|i| Source { absolute: high[i].negate, ..low[i] });
         let meaning = isa::vector(self.processor, "v_fma_f32", false).ok_or(OPCODE)?.taking(types);
         if name == "v_fma_mix_f32" {
-            return self.apply(name, &meaning, sources, Results::new(vgpr(dst), clamp));
+            return self.apply(name, meaning, sources, Results::new(vgpr(dst), clamp));
         }
         let value = Place::Register(self.temporary(1));
-        self.apply(name, &meaning.giving(Type::F16), sources, Results::new(value, clamp))?;
+        self.apply(name, meaning.giving(Type::F16), sources, Results::new(value, clamp))?;
         self.insert(value, vgpr(dst), Part::half(name.contains("hi")), true);
         Ok(())
     }

@@ -1,11 +1,11 @@
 //! Vector instructions that work within each lane, in all their encodings but the packed one.
 
 use super::{Lowered, Lowering, OPCODE, OPERAND, Place, vgpr};
-use crate::decode::{LITERAL, Layout, Packed, Part, Source, VCC, VECTOR, Vector};
+use crate::decode::{Packed, Source, VCC, VECTOR, Vector, place_literal};
+use crate::isa;
 use crate::isa::narrow::{BF16, F16};
 use crate::lanes::{Meaning, Type, lanes};
 use crate::registers::{ALL_LANES, DISCARD, EXEC, SCC, STAGED_MASK};
-use crate::{Processor, isa};
 
 /// Where a meaning's results go, and what is done to a floating-point one on the way.
 #[derive(Clone, Copy)]
@@ -19,23 +19,6 @@ pub struct Results {
 impl Results {
     pub fn new(value: Place, clamp: bool) -> Self {
         Self { value, mask: DISCARD, scale: 0, clamp }
-    }
-}
-
-/// Whether an instruction adds to its destination, which is then its third source.
-fn accumulates(name: &str) -> bool {
-    let operation = name.split('_').nth(1).unwrap_or("");
-    matches!(operation, "fmac" | "mac")
-        || operation.starts_with("dot") && operation.ends_with('c')
-        || name.contains("pkaccum")
-}
-
-/// Puts the literal among the sources of the instructions that always have one.
-fn place_literal(name: &str, sources: &mut [Source; 3]) {
-    if name.contains("ak_f") {
-        sources[2] = Source::plain(LITERAL);
-    } else if name.contains("mk_f") {
-        (sources[1], sources[2]) = (Source::plain(LITERAL), sources[1]);
     }
 }
 
@@ -95,9 +78,10 @@ impl Lowering {
         let value = Place::Register(self.temporary(1));
         let results =
             Results { value, mask: STAGED_MASK, scale: vector.scale, clamp: vector.clamp };
-        self.apply(name, &meaning, vector.sources, results)?;
+        let compares = meaning.mask;
+        self.apply(name, meaning, vector.sources, results)?;
         let (dst, row) = (self.scalar_dst(vector.dst), self.first_row(value, 1));
-        if meaning.mask {
+        if compares {
             self.compute(|registers| registers.set_word(SCC, registers.word(STAGED_MASK) & 1));
         } else {
             self.compute(move |registers| registers.set_word(dst, registers.rows[row].0[0]));
@@ -108,7 +92,7 @@ impl Lowering {
     /// The result goes to `held`, if there is one, in place of the destination.
     fn within_lanes(&mut self, name: &str, mut vector: Vector, held: Option<Place>) -> Lowered {
         let meaning = isa::vector(self.processor, name, vector.clamp).ok_or(OPCODE)?;
-        self.interpret(name, &meaning, &mut vector);
+        vector.interpret(self.processor, name, &meaning);
         let writes_exec = name.starts_with("v_cmpx");
         let mask = match meaning.value {
             _ if !meaning.mask => DISCARD,
@@ -121,7 +105,7 @@ impl Lowering {
         let part = vector.dst_part.filter(|_| meaning.value.words() == 1);
         let value = if part.is_some() { Place::Register(self.temporary(1)) } else { dst };
         let results = Results { value, mask, scale: vector.scale, clamp: vector.clamp };
-        self.apply(name, &meaning, vector.sources, results)?;
+        self.apply(name, meaning, vector.sources, results)?;
         if let Some(part) = part {
             self.insert(value, dst, part, vector.dst_preserved);
         }
@@ -132,55 +116,11 @@ impl Lowering {
         Ok(())
     }
 
-    /// Settles the fields whose sense depends on the instruction.
-    fn interpret(&self, name: &str, meaning: &Meaning, vector: &mut Vector) {
-        let sources = &mut vector.sources;
-        place_literal(name, sources);
-        if vector.layout == Layout::Wide && meaning.mask && meaning.value != Type::Nothing {
-            *sources = sources.map(|source| Source { absolute: false, high: false, ..source });
-        }
-        // RDNA names either half of a register in the top bit of a compact operand.
-        if vector.layout == Layout::Compact && self.processor.is_rdna() {
-            for (source, ty) in sources.iter_mut().zip(meaning.sources) {
-                if ty.is_half() && source.code >= VECTOR + 128 {
-                    (source.code, source.high) = (source.code - 128, true);
-                }
-            }
-            if meaning.value.is_half() && vector.dst >= 128 {
-                (vector.dst, vector.dst_high) = (vector.dst - 128, true);
-            }
-        }
-        if accumulates(name) {
-            sources[2] = Source { high: vector.dst_high, ..Source::plain(VECTOR + vector.dst) };
-        }
-        if self.processor == Processor::Gfx1201 && matches!(name, "v_cvt_f32_fp8" | "v_cvt_f32_bf8")
-        {
-            let byte = 2 * u32::from(sources[0].high) + u32::from(sources[1].high);
-            sources[0].part = Some(Part { shift: 8 * byte, bits: 8, signed: false });
-        }
-        // On CDNA, only the 16-bit instructions that can select a half keep the other one.
-        let selecting = [
-            "v_mad_u",
-            "v_mad_i",
-            "v_mad_f",
-            "v_fma_f",
-            "v_div_fixup_f",
-            "v_add_i",
-            "v_sub_i",
-            "v_cvt_pk_",
-        ];
-        let selects = selecting.iter().any(|start| name.starts_with(start)) || name.contains("3_");
-        let keeps = self.processor.is_rdna() || selects;
-        if meaning.value.is_half() && vector.layout != Layout::SubDword && keeps {
-            (vector.dst_part, vector.dst_preserved) = (Some(Part::half(vector.dst_high)), true);
-        }
-    }
-
     /// Reads the sources, applies `meaning`, and leaves its results as registers keep them.
     pub(super) fn apply(
         &mut self,
         name: &str,
-        meaning: &Meaning,
+        meaning: Meaning,
         [a, b, c]: [Source; 3],
         results: Results,
     ) -> Lowered {
@@ -189,7 +129,8 @@ impl Lowering {
         for (i, source) in [a, b, c, Source::plain(VCC)].into_iter().enumerate() {
             places[i] = self.source(source, meaning.sources[i], flushes)?;
         }
-        self.conclude(meaning, &places, results);
+        let meaning = if self.flushing { isa::rounding::obeying(name, meaning) } else { meaning };
+        self.conclude(&meaning, &places, results);
         Ok(())
     }
 

@@ -55,7 +55,8 @@ impl Request {
         reach: &mut Reach,
         mut take: impl FnMut(&Access, &mut Registers, &mut Reach) -> Outcome,
     ) -> Outcome {
-        let Self { at: Addressing { space, first_lane, exec, .. }, verb, bytes, deferrable } = *self;
+        let Self { at: Addressing { space, first_lane, exec, .. }, verb, bytes, deferrable } =
+            *self;
         let exec = registers.word(exec);
         if exec == 0 {
             return Ok(());
@@ -201,7 +202,8 @@ impl Access {
                     let row = &mut registers.rows[to.word(word)].0;
                     for (value, address) in row.iter_mut().zip(&self.addresses) {
                         // SAFETY: every lane's bytes were checked, and this word is among them.
-                        *value = unsafe { pointer::<u32>(*address as usize).add(word).read_unaligned() };
+                        *value =
+                            unsafe { pointer::<u32>(*address as usize).add(word).read_unaligned() };
                     }
                 }
             }
@@ -211,8 +213,12 @@ impl Access {
                     unsafe { pointer::<u32>(*address as usize).write_unaligned(*value) };
                 }
             }
-            Verb::Load { .. } => lanes.for_each(|lane| self.deliver(registers, lane, self.read(lane))),
-            Verb::Store { .. } => lanes.for_each(|lane| self.write(lane, self.operand(registers, lane))),
+            Verb::Load { .. } => {
+                lanes.for_each(|lane| self.deliver(registers, lane, self.read(lane)))
+            }
+            Verb::Store { .. } => {
+                lanes.for_each(|lane| self.write(lane, self.operand(registers, lane)))
+            }
             Verb::Atomic { .. } => {
                 for lane in lanes {
                     let old = self.update(lane, self.operand(registers, lane));

@@ -116,7 +116,8 @@ impl Watched<'_> {
         let (block, notes) = (&mut self.blocks[slot], &launch.program.notes[..]);
         let who = Who { slot, block: block.rank, wave };
         let mut watch = Watch { who, notes, note: 0, left: limit, model };
-        let outcome = block.waves[wave].run(launch.program, &mut self.view, &mut block.shared, &mut watch);
+        let outcome =
+            block.waves[wave].run(launch.program, &mut self.view, &mut block.shared, &mut watch);
         outcome.map_err(|fault| launch.fault(block, wave, *fault))
     }
 
@@ -153,19 +154,28 @@ struct Watch<'a, M> {
 
 impl<M: Model> Watcher for Watch<'_, M> {
     #[inline(always)]
-    fn event(&mut self, event: &Event, registers: &mut Registers, reach: &mut Reach) -> Outcome<bool> {
+    fn event(
+        &mut self,
+        event: &Event,
+        registers: &mut Registers,
+        reach: &mut Reach,
+    ) -> Outcome<bool> {
         match *event {
             Event::Instruction(note) => {
                 self.note = note as usize;
-                if self.left == 0 || !self.model.instruction(self.who, &self.notes[self.note], registers) {
+                if self.left == 0
+                    || !self.model.instruction(self.who, &self.notes[self.note], registers)
+                {
                     return Ok(false);
                 }
                 self.left -= 1;
             }
-            Event::Access(ref request) => request.resolve(registers, reach, |access, registers, _| {
-                self.model.access(self.who, &self.notes[self.note], access, registers);
-                Ok(())
-            })?,
+            Event::Access(ref request) => {
+                request.resolve(registers, reach, |access, registers, _| {
+                    self.model.access(self.who, &self.notes[self.note], access, registers);
+                    Ok(())
+                })?
+            }
             Event::ScalarLoad { .. } => {}
         }
         Ok(true)

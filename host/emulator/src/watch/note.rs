@@ -115,7 +115,8 @@ impl CacheBits {
 
 /// What a wait instruction allows of each counter. A field of all ones waits for nothing.
 fn wait(processor: Processor, name: &str, immediate: u16) -> Option<[u8; 4]> {
-    let limit = |value: u16, all: u16| if value & all == all { NO_WAIT } else { (value & all) as u8 };
+    let limit =
+        |value: u16, all: u16| if value & all == all { NO_WAIT } else { (value & all) as u8 };
     let (low, high, no) = (limit(immediate, 63), limit(immediate >> 8, 63), NO_WAIT);
     Some(match (name, processor) {
         ("s_waitcnt", Gfx90a | Gfx942) => {
@@ -159,8 +160,12 @@ fn class(name: &str, form: Form, kind: Kind) -> Class {
     let hints = ["s_wait", "s_barrier", "_nop", "s_clause", "s_delay", "s_sendmsg", "s_setprio"];
     match (kind, form) {
         (Kind::Branch { .. } | Kind::Jump, _) => Class::Branch,
-        (Kind::Wait(_) | Kind::Cache | Kind::Barrier | Kind::Sleep | Kind::End, _) => Class::Control,
-        _ if name.contains("prefetch") || hints.iter().any(|it| name.contains(it)) => Class::Control,
+        (Kind::Wait(_) | Kind::Cache | Kind::Barrier | Kind::Sleep | Kind::End, _) => {
+            Class::Control
+        }
+        _ if name.contains("prefetch") || hints.iter().any(|it| name.contains(it)) => {
+            Class::Control
+        }
         (_, Form::Vector(_) | Form::Dual(_) | Form::Packed(_)) => Class::Vector,
         (_, Form::Matrix(_)) => Class::Matrix,
         (_, Form::ScalarMemory { .. }) => Class::ScalarMemory,
@@ -213,11 +218,13 @@ impl Note {
             scalars_loaded: 0,
             // The lowering asks for the old value of any register that goes with an immediate.
             scalars_read: if name == "s_movk_i32" { 0 } else { read },
-            scalars_written: (named | named << 1) & !read | if name == "s_movk_i32" { read } else { 0 },
+            scalars_written: (named | named << 1) & !read
+                | if name == "s_movk_i32" { read } else { 0 },
         };
         let sources = note.results(processor, form, access);
         let others = lowering.vectors.iter().cloned().flatten();
-        let mut used: Vec<_> = others.filter(|it| !note.loaded.contains(it)).chain(sources).collect();
+        let mut used: Vec<_> =
+            others.filter(|it| !note.loaded.contains(it)).chain(sources).collect();
         used.sort_unstable();
         used.dedup();
         let runs = used.chunk_by(|a, b| a + 1 == *b);
@@ -235,7 +242,8 @@ impl Note {
                 return 0..0;
             }
             Form::ScalarMemory { dst, .. } => {
-                let words = if self.name.ends_with("time") { 2 } else { result_words(access, false) };
+                let words =
+                    if self.name.ends_with("time") { 2 } else { result_words(access, false) };
                 self.scalars_loaded = scalars(dst, words);
                 self.counters[scalar as usize] = self.class == Class::ScalarMemory;
                 return 0..0;
@@ -243,15 +251,18 @@ impl Note {
             Form::Shared { dst, address, .. } => {
                 self.counters[Counter::Shared as usize] = true;
                 // The rest are permutations and counts of lanes.
-                let words = access.map_or((self.name != "ds_nop").into(), |_| result_words(access, false));
-                let has_address = access.map_or(self.name.contains("permute"), |_| !self.name.contains("addtid"));
+                let words =
+                    access.map_or((self.name != "ds_nop").into(), |_| result_words(access, false));
+                let has_address =
+                    access.map_or(self.name.contains("permute"), |_| !self.name.contains("addtid"));
                 self.loaded = dst..dst + words;
                 return address..address + u16::from(has_address);
             }
             Form::Flat(flat) => {
                 self.counters[Counter::Shared as usize] = flat.space == Space::Flat;
                 let is_pair = flat.space != Space::Scratch && flat.base.is_none();
-                let address = flat.address.filter(|_| access.is_some() && !self.name.contains("addtid"));
+                let address =
+                    flat.address.filter(|_| access.is_some() && !self.name.contains("addtid"));
                 let words = if flat.to_shared { 0 } else { result_words(access, flat.returns) };
                 (flat.dst, words, address.map_or(0..0, |at| at..at + 1 + u16::from(is_pair)))
             }
