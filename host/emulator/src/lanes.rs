@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use crate::registers::{LANES, Registers, Row, active, join};
+use crate::registers::{LANES, Registers, Row, Scalar, active, join};
+use crate::wave::Wave;
 
 /// Compiles a function once for each level of vector instructions, and chooses at run time.
 macro_rules! vectorised {
@@ -141,7 +142,8 @@ pub struct Places {
     pub step: u8,
 }
 
-pub type Step = Box<dyn Fn(&mut Registers) + Send + Sync>;
+/// An operation, applied to each wave of a gang.
+pub type Step = Box<dyn Fn(&mut [Wave]) + Send + Sync>;
 
 /// What a vector instruction computes.
 pub struct Meaning {
@@ -211,7 +213,7 @@ fn typed<P, F: Function<P>>(bind: Box<dyn Fn(Places) -> Step>) -> Meaning {
 /// The meaning of an instruction that applies `function` in every active lane.
 pub fn lanes<P, F: Function<P>>(function: F) -> Meaning {
     typed::<P, F>(Box::new(move |places| {
-        Box::new(move |registers| map::<P, F>(registers, &places, function))
+        Box::new(move |gang| map::<P, F>(gang, &places, function))
     }))
 }
 
@@ -235,7 +237,7 @@ fn one_by_one(
         let function = function.clone();
         let row =
             move |first: u16, word: usize| usize::from(first) + word * usize::from(places.step);
-        Box::new(move |registers| {
+        let step = move |registers: &mut Registers| {
             for lane in active(registers.word(places.exec)) {
                 let value = function([0, 1, 2].map(|i| {
                     let word = |word| registers.rows[row(places.sources[i], word)].0[lane];
@@ -245,7 +247,8 @@ fn one_by_one(
                     registers.rows[row(places.value, word)].0[lane] = (value >> (32 * word)) as u32;
                 }
             }
-        })
+        };
+        Box::new(move |gang| gang.iter_mut().for_each(|wave| step(&mut wave.registers)))
     })
 }
 
@@ -277,37 +280,47 @@ impl<'r> Reader<'r> {
 }
 
 vectorised! {
-    fn map<P, F: Function<P>>(registers: &mut Registers, places: &Places, function: F) {
-        let exec = registers.word(places.exec);
-        if exec == 0 && !F::R::MASK {
-            return;
-        }
-        let (a, b) = (Reader::new::<F::A>(registers, places, 0), Reader::new::<F::B>(registers, places, 1));
-        let (c, d) = (Reader::new::<F::C>(registers, places, 2), Reader::new::<F::D>(registers, places, 3));
-        let (mut low, mut high, mut mask) = (Row::ZERO, Row::ZERO, 0);
-        for lane in 0..LANES {
-            let (value, bit) = function.call(a.get(lane), b.get(lane), c.get(lane), d.get(lane)).split();
-            (low.0[lane], high.0[lane]) = (value as u32, (value >> 32) as u32);
-            mask |= u32::from(bit) << lane;
-        }
-        if F::R::VALUE.words() > 0 {
-            registers.blend(places.value.into(), &low, exec);
-        }
-        if F::R::VALUE.words() > 1 {
-            registers.blend(usize::from(places.value) + usize::from(places.step), &high, exec);
-        }
-        if F::R::MASK {
-            registers.set_word(places.mask, mask & exec);
+    fn map<P, F: Function<P>>(gang: &mut [Wave], places: &Places, function: F) {
+        for wave in gang {
+            map_row::<P, F>(&mut wave.registers, places, function);
         }
     }
 }
 
+#[inline(always)]
+fn map_row<P, F: Function<P>>(registers: &mut Registers, places: &Places, function: F) {
+    let exec = registers.word(places.exec);
+    if exec == 0 && !F::R::MASK {
+        return;
+    }
+    let (a, b) = (Reader::new::<F::A>(registers, places, 0), Reader::new::<F::B>(registers, places, 1));
+    let (c, d) = (Reader::new::<F::C>(registers, places, 2), Reader::new::<F::D>(registers, places, 3));
+    let (mut low, mut high, mut mask) = (Row::ZERO, Row::ZERO, 0);
+    for lane in 0..LANES {
+        let (value, bit) = function.call(a.get(lane), b.get(lane), c.get(lane), d.get(lane)).split();
+        (low.0[lane], high.0[lane]) = (value as u32, (value >> 32) as u32);
+        mask |= u32::from(bit) << lane;
+    }
+    if F::R::VALUE.words() > 0 {
+        registers.blend(places.value.into(), &low, exec);
+    }
+    if F::R::VALUE.words() > 1 {
+        registers.blend(usize::from(places.value) + usize::from(places.step), &high, exec);
+    }
+    if F::R::MASK {
+        registers.set_word(places.mask, mask & exec);
+    }
+}
+
 vectorised! {
-    /// Copies `words` words of `value` to every lane of the rows `step` apart from `row` on.
-    pub fn splat(registers: &mut Registers, row: usize, step: usize, words: usize, value: u64) {
-        registers.rows[row] = Row([value as u32; LANES]);
-        if words > 1 {
-            registers.rows[row + step] = Row([(value >> 32) as u32; LANES]);
+    /// Copies `words` words of `scalar` to every lane of the rows `step` apart from `row` on.
+    pub fn splat(gang: &mut [Wave], row: usize, step: usize, words: usize, scalar: Scalar) {
+        for Wave { registers, .. } in gang {
+            let value = scalar.read(registers);
+            registers.rows[row] = Row([value as u32; LANES]);
+            if words > 1 {
+                registers.rows[row + step] = Row([(value >> 32) as u32; LANES]);
+            }
         }
     }
 }

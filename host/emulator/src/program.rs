@@ -3,15 +3,18 @@
 use std::iter::successors;
 
 use crate::Processor;
-use crate::access::Reach;
+use crate::access::Bytes;
 use crate::decode::decode;
-use crate::fault::{Cause, Outcome};
+use crate::fault::Cause;
+use crate::gang::Failure;
 use crate::lanes::Step;
 use crate::lower::Lowering;
-use crate::registers::{Registers, Scalar};
+use crate::registers::Scalar;
+use crate::view::View;
+use crate::wave::Wave;
 use crate::watch::{Event, Note};
 
-pub type Transfer = Box<dyn Fn(&mut Registers, &mut Reach) -> Outcome + Send + Sync>;
+pub type Transfer = Box<dyn Fn(&mut [Wave], &mut View, &mut Bytes) -> Result<(), Failure> + Send + Sync>;
 
 /// One of the few operations that an instruction becomes.
 pub struct Operation {

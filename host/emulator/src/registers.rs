@@ -10,6 +10,16 @@ pub struct Row(pub [u32; LANES]);
 
 impl Row {
     pub const ZERO: Self = Self([0; LANES]);
+
+    /// Unlike `array::from_fn`, this is always inlined, and so takes its caller's vector instructions.
+    #[inline(always)]
+    pub fn of(value: impl Fn(usize) -> u32) -> Self {
+        let mut row = Self::ZERO;
+        for (lane, slot) in row.0.iter_mut().enumerate() {
+            *slot = value(lane);
+        }
+        row
+    }
 }
 
 /// Scalar registers are numbered as operands encode them.
@@ -116,5 +126,28 @@ impl Scalar {
             Self::Pair(register) => registers.pair(register),
             Self::Constant(value) => value,
         }
+    }
+
+    pub fn flattened(self) -> Flattened {
+        match self {
+            Self::Word(register) => Flattened { register, kept: u32::MAX.into(), constant: 0 },
+            Self::Pair(register) => Flattened { register, kept: u64::MAX, constant: 0 },
+            Self::Constant(constant) => Flattened { register: 0, kept: 0, constant },
+        }
+    }
+}
+
+/// A [`Scalar`] that is read without a branch.
+#[derive(Clone, Copy)]
+pub struct Flattened {
+    register: u8,
+    kept: u64,
+    constant: u64,
+}
+
+impl Flattened {
+    #[inline(always)]
+    pub fn read(self, registers: &Registers) -> u64 {
+        registers.pair(self.register) & self.kept | self.constant
     }
 }

@@ -12,14 +12,17 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use crate::Fault;
+use crate::{Fault, gang};
 use crate::dispatch::{Block, Launch};
 use crate::standing::Stuck;
 use crate::view::View;
-use crate::wave::{State, Unwatched};
+use crate::wave::{State, Unwatched, Wave};
 
 /// How many barriers a block may pass before the others get a turn.
 const SLICE: usize = 256;
+/// Waves that run in step would hide a missing barrier. So in one block of this many, the first
+/// among them, each wave runs alone as far as it can.
+const OUT_OF_STEP: u64 = 32;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
@@ -116,14 +119,7 @@ impl Grid<'_> {
 
     fn turn(&self, block: &mut Block, view: &mut View) -> Result<Turn, Box<Fault>> {
         for _ in 0..SLICE {
-            for index in 0..block.waves.len() {
-                let wave = &mut block.waves[index];
-                if matches!(wave.state, State::Ready | State::Sleeping) {
-                    let outcome =
-                        wave.run(self.launch.program, view, &mut block.shared, &mut Unwatched);
-                    outcome.map_err(|fault| self.launch.fault(block, index, *fault))?;
-                }
-            }
+            self.round(block, view)?;
             let any = |state| block.waves.iter().any(|wave| wave.state == state);
             if any(State::Ready) {
                 return Ok(Turn::Busy);
@@ -138,5 +134,23 @@ impl Grid<'_> {
             }
         }
         Ok(Turn::Busy)
+    }
+
+    /// Runs each wave that can run, until it has to wait.
+    fn round(&self, block: &mut Block, view: &mut View) -> Result<(), Box<Fault>> {
+        let most = if block.rank.is_multiple_of(OUT_OF_STEP) { 1 } else { usize::MAX };
+        let mut first = 0;
+        while let Some(&Wave { next, .. }) = block.waves.get(first) {
+            let joins = |wave: &&Wave| wave.next == next && matches!(wave.state, State::Ready | State::Sleeping);
+            let len = block.waves[first..].iter().take(most).take_while(joins).count();
+            if len == 0 {
+                first += 1;
+                continue;
+            }
+            let gang = &mut block.waves[first..][..len];
+            let stayed = gang::run(gang, self.launch.program, view, &mut block.shared, &mut Unwatched);
+            first += stayed.map_err(|(index, fault)| self.launch.fault(block, first + index, *fault))?;
+        }
+        Ok(())
     }
 }

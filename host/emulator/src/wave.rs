@@ -1,19 +1,18 @@
-//! Running one wave until it has to wait.
+//! One wave, and the clock that it reads.
 
 use std::sync::LazyLock;
 use std::time::Instant;
 
 use crate::access::{Bytes, Reach};
 use crate::fault::{Cause, LaneFault, Outcome};
-use crate::program::{Action, Program};
-use crate::registers::{EXEC, Registers, Row};
+use crate::gang;
+use crate::program::Program;
+use crate::registers::{EXEC, Registers};
 use crate::view::View;
 use crate::watch::Event;
 
 /// The rate of the constant clock, as on AMD's processors.
 pub const WALL_CLOCK_KHZ: u32 = 100_000;
-/// How many jumps a wave may take before the others get a turn.
-const SLICE: u32 = 4096;
 
 /// The host's time, which both of the device's clocks follow. It is never zero.
 pub fn nanoseconds() -> u64 {
@@ -60,6 +59,7 @@ pub struct Wave {
 }
 
 impl Wave {
+    /// Runs it alone, until it has to wait.
     pub fn run(
         &mut self,
         program: &Program,
@@ -67,57 +67,18 @@ impl Wave {
         shared: &mut Bytes,
         watcher: &mut impl Watcher,
     ) -> Outcome {
-        let Self { registers, scratch, lanes, next, state } = self;
-        let mut reach = Reach { view, shared, scratch, lanes: *lanes };
-        let mut jumps = 0;
-        *state = loop {
-            // The last operation always fails, so this is in bounds.
-            let operation = &program.operations[*next];
-            if operation.rows as usize > registers.rows.len() {
-                registers.rows.resize(operation.rows as usize, Row::ZERO);
-            }
-            let target = match &operation.action {
-                Action::Compute(step) => {
-                    step(registers);
-                    Some(*next + 1)
-                }
-                Action::Transfer(transfer) => {
-                    transfer(registers, &mut reach)?;
-                    Some(*next + 1)
-                }
-                Action::Watch(event) => {
-                    if !watcher.event(event, registers, &mut reach)? {
-                        break State::Ready;
-                    }
-                    Some(*next + 1)
-                }
-                Action::Branch { test, zero, .. } if (test.read(registers) == 0) != *zero => {
-                    Some(*next + 1)
-                }
-                Action::Branch { word, .. } => {
-                    jumps += 1;
-                    program.at_word(*word)
-                }
-                Action::Jump(address) => {
-                    jumps += 1;
-                    program.at_address(address.read(registers))
-                }
-                Action::Fail(cause) => return Err(uniform(registers, cause.clone())),
-                wait @ (Action::Barrier | Action::Sleep | Action::End) => {
-                    *next += 1;
-                    break match wait {
-                        Action::Barrier => State::AtBarrier,
-                        Action::Sleep => State::Sleeping,
-                        _ => State::Ended,
-                    };
-                }
-            };
-            *next = target.ok_or_else(|| uniform(registers, Cause::BadJump))?;
-            if jumps == SLICE {
-                break State::Ready;
-            }
-        };
-        Ok(())
+        let alone = std::slice::from_mut(self);
+        gang::run(alone, program, view, shared, watcher).map(drop).map_err(|(_, fault)| fault)
+    }
+
+    /// Its registers, and all the memory that it can reach.
+    #[inline(always)]
+    pub fn reach<'a, 'm>(
+        &'a mut self,
+        view: &'a mut View<'m>,
+        shared: &'a mut Bytes,
+    ) -> (&'a mut Registers, Reach<'a, 'm>) {
+        (&mut self.registers, Reach { view, shared, scratch: &mut self.scratch, lanes: self.lanes })
     }
 }
 

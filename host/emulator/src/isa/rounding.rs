@@ -89,7 +89,11 @@ pub fn obeying(name: &str, nearest: Meaning) -> Meaning {
     Meaning {
         bind: Box::new(move |places| {
             let steps = binds.each_ref().map(|bind| bind(places));
-            Box::new(move |registers| steps[registers.word(MODE) as usize >> field & 3](registers))
+            Box::new(move |gang| {
+                for wave in gang {
+                    steps[wave.registers.word(MODE) as usize >> field & 3](std::slice::from_mut(wave));
+                }
+            })
         }),
         ..nearest
     }

@@ -2,33 +2,52 @@
 
 use super::compare::{holds, outcomes};
 use super::integer::{add_carry, found, subtract_borrow};
-use crate::lanes::{Operand, Type};
+use crate::lanes::{Operand, Step, Type};
+use crate::registers::{SCC, Scalar};
+use crate::wave::Wave;
 
 /// What a scalar instruction computes.
 pub struct Meaning {
     pub sources: [Type; 2],
     pub value: Type,
-    /// From the sources and SCC to the result and SCC.
-    pub run: Box<dyn Fn(u64, u64, bool) -> (u64, bool) + Send + Sync>,
+    /// Takes the destination and the sources.
+    pub bind: Box<dyn FnOnce(u8, [Scalar; 2]) -> Step>,
 }
 
 trait Shareable: Send + Sync + 'static {}
 impl<T: Send + Sync + 'static> Shareable for T {}
 
+/// `run` goes from the sources and SCC to the result, and to SCC if it writes that.
+fn general<A: Operand, B: Operand, R: Operand>(
+    run: impl Fn(A, B, bool) -> (R, Option<bool>) + Shareable,
+) -> Meaning {
+    let bind = move |dst, sources: [Scalar; 2]| -> Step {
+        let [a, b] = sources.map(Scalar::flattened);
+        Box::new(move |gang| {
+            for Wave { registers, .. } in gang {
+                let (a, b) = (A::from_bits(a.read(registers)), B::from_bits(b.read(registers)));
+                let (value, scc) = run(a, b, registers.word(SCC) != 0);
+                registers.set(dst, R::TYPE.words(), value.bits());
+                scc.inspect(|&scc| registers.set_word(SCC, scc.into()));
+            }
+        })
+    };
+    Meaning { sources: [A::TYPE, B::TYPE], value: R::TYPE, bind: Box::new(bind) }
+}
+
 /// Reads and writes SCC.
 fn flagged<A: Operand, B: Operand, R: Operand>(
     run: impl Fn(A, B, bool) -> (R, bool) + Shareable,
 ) -> Meaning {
-    let run = move |a, b, scc| {
-        let (value, scc) = run(A::from_bits(a), B::from_bits(b), scc);
-        (value.bits(), scc)
-    };
-    Meaning { sources: [A::TYPE, B::TYPE], value: R::TYPE, run: Box::new(run) }
+    general(move |a, b, scc| {
+        let (value, scc) = run(a, b, scc);
+        (value, Some(scc))
+    })
 }
 
 /// Leaves SCC alone.
 fn plain<A: Operand, B: Operand, R: Operand>(run: impl Fn(A, B) -> R + Shareable) -> Meaning {
-    flagged(move |a, b, scc| (run(a, b), scc))
+    general(move |a, b, _| (run(a, b), None))
 }
 
 /// Sets SCC if the result is not zero.

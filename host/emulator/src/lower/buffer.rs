@@ -2,12 +2,11 @@
 
 use super::memory::Address;
 use super::{Lowered, Lowering, OPCODE, Place, vgpr};
-use crate::access::load_scalars;
+use crate::transfer::load_scalars;
 use crate::decode::{Buffer, Space};
 use crate::isa::buffer::{Request, Resource};
 use crate::isa::memory::{Access, Shape};
 use crate::lanes::{Type, lanes};
-use crate::program::Action;
 use crate::registers::{EXEC, LIVE, Registers, Scalar};
 use crate::wave::uniform;
 
@@ -122,7 +121,7 @@ impl Lowering {
         }
         let (piece, first) =
             (Shape { bytes: shape.bytes.min(4), ..shape }, self.scalar_register(first));
-        self.push(Action::Transfer(Box::new(move |registers, reach| {
+        self.fallible(move |registers, reach| {
             let (resource, within) = (resource(registers, first), within(registers));
             for word in 0..shape.bytes.div_ceil(4) as u8 {
                 let offset = within.wrapping_add(4 * u64::from(word));
@@ -139,7 +138,7 @@ impl Lowering {
                 }
             }
             Ok(())
-        })));
+        });
         Ok(())
     }
 }

@@ -5,7 +5,6 @@ use crate::Cause;
 use crate::Processor::{Gfx90a, Gfx942, Gfx1100, Gfx1201};
 use crate::lanes::Type;
 use crate::processor::Seat;
-use crate::program::Action;
 use crate::registers::{BLOCK_RANK, MODE, Registers, Scalar, WAVE_NUMBER, WAVES_IN_BLOCK};
 use crate::wave::{WALL_CLOCK_KHZ, nanoseconds, uniform};
 
@@ -60,7 +59,7 @@ impl Lowering {
 
     pub(super) fn set_mode(&mut self, value: Scalar, first: u16, width: u16) -> Lowered {
         let field = u32::MAX >> (32 - width) << first;
-        self.push(Action::Transfer(Box::new(move |registers, _| {
+        self.fallible(move |registers, _| {
             let mode =
                 registers.word(MODE) & !field | (value.read(registers) as u32) << first & field;
             if mode & FP16_OVFL != 0 {
@@ -68,7 +67,7 @@ impl Lowering {
             }
             registers.set_word(MODE, mode);
             Ok(())
-        })));
+        });
         Ok(())
     }
 

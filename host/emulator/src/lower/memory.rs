@@ -2,9 +2,9 @@
 
 use super::{Lowered, Lowering, OPCODE, OPERAND, Place, TEMPORARIES, vgpr};
 use crate::Processor;
-use crate::access::{self, Addressing, Data, Reach};
+use crate::access::{Addressing, Data};
+use crate::transfer::{self, Move};
 use crate::decode::{Flat, Part, Space};
-use crate::fault::Outcome;
 use crate::isa::memory::{Access, Shape, Update, meaning};
 use crate::lanes::{Lane, Type, lanes};
 use crate::program::Action;
@@ -22,13 +22,11 @@ pub struct Address {
     pub offset: i64,
 }
 
-type Move = fn(&mut Registers, &mut Reach, &Addressing, Data) -> Outcome;
-
 fn mover(bytes: usize) -> Lowered<[Move; 2]> {
     macro_rules! sizes {
         ($($size:literal)*) => {
             match bytes {
-                $($size => Ok([access::load::<$size>, access::store::<$size>]),)*
+                $($size => Ok([transfer::load::<$size>, transfer::store::<$size>]),)*
                 _ => Err(OPCODE),
             }
         };
@@ -63,11 +61,11 @@ impl Lowering {
                     let bytes = shape.bytes;
                     self.watch(Event::ScalarLoad { parts: [base, further], offset, bytes });
                 }
-                self.push(Action::Transfer(Box::new(move |registers, reach| {
+                self.fallible(move |registers, reach| {
                     let address = base.read(registers).wrapping_add(within(registers));
-                    access::load_scalars(registers, reach.view, address, shape, dst)
+                    transfer::load_scalars(registers, reach.view, address, shape, dst)
                         .map_err(|cause| uniform(registers, cause))
-                })));
+                });
             }
             _ => return self.scalar_buffer(name, dst, base, within),
         }
@@ -167,9 +165,7 @@ impl Lowering {
                 self.request(at, verb, bytes, (!stores).then_some(place));
                 continue;
             }
-            self.push(Action::Transfer(Box::new(move |registers, reach| {
-                mover(registers, reach, &at, data)
-            })));
+            self.push(Action::Transfer(Box::new(move |gang, view, shared| mover(gang, view, shared, &at, data)))) ;
         }
         Ok(())
     }
@@ -230,9 +226,9 @@ impl Lowering {
                 self.request(at, Verb::Atomic { update, operands, old }, update.bytes, result);
                 continue;
             }
-            self.push(Action::Transfer(Box::new(move |registers, reach| {
-                access::atomic(registers, reach, &at, update, operands, old)
-            })));
+            self.fallible(move |registers, reach| {
+                transfer::atomic(registers, reach, &at, update, operands, old)
+            });
         }
     }
 }

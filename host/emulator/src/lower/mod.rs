@@ -20,6 +20,9 @@ mod vector;
 use std::cell::Cell;
 use std::ops::Range;
 
+use crate::access::Reach;
+use crate::fault::Outcome;
+use crate::gang;
 use crate::decode::{Form, Instruction};
 use crate::lanes::{Meaning, Places, Type, lanes};
 use crate::program::{Action, Operation};
@@ -180,7 +183,14 @@ impl Lowering {
     }
 
     fn compute(&mut self, step: impl Fn(&mut Registers) + Send + Sync + 'static) {
-        self.push(Action::Compute(Box::new(step)));
+        self.push(Action::Compute(Box::new(move |gang| {
+            gang.iter_mut().for_each(|wave| step(&mut wave.registers))
+        })));
+    }
+
+    /// Pushes an operation that may touch memory, or fail.
+    fn fallible(&mut self, step: impl Fn(&mut Registers, &mut Reach) -> Outcome + Send + Sync + 'static) {
+        self.push(Action::Transfer(Box::new(move |gang, view, shared| gang::each(gang, view, shared, &step))));
     }
 
     fn temporary(&mut self, words: usize) -> u16 {

@@ -5,6 +5,7 @@ use crate::access::{SCRATCH_WINDOW, SHARED_WINDOW};
 use crate::decode::{LITERAL, Part, Source, VECTOR, ZERO};
 use crate::isa::narrow::{BF16, F16};
 use crate::lanes::{Type, lanes, splat};
+use crate::program::Action;
 use crate::registers::{DISCARD, MODE, SCC, STAGED_MASK, Scalar};
 
 const FLOATS: [f64; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, INVERSE_TAU];
@@ -79,7 +80,7 @@ impl Lowering {
     pub(super) fn spread(&mut self, scalar: Scalar, words: usize) -> Place {
         let (place, step) = (Place::Uniform(self.temporary(words)), self.halves.into());
         let row = self.first_row(place, words);
-        self.compute(move |registers| splat(registers, row, step, words, scalar.read(registers)));
+        self.push(Action::Compute(Box::new(move |gang| splat(gang, row, step, words, scalar))));
         place
     }
 

@@ -31,7 +31,13 @@ impl Lowering {
         let processor = self.processor;
         let meaning = || isa::vector(processor, name, clamp).ok_or(OPCODE);
         let halves = meaning()?.value.is_half();
-        let results = [0, 1].map(|_| Place::Register(self.temporary(1)));
+        // Only a result that the other half would read, or that shares a register, has to wait.
+        let is_read = sources[1].iter().any(|it| it.code + u16::from(it.high) == VECTOR + dst);
+        let staged = halves || is_read;
+        let results = [0, 1].map(|word| match staged {
+            true => Place::Register(self.temporary(1)),
+            false => vgpr(dst + word),
+        });
         let taken = self.temporaries;
         for (mut sources, result) in sources.into_iter().zip(results) {
             // A register has a neighbour for its high word. A constant has none.
@@ -44,7 +50,7 @@ impl Lowering {
         }
         if halves {
             self.assign(lanes(|low: u32, high: u32| high << 16 | low), &results, vgpr(dst));
-        } else {
+        } else if staged {
             self.copy(results[0], vgpr(dst));
             self.copy(results[1], vgpr(dst + 1));
         }

@@ -6,12 +6,12 @@ use crate::decode::{Source, Vector};
 use crate::isa;
 use crate::lanes::Type;
 use crate::program::Action;
-use crate::registers::{EXEC, SCC, Scalar};
+use crate::registers::{EXEC, STAGED_MASK, Scalar};
 
 /// The message of `s_sendmsg_rtn` that asks for the constant clock.
 const MSG_RTN_GET_REALTIME: u16 = 0x83;
 /// Holds the target of a call while the return address replaces it.
-const CALLEE: u8 = crate::registers::STAGED_MASK;
+const CALLEE: u8 = STAGED_MASK;
 
 impl Lowering {
     pub(super) fn scalar(&mut self, name: &str, dst: u16, sources: [u16; 2]) -> Lowered {
@@ -53,12 +53,7 @@ impl Lowering {
     }
 
     fn scalar_operation(&mut self, meaning: isa::scalar::Meaning, dst: u8, a: Scalar, b: Scalar) {
-        let (run, words) = (meaning.run, meaning.value.words());
-        self.compute(move |registers| {
-            let (value, scc) = run(a.read(registers), b.read(registers), registers.word(SCC) != 0);
-            registers.set(dst, words, value);
-            registers.set_word(SCC, scc.into());
-        });
+        self.push(Action::Compute((meaning.bind)(dst, [a, b])));
     }
 
     /// gfx12's scalar unit has the vector unit's floating-point instructions.
@@ -71,18 +66,15 @@ impl Lowering {
 
     /// Computes EXEC, and keeps its old value, or with `wrexec` its new one.
     fn save_exec(&mut self, name: &str, dst: u8, source: u16) -> Lowered {
-        let isa::scalar::Meaning { run, value, .. } =
-            isa::scalar::meaning(&name.replace("_saveexec", "").replace("_wrexec", ""))
-                .ok_or(OPCODE)?;
-        let saves = name.contains("save");
-        let (source, exec) =
-            (self.scalar_source(source, value)?, self.scalar_source(EXEC.into(), value)?);
+        let operation = name.replace("_saveexec", "").replace("_wrexec", "");
+        let meaning = isa::scalar::meaning(&operation).ok_or(OPCODE)?;
+        let (ty, saves) = (meaning.value, name.contains("save"));
+        let (source, exec) = (self.scalar_source(source, ty)?, self.scalar_source(EXEC.into(), ty)?);
+        self.scalar_operation(meaning, STAGED_MASK, source, exec);
         self.compute(move |registers| {
-            let old = exec.read(registers);
-            let (new, scc) = run(source.read(registers), old, false);
-            registers.set(dst, value.words(), if saves { old } else { new });
-            registers.set(EXEC, value.words(), new);
-            registers.set_word(SCC, scc.into());
+            let new = registers.pair(STAGED_MASK);
+            registers.set(dst, ty.words(), if saves { registers.pair(EXEC) } else { new });
+            registers.set(EXEC, ty.words(), new);
         });
         Ok(())
     }

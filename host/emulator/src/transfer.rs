@@ -1,0 +1,213 @@
+//! Moving data between registers and memory.
+//!
+//! This is the only place where a launch that is not watched touches host memory. Kernels may race,
+//! as on a GPU. No reference to their memory is ever made, and aligned words move whole.
+
+use std::ptr::with_exposed_provenance_mut as pointer;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use crate::access::{Addressing, Bytes, Data, Reach, Span};
+use crate::fault::{Cause, LaneFault, Outcome, Refusal, Region};
+use crate::gang::{self, Failure};
+use crate::isa::memory::{Shape, Update};
+use crate::lanes::vectorised;
+use crate::registers::{LANES, Registers, Row, active, join};
+use crate::view::View;
+use crate::wave::Wave;
+
+/// A load or a store, for each wave of a gang.
+pub type Move = fn(&mut [Wave], &mut View, &mut Bytes, &Addressing, Data) -> Result<(), Failure>;
+
+/// Word `word` of the `bytes` bytes at `address`, zero-extended.
+///
+/// # Safety
+///
+/// Those bytes must have been checked.
+#[inline(always)]
+unsafe fn read(address: u64, bytes: usize, word: usize) -> u32 {
+    let address = pointer::<u8>(address as usize);
+    // SAFETY: each arm reads within the bytes.
+    unsafe {
+        match bytes {
+            1 => address.read().into(),
+            2 => address.cast::<u16>().read_unaligned().into(),
+            _ => address.cast::<u32>().add(word).read_unaligned(),
+        }
+    }
+}
+
+/// The opposite of [`read`].
+///
+/// # Safety
+///
+/// The bytes must have been checked for writing.
+#[inline(always)]
+unsafe fn write(address: u64, bytes: usize, word: usize, value: u32) {
+    let address = pointer::<u8>(address as usize);
+    // SAFETY: each arm writes within the bytes.
+    unsafe {
+        match bytes {
+            1 => address.write(value as u8),
+            2 => address.cast::<u16>().write_unaligned(value as u16),
+            _ => address.cast::<u32>().add(word).write_unaligned(value),
+        }
+    }
+}
+
+vectorised! {
+    /// Loads `BYTES` bytes, zero-extended to whole words.
+    pub fn load<const BYTES: usize>(gang: &mut [Wave], view: &mut View, shared: &mut Bytes, at: &Addressing, to: Data) -> Result<(), Failure> {
+        gang::each(gang, view, shared, |registers, reach| load_row::<BYTES>(registers, reach, at, to))
+    }
+}
+
+vectorised! {
+    /// Stores the first `BYTES` bytes.
+    pub fn store<const BYTES: usize>(gang: &mut [Wave], view: &mut View, shared: &mut Bytes, at: &Addressing, from: Data) -> Result<(), Failure> {
+        gang::each(gang, view, shared, |registers, reach| store_row::<BYTES>(registers, reach, at, from))
+    }
+}
+
+#[inline(always)]
+fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, to: Data) -> Outcome {
+    let (exec, words) = (registers.word(at.exec), BYTES.div_ceil(4));
+    if exec == 0 {
+        return Ok(());
+    }
+    match reach.span(registers, at, BYTES, false) {
+        Some(Span::Run(start)) => {
+            for word in 0..words {
+                // SAFETY: the span was checked.
+                let row = Row::of(|lane| unsafe { read(start + (lane * BYTES) as u64, BYTES, word) });
+                registers.rows[to.word(word)] = row;
+            }
+        }
+        Some(Span::Scattered(start, Row(offsets))) => {
+            let mut items = [[0; 4]; LANES];
+            for (item, offset) in items.as_flattened_mut().chunks_exact_mut(words).zip(offsets) {
+                for (word, value) in item.iter_mut().enumerate() {
+                    // SAFETY: the span was checked, for inactive lanes too.
+                    *value = unsafe { read(start + u64::from(offset), BYTES, word) };
+                }
+            }
+            for word in 0..words {
+                let row = Row::of(|lane| items.as_flattened()[lane * words + word]);
+                registers.blend(to.word(word), &row, exec);
+            }
+        }
+        None => return move_each(registers, reach, at, to, BYTES, false),
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn store_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, from: Data) -> Outcome {
+    let (exec, words) = (registers.word(at.exec), BYTES.div_ceil(4));
+    if exec == 0 {
+        return Ok(());
+    }
+    let Some(span) = reach.span(registers, at, BYTES, true) else {
+        return move_each(registers, reach, at, from, BYTES, true);
+    };
+    let rows = [0, 1, 2, 3].map(|word| registers.rows[from.word(word % words)]);
+    let put = |lane: usize, address: u64| {
+        // SAFETY: the span was checked for writing.
+        (0..words).for_each(|word| unsafe { write(address, BYTES, word, rows[word].0[lane]) })
+    };
+    match span {
+        Span::Run(start) => (0..LANES).for_each(|lane| put(lane, start + (lane * BYTES) as u64)),
+        Span::Scattered(start, Row(offsets)) => {
+            active(exec).for_each(|lane| put(lane, start + u64::from(offsets[lane])))
+        }
+    }
+    Ok(())
+}
+
+/// A load or a store of a row that is in several pieces of memory, in a new one, or out of bounds.
+#[cold]
+fn move_each(registers: &mut Registers, reach: &mut Reach, at: &Addressing, data: Data, bytes: usize, stores: bool) -> Outcome {
+    let addresses = reach.locate_each(registers, at, bytes, stores)?;
+    for lane in active(registers.word(at.exec)) {
+        for word in 0..bytes.div_ceil(4) {
+            let value = &mut registers.rows[data.word(word)].0[lane];
+            // SAFETY: the lane's address was checked for this kind of access.
+            unsafe {
+                match stores {
+                    true => write(addresses[lane], bytes, word, *value),
+                    false => *value = read(addresses[lane], bytes, word),
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Applies `update` lane by lane, and puts the old values in `old`.
+pub fn atomic(
+    registers: &mut Registers,
+    reach: &mut Reach,
+    at: &Addressing,
+    update: Update,
+    operands: [Data; 2],
+    old: Option<Data>,
+) -> Outcome {
+    let Update { bytes, apply, .. } = update;
+    let addresses = reach.locate_each(registers, at, bytes, true)?;
+    for lane in active(registers.word(at.exec)) {
+        let address = addresses[lane];
+        if !address.is_multiple_of(bytes as u64) {
+            let cause = Cause::bad(Refusal::Misaligned, address, bytes, Region::Unknown);
+            return Err(LaneFault { lane: lane as u32 + u32::from(at.first_lane), cause }.into());
+        }
+        let [a, b] = operands.map(|data| {
+            let word = |index| registers.rows[data.word(index)].0[lane];
+            join(word(0), if bytes == 8 { word(1) } else { 0 })
+        });
+        // SAFETY: the address was checked, and is aligned.
+        let before = unsafe {
+            if bytes == 8 {
+                AtomicU64::from_ptr(pointer(address as usize))
+                    .update(SeqCst, SeqCst, |old| apply(old, a, b))
+            } else {
+                let cell = AtomicU32::from_ptr(pointer(address as usize));
+                cell.update(SeqCst, SeqCst, |old| apply(old.into(), a, b) as u32).into()
+            }
+        };
+        for (data, word) in old.iter().flat_map(|data| (0..bytes / 4).map(move |word| (data, word)))
+        {
+            registers.rows[data.word(word)].0[lane] = (before >> (32 * word)) as u32;
+        }
+    }
+    Ok(())
+}
+
+/// Loads into scalar registers. The compiler widens such a load to a power of two
+/// within an aligned block, so only its first word has to exist; words that do not are zero.
+pub fn load_scalars(
+    registers: &mut Registers,
+    view: &mut View,
+    address: u64,
+    Shape { bytes, signed, .. }: Shape,
+    to: u8,
+) -> Result<(), Cause> {
+    let address = address & !(bytes.min(4) as u64 - 1);
+    view.check(address, 1, false)?;
+    if bytes < 4 {
+        // SAFETY: the aligned word has a byte in an allocation, whose pages the view keeps mapped.
+        let word = unsafe { pointer::<u32>(address as usize & !3).read_volatile() };
+        let spare = 32 - 8 * bytes as u32;
+        let top = word >> (8 * (address & 3)) << spare;
+        registers.set_word(to, if signed { (top as i32 >> spare) as u32 } else { top >> spare });
+        return Ok(());
+    }
+    let whole = view.knows(address, address + bytes as u64, false);
+    for word in 0..bytes / 4 {
+        let at = address + 4 * word as u64;
+        let exists = whole || view.knows(at, at + 1, false);
+        // SAFETY: the word is aligned and begins in an allocation, whose pages the view keeps mapped.
+        let value = if exists { unsafe { pointer::<u32>(at as usize).read_volatile() } } else { 0 };
+        registers.set_word(to.wrapping_add(word as u8), value);
+    }
+    Ok(())
+}
