@@ -50,12 +50,25 @@ pub struct Addressing {
     pub first_lane: u8,
 }
 
+/// What an access takes from the scalar registers.
+#[derive(Clone, Copy)]
+pub struct Scalars {
+    pub exec: u32,
+    /// With the offset added.
+    base: u64,
+}
+
 impl Addressing {
-    /// The vector parts of the address, low word first, and the rest of it.
     #[inline(always)]
-    fn parts<'r>(&self, registers: &'r Registers) -> ([Option<&'r Row>; 2], u64) {
-        let rows = self.rows.map(|row| row.map(|row| &registers.rows[usize::from(row)]));
-        (rows, self.base.read(registers).wrapping_add_signed(self.offset))
+    pub fn scalars(&self, registers: &Registers) -> Scalars {
+        let base = self.base.read(registers).wrapping_add_signed(self.offset);
+        Scalars { exec: registers.word(self.exec), base }
+    }
+
+    /// The low or the high word of the vector part.
+    #[inline(always)]
+    fn row<'r>(&self, registers: &'r Registers, word: usize) -> Option<&'r Row> {
+        Some(&registers.rows[usize::from(self.rows[word]?)])
     }
 }
 
@@ -99,12 +112,13 @@ impl Reach<'_, '_> {
         &mut self,
         registers: &Registers,
         at: &Addressing,
+        Scalars { exec, base }: Scalars,
         bytes: usize,
         write: bool,
     ) -> Outcome<[u64; LANES]> {
-        let ((rows, base), mut addresses) = (at.parts(registers), [0; LANES]);
-        for lane in active(registers.word(at.exec)) {
-            let [low, high] = rows.map(|row| row.map_or(0, |row| row.0[lane]));
+        let mut addresses = [0; LANES];
+        for lane in active(exec) {
+            let [low, high] = [0, 1].map(|word| at.row(registers, word).map_or(0, |row| row.0[lane]));
             let number = lane + usize::from(at.first_lane);
             let located = self.locate(at.space, base.wrapping_add(join(low, high)), bytes, number, write);
             addresses[lane] = located.map_err(|cause| LaneFault { lane: number as u32, cause })?;
@@ -119,34 +133,39 @@ impl Reach<'_, '_> {
         &mut self,
         registers: &Registers,
         at: &Addressing,
+        Scalars { exec, base }: Scalars,
         bytes: usize,
         write: bool,
     ) -> Option<Span> {
-        let (exec, ([low, high], mut base)) = (registers.word(at.exec), at.parts(registers));
-        let low = &low.unwrap_or(&Row::ZERO).0;
-        let active = Row::of(|lane| (exec >> lane & 1).wrapping_neg()).0;
-        if let Some(Row(high)) = high {
-            let first = high[exec.trailing_zeros() as usize % LANES];
-            if (0..LANES).fold(0, |any, lane| any | (high[lane] ^ first) & active[lane]) != 0 {
-                return None;
-            }
-            base = base.wrapping_add(join(0, first));
-        }
-        let astray = |lane: usize| low[lane].wrapping_sub((lane * bytes) as u32) ^ low[0];
-        let is_run = exec == u32::MAX
-            && low[0] < low[LANES - 1]
-            && (0..LANES).fold(0, |any, lane| any | astray(lane)) == 0;
-        let (least, greatest) = match is_run {
-            true => (low[0], low[LANES - 1]),
-            false => (0..LANES).fold((u32::MAX, 0), |(least, greatest), lane| {
-                (least.min(low[lane] | !active[lane]), greatest.max(low[lane] & active[lane]))
-            }),
+        let low = &at.row(registers, 0).unwrap_or(&Row::ZERO).0;
+        let high = &at.row(registers, 1).unwrap_or(&Row::ZERO).0;
+        let top = high[exec.trailing_zeros() as usize % LANES];
+        let locate = |least: u32, greatest: u32| {
+            (base.wrapping_add(join(least, top)), u64::from(greatest - least) + bytes as u64)
         };
-        let (first, len) = (base.wrapping_add(least.into()), u64::from(greatest - least) + bytes as u64);
-        let (start, stride) = self.stretch(at.space, first, len, write)?;
-        if is_run && stride == 0 {
-            return Some(Span::Run(start));
+        // Plain loops, because `fold` is not always inlined, and would miss the vector instructions.
+        let mut astray = !exec | u32::from(low[0] > low[LANES - 1]);
+        for lane in 0..LANES {
+            astray |= low[lane].wrapping_sub((lane * bytes) as u32) ^ low[0] | high[lane] ^ top;
         }
+        if astray == 0 {
+            let (first, len) = locate(low[0], low[LANES - 1]);
+            if let (start, 0) = self.stretch(at.space, first, len, write)? {
+                return Some(Span::Run(start));
+            }
+        }
+        let active = Row::of(|lane| (exec >> lane & 1).wrapping_neg()).0;
+        let (mut least, mut greatest, mut apart) = (u32::MAX, 0, 0);
+        for lane in 0..LANES {
+            least = least.min(low[lane] | !active[lane]);
+            greatest = greatest.max(low[lane] & active[lane]);
+            apart |= (high[lane] ^ top) & active[lane];
+        }
+        if apart != 0 {
+            return None;
+        }
+        let (first, len) = locate(least, greatest);
+        let (start, stride) = self.stretch(at.space, first, len, write)?;
         let before = |lane: usize| (lane as u32 + u32::from(at.first_lane)) * stride;
         Some(Span::Scattered(start, Row::of(|lane| (low[lane].wrapping_sub(least) & active[lane]) + before(lane))))
     }

@@ -14,7 +14,7 @@ use crate::memory::Allocation;
 use crate::program::Program;
 use crate::registers::{
     ALL_LANES, BLOCK_RANK, EXEC, INITIAL, LANES, MODE, Registers, Row, WAVE_NUMBER, WAVES_IN_BLOCK,
-    join,
+    SCC, TTMP8,
 };
 use crate::wave::{State, Wave};
 use crate::{Cause, Counters, Fault, Module, Options, Owner, Processor, Site, scheduler, watch};
@@ -27,8 +27,6 @@ const DYNAMIC_STACK_BYTES: u32 = 1024;
 const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 /// Two bits of the mode that the emulator takes as set, as compilers do for compute kernels.
 const DX10_CLAMP_AND_IEEE: u32 = 0x300;
-/// The first of the three trap registers in which gfx12 gives a wave its own and its block's index.
-const TTMP7: u8 = 115;
 
 /// The shape and arguments of a launch. The caller has checked them against the device's limits.
 #[derive(Clone, Debug)]
@@ -267,12 +265,13 @@ impl Launch<'_> {
         {
             let registers = &mut wave.registers;
             registers.scalar[..INITIAL].copy_from_slice(&self.scalars[..INITIAL]);
+            registers.set_word(SCC, 0);
             registers.set_word(BLOCK_RANK, rank as u32);
             registers.set_word(WAVE_NUMBER, number as u32);
             if self.module.processor == Processor::Gfx1201 {
                 let [x, y, z] = block.index;
-                registers.set_word(TTMP7, z << 16 | y);
-                registers.set(TTMP7 + 1, 2, join((number as u32) << 25, x));
+                registers.set_word(TTMP8 - 1, z << 16 | y);
+                registers.set_word(TTMP8 + 1, x);
             }
             for (register, (&index, _)) in
                 (self.descriptor.user_register_count() as u8..).zip(enabled.clone())

@@ -1,124 +1,127 @@
-//! Running waves until they have to wait.
+//! Waves that run in step.
 //!
-//! A *gang* is neighbouring waves of a block that stand at the same operation. They run in step, so
-//! that finding an operation and its operands is paid for once, and the host overlaps their work.
+//! A gang is neighbouring waves of a block that stand at the same operation and have the same mode.
+//! Finding an operation and its operands is then paid for once. While all their scalar registers are
+//! equal too, which is usual until a comparison tells the waves apart, the gang is *united*: only the
+//! first wave's are kept up to date, and a scalar instruction runs once for all.
 
-use crate::access::{Bytes, Reach};
-use crate::fault::{Cause, LaneFault};
-use crate::program::{Action, Program};
-use crate::registers::{Registers, Row};
-use crate::view::View;
-use crate::wave::{State, Watcher, Wave, uniform};
+use std::ops::Range;
 
-/// How many jumps a gang may take before the others get a turn.
-const SLICE: u32 = 4096;
+use crate::registers::{Registers, Row, SCC, WAVE_NUMBER};
+use crate::wave::{State, Wave};
 
-/// The place in its gang of the wave that failed, and why.
-pub type Failure = (usize, Box<LaneFault>);
+/// The most waves in a gang: as many as the largest block has.
+pub const MOST_WAVES: usize = 32;
+/// The scalar registers below this one, and SCC, are those that a united gang shares.
+const SHARED: usize = WAVE_NUMBER as usize;
 
-/// Runs `gang`, and returns how many of its waves stayed in it. The others left where they went
-/// another way than the first, and are still ready. Only a gang of one may be watched.
-pub fn run(
-    mut gang: &mut [Wave],
-    program: &Program,
-    view: &mut View,
-    shared: &mut Bytes,
-    watcher: &mut impl Watcher,
-) -> Result<usize, Failure> {
-    let (mut next, mut jumps, mut rows) = (gang[0].next, 0, 0);
-    let stop = loop {
-        // The last operation always fails, so this is in bounds.
-        let operation = &program.operations[next];
-        if operation.rows > rows {
-            rows = operation.rows;
-            grow(gang, rows as usize);
-        }
-        // A test costs less than the jump of a `match`.
-        if let Action::Compute(step) = &operation.action {
-            step(gang);
-            next += 1;
-            continue;
-        }
-        let target = match &operation.action {
-            Action::Compute(_) => unreachable!("it has been run"),
-            Action::Transfer(transfer) => {
-                if let Err(failure) = transfer(gang, view, shared) {
-                    break Err(failure);
-                }
-                next += 1;
-                continue;
-            }
-            Action::Watch(event) => {
-                let (registers, mut reach) = gang[0].reach(view, shared);
-                match watcher.event(event, registers, &mut reach) {
-                    Ok(true) => next += 1,
-                    Ok(false) => break Ok(State::Ready),
-                    Err(fault) => break Err((0, fault)),
-                }
-                continue;
-            }
-            Action::Branch { test, zero, word } => {
-                if agree(&mut gang, next, |registers| test.read(registers) == 0) != *zero {
-                    next += 1;
-                    continue;
-                }
-                program.at_word(*word)
-            }
-            Action::Jump(address) => {
-                program.at_address(agree(&mut gang, next, |registers| address.read(registers)))
-            }
-            Action::Fail(cause) => break Err((0, uniform(&gang[0].registers, cause.clone()))),
-            wait @ (Action::Barrier | Action::Sleep | Action::End) => {
-                next += 1;
-                break Ok(match wait {
-                    Action::Barrier => State::AtBarrier,
-                    Action::Sleep => State::Sleeping,
-                    _ => State::Ended,
-                });
-            }
-        };
-        let Some(target) = target else {
-            break Err((0, uniform(&gang[0].registers, Cause::BadJump)));
-        };
-        (next, jumps) = (target, jumps + 1);
-        if jumps == SLICE {
-            break Ok(State::Ready);
-        }
-    };
-    let state = *stop.as_ref().unwrap_or(&State::Ready);
-    gang.iter_mut().for_each(|wave| (wave.next, wave.state) = (next, state));
-    stop.map(|_| gang.len())
+pub struct Gang<'w> {
+    waves: &'w mut [Wave],
+    united: bool,
+    /// A bit for each temporary row that the first wave holds for all of them.
+    common: u64,
 }
 
-/// What `choose` gives for the first wave. The gang ends before the first that differs, and those
-/// behind it stay at operation `here`.
-#[inline(always)]
-fn agree<T: PartialEq>(gang: &mut &mut [Wave], here: usize, choose: impl Fn(&Registers) -> T) -> T {
-    let choice = choose(&gang[0].registers);
-    if let Some(alike) = gang[1..].iter().position(|wave| choose(&wave.registers) != choice) {
-        let others = gang.split_off_mut(alike + 1..).into_iter().flatten();
-        others.for_each(|wave| (wave.next, wave.state) = (here, State::Ready));
+impl<'w> Gang<'w> {
+    pub fn new(waves: &'w mut [Wave]) -> Self {
+        let (first, others) = waves.split_first().expect("a gang has a wave");
+        let united = others.iter().all(|Wave { registers, .. }| {
+            registers.scalar[..SHARED] == first.registers.scalar[..SHARED]
+                && registers.word(SCC) == first.registers.word(SCC)
+        });
+        Self { waves, united, common: 0 }
     }
-    choice
-}
 
-fn grow(gang: &mut [Wave], rows: usize) {
-    for wave in gang.iter_mut().filter(|wave| wave.registers.rows.len() < rows) {
-        wave.registers.rows.resize(rows, Row::ZERO);
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.waves.len()
     }
-}
 
-/// Applies `transfer` to each wave in turn.
-#[inline(always)]
-pub fn each(
-    gang: &mut [Wave],
-    view: &mut View,
-    shared: &mut Bytes,
-    mut transfer: impl FnMut(&mut Registers, &mut Reach) -> Result<(), Box<LaneFault>>,
-) -> Result<(), Failure> {
-    for (index, wave) in gang.iter_mut().enumerate() {
-        let (registers, mut reach) = wave.reach(view, shared);
-        transfer(registers, &mut reach).map_err(|fault| (index, fault))?;
+    /// The waves, for their vector registers and scratch memory only.
+    #[inline(always)]
+    pub fn vectors(&mut self) -> &mut [Wave] {
+        self.waves
     }
-    Ok(())
+
+    /// Where wave `index` has its scalar registers.
+    #[inline(always)]
+    pub fn scalars(&self, index: usize) -> &Registers {
+        &self.waves[if self.united { 0 } else { index }].registers
+    }
+
+    /// The scalar registers of all the waves, if they share them.
+    #[inline(always)]
+    pub fn united(&self) -> Option<&Registers> {
+        self.united.then(|| self.scalars(0))
+    }
+
+    /// The waves that an operation on scalar registers alone has to run for.
+    #[inline(always)]
+    pub fn distinct(&mut self) -> &mut [Wave] {
+        if self.united { &mut self.waves[..1] } else { self.waves }
+    }
+
+    /// The waves, each with all its own registers up to date.
+    #[inline]
+    pub fn separate(&mut self) -> &mut [Wave] {
+        if let [first, others @ ..] = self.waves
+            && self.united
+            && !others.is_empty()
+        {
+            for Wave { registers, .. } in others {
+                registers.scalar[..SHARED].copy_from_slice(&first.registers.scalar[..SHARED]);
+                registers.set_word(SCC, first.registers.word(SCC));
+            }
+            self.united = false;
+        }
+        self.waves
+    }
+
+    /// Gives each wave its own word in a scalar register.
+    #[inline]
+    pub fn set_words(&mut self, register: u8, words: &[u32]) {
+        let are_equal = words.iter().all(|&word| word == words[0]);
+        let waves = if are_equal { self.distinct() } else { self.separate() };
+        for (wave, &word) in waves.iter_mut().zip(words) {
+            wave.registers.set_word(register, word);
+        }
+    }
+
+    /// The waves that have to fill the temporary `rows` with a scalar.
+    #[inline(always)]
+    pub fn holders(&mut self, rows: Range<usize>, is_constant: bool) -> &mut [Wave] {
+        let (is_common, bits) = (self.united || is_constant, !(u64::MAX << rows.len()) << rows.start);
+        self.common = if is_common { self.common | bits } else { self.common & !bits };
+        if is_common { &mut self.waves[..1] } else { self.waves }
+    }
+
+    /// Whether the first wave has filled `row` for all, as the last of its [`holders`](Self::holders).
+    #[inline(always)]
+    pub fn is_common(&self, row: usize) -> bool {
+        self.common >> row & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn rows(&self, index: usize) -> &[Row] {
+        &self.waves[index].registers.rows
+    }
+
+    /// What `choose` gives for the first wave. The gang ends before the first for which it gives
+    /// something else, and those behind stay at operation `here`.
+    #[inline(always)]
+    pub fn agree<T: PartialEq>(&mut self, here: usize, choose: impl Fn(&Registers) -> T) -> T {
+        let choice = choose(self.scalars(0));
+        let differs = |wave: &Wave| choose(&wave.registers) != choice;
+        if let Some(alike) = self.distinct()[1..].iter().position(differs) {
+            let others = self.waves.split_off_mut(alike + 1..).into_iter().flatten();
+            others.for_each(|wave| (wave.next, wave.state) = (here, State::Ready));
+        }
+        choice
+    }
+
+    /// Leaves every wave in `state`, before operation `next`.
+    pub fn stop(mut self, next: usize, state: State) {
+        let waves = if state == State::Ended { self.vectors() } else { self.separate() };
+        waves.iter_mut().for_each(|wave| (wave.next, wave.state) = (next, state));
+    }
 }

@@ -1,12 +1,12 @@
-//! Running a function of one lane on a whole row, with the host's vector instructions.
+//! The meaning of a vector instruction, as a function of one lane.
 //!
 //! The types of the function's parameters say how its operands are read, so that the tables in
 //! `isa` can write an instruction as a plain closure.
 
 use std::sync::Arc;
 
-use crate::registers::{LANES, Registers, Row, Scalar, active, join};
-use crate::wave::Wave;
+use crate::gang::Gang;
+use crate::rows::{map, one_by_one};
 
 /// Compiles a function once for each level of vector instructions, and chooses at run time.
 macro_rules! vectorised {
@@ -135,15 +135,18 @@ impl<T: Operand> Output for (T, bool) {
 pub struct Places {
     /// A row for a number, a scalar register for a mask, and the first lane for [`Lane`].
     pub sources: [u16; 4],
+    /// Which of them [`splat`](crate::rows::splat) may have left in the gang's first wave alone.
+    pub common: [bool; 4],
     pub value: u16,
-    pub mask: u8,
+    /// None if nothing reads it.
+    pub mask: Option<u8>,
     pub exec: u8,
     /// How far the high word of a 64-bit operand lies from its low word.
     pub step: u8,
 }
 
 /// An operation, applied to each wave of a gang.
-pub type Step = Box<dyn Fn(&mut [Wave]) + Send + Sync>;
+pub type Step = Box<dyn Fn(&mut Gang) + Send + Sync>;
 
 /// What a vector instruction computes.
 pub struct Meaning {
@@ -213,7 +216,11 @@ fn typed<P, F: Function<P>>(bind: Box<dyn Fn(Places) -> Step>) -> Meaning {
 /// The meaning of an instruction that applies `function` in every active lane.
 pub fn lanes<P, F: Function<P>>(function: F) -> Meaning {
     typed::<P, F>(Box::new(move |places| {
-        Box::new(move |gang| map::<P, F>(gang, &places, function))
+        if F::R::MASK && places.mask.is_some() {
+            Box::new(move |gang| map::<P, F, true>(gang, &places, function))
+        } else {
+            Box::new(move |gang| map::<P, F, false>(gang, &places, function))
+        }
     }))
 }
 
@@ -226,101 +233,4 @@ pub fn singly<P, F: Function<P, R: Operand>>(function: F) -> Meaning {
     };
     let words = [F::A::TYPE, F::B::TYPE, F::C::TYPE, <F::R as Operand>::TYPE].map(Type::words);
     typed::<P, F>(one_by_one(Arc::new(erased), words))
-}
-
-/// `words` has the widths of three sources and of the result.
-fn one_by_one(
-    function: Arc<dyn Fn([u64; 3]) -> u64 + Send + Sync>,
-    words: [usize; 4],
-) -> Box<dyn Fn(Places) -> Step> {
-    Box::new(move |places| {
-        let function = function.clone();
-        let row =
-            move |first: u16, word: usize| usize::from(first) + word * usize::from(places.step);
-        let step = move |registers: &mut Registers| {
-            for lane in active(registers.word(places.exec)) {
-                let value = function([0, 1, 2].map(|i| {
-                    let word = |word| registers.rows[row(places.sources[i], word)].0[lane];
-                    (0..words[i]).map(|index| u64::from(word(index)) << (32 * index)).sum()
-                }));
-                for word in 0..words[3] {
-                    registers.rows[row(places.value, word)].0[lane] = (value >> (32 * word)) as u32;
-                }
-            }
-        };
-        Box::new(move |gang| gang.iter_mut().for_each(|wave| step(&mut wave.registers)))
-    })
-}
-
-struct Reader<'r> {
-    low: &'r Row,
-    high: &'r Row,
-    scalar: u32,
-}
-
-impl<'r> Reader<'r> {
-    #[inline(always)]
-    fn new<T: Operand>(registers: &'r Registers, places: &Places, index: usize) -> Self {
-        let (place, step) = (usize::from(places.sources[index]), usize::from(places.step));
-        let row = |word| {
-            if word < T::TYPE.words() { &registers.rows[place + word * step] } else { &Row::ZERO }
-        };
-        let scalar = if T::TYPE == Type::Mask { registers.word(place as u8) } else { place as u32 };
-        Self { low: row(0), high: row(1), scalar }
-    }
-
-    #[inline(always)]
-    fn get<T: Operand>(&self, lane: usize) -> T {
-        T::from_bits(match T::TYPE {
-            Type::Mask => (self.scalar >> lane & 1).into(),
-            Type::Lane => (self.scalar + lane as u32).into(),
-            _ => join(self.low.0[lane], self.high.0[lane]),
-        })
-    }
-}
-
-vectorised! {
-    fn map<P, F: Function<P>>(gang: &mut [Wave], places: &Places, function: F) {
-        for wave in gang {
-            map_row::<P, F>(&mut wave.registers, places, function);
-        }
-    }
-}
-
-#[inline(always)]
-fn map_row<P, F: Function<P>>(registers: &mut Registers, places: &Places, function: F) {
-    let exec = registers.word(places.exec);
-    if exec == 0 && !F::R::MASK {
-        return;
-    }
-    let (a, b) = (Reader::new::<F::A>(registers, places, 0), Reader::new::<F::B>(registers, places, 1));
-    let (c, d) = (Reader::new::<F::C>(registers, places, 2), Reader::new::<F::D>(registers, places, 3));
-    let (mut low, mut high, mut mask) = (Row::ZERO, Row::ZERO, 0);
-    for lane in 0..LANES {
-        let (value, bit) = function.call(a.get(lane), b.get(lane), c.get(lane), d.get(lane)).split();
-        (low.0[lane], high.0[lane]) = (value as u32, (value >> 32) as u32);
-        mask |= u32::from(bit) << lane;
-    }
-    if F::R::VALUE.words() > 0 {
-        registers.blend(places.value.into(), &low, exec);
-    }
-    if F::R::VALUE.words() > 1 {
-        registers.blend(usize::from(places.value) + usize::from(places.step), &high, exec);
-    }
-    if F::R::MASK {
-        registers.set_word(places.mask, mask & exec);
-    }
-}
-
-vectorised! {
-    /// Copies `words` words of `scalar` to every lane of the rows `step` apart from `row` on.
-    pub fn splat(gang: &mut [Wave], row: usize, step: usize, words: usize, scalar: Scalar) {
-        for Wave { registers, .. } in gang {
-            let value = scalar.read(registers);
-            registers.rows[row] = Row([value as u32; LANES]);
-            if words > 1 {
-                registers.rows[row + step] = Row([(value >> 32) as u32; LANES]);
-            }
-        }
-    }
 }

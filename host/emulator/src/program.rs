@@ -6,15 +6,15 @@ use crate::Processor;
 use crate::access::Bytes;
 use crate::decode::decode;
 use crate::fault::Cause;
-use crate::gang::Failure;
+use crate::gang::Gang;
+use crate::interpreter::Failure;
 use crate::lanes::Step;
 use crate::lower::Lowering;
 use crate::registers::Scalar;
 use crate::view::View;
-use crate::wave::Wave;
 use crate::watch::{Event, Note};
 
-pub type Transfer = Box<dyn Fn(&mut [Wave], &mut View, &mut Bytes) -> Result<(), Failure> + Send + Sync>;
+pub type Transfer = Box<dyn Fn(&mut Gang, &mut View, &mut Bytes) -> Result<(), Failure> + Send + Sync>;
 
 /// One of the few operations that an instruction becomes.
 pub struct Operation {
@@ -25,11 +25,15 @@ pub struct Operation {
     pub word: u32,
 }
 
+/// Its tag is a plain byte, which is quicker to test than a spare value of a field.
+#[repr(u8)]
 pub enum Action {
     Compute(Step),
     Transfer(Transfer),
     /// Only in a watched program.
     Watch(Box<Event>),
+    /// Follows a change of the mode, which the waves of a gang must share.
+    AgreeOnMode,
     /// Goes to a word of the code, if whether `test` is zero equals `zero`.
     Branch {
         test: Scalar,

@@ -24,6 +24,8 @@ impl Row {
 
 /// Scalar registers are numbered as operands encode them.
 pub const VCC: u8 = 106;
+/// The trap register in which gfx12 gives a wave its number, between two with its block's index.
+pub const TTMP8: u8 = 116;
 pub const EXEC: u8 = 126;
 pub const SCC: u8 = 253;
 /// Numbers that encode constants are free for registers of the emulator's own. Each is a pair.
@@ -35,8 +37,9 @@ pub const ALL_LANES: u8 = 134;
 /// These are single words. The first is the hardware's register of floating-point modes.
 pub const MODE: u8 = 136;
 pub const BLOCK_RANK: u8 = 137;
-pub const WAVE_NUMBER: u8 = 138;
-pub const WAVES_IN_BLOCK: u8 = 139;
+pub const WAVES_IN_BLOCK: u8 = 138;
+/// The only one that differs between the waves of a block at their start, unless one is not full.
+pub const WAVE_NUMBER: u8 = 139;
 /// How many scalar registers a wave's start sets.
 pub const INITIAL: usize = 140;
 

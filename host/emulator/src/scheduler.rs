@@ -12,8 +12,9 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use crate::{Fault, gang};
+use crate::{Fault, interpreter};
 use crate::dispatch::{Block, Launch};
+use crate::gang::MOST_WAVES;
 use crate::standing::Stuck;
 use crate::view::View;
 use crate::wave::{State, Unwatched, Wave};
@@ -22,7 +23,7 @@ use crate::wave::{State, Unwatched, Wave};
 const SLICE: usize = 256;
 /// Waves that run in step would hide a missing barrier. So in one block of this many, the first
 /// among them, each wave runs alone as far as it can.
-const OUT_OF_STEP: u64 = 32;
+const OUT_OF_STEP: u64 = 128;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
@@ -138,7 +139,7 @@ impl Grid<'_> {
 
     /// Runs each wave that can run, until it has to wait.
     fn round(&self, block: &mut Block, view: &mut View) -> Result<(), Box<Fault>> {
-        let most = if block.rank.is_multiple_of(OUT_OF_STEP) { 1 } else { usize::MAX };
+        let most = if block.rank.is_multiple_of(OUT_OF_STEP) { 1 } else { MOST_WAVES };
         let mut first = 0;
         while let Some(&Wave { next, .. }) = block.waves.get(first) {
             let joins = |wave: &&Wave| wave.next == next && matches!(wave.state, State::Ready | State::Sleeping);
@@ -148,7 +149,7 @@ impl Grid<'_> {
                 continue;
             }
             let gang = &mut block.waves[first..][..len];
-            let stayed = gang::run(gang, self.launch.program, view, &mut block.shared, &mut Unwatched);
+            let stayed = interpreter::run(gang, self.launch.program, view, &mut block.shared, &mut Unwatched);
             first += stayed.map_err(|(index, fault)| self.launch.fault(block, first + index, *fault))?;
         }
         Ok(())

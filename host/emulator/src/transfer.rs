@@ -7,9 +7,10 @@ use std::ptr::with_exposed_provenance_mut as pointer;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::access::{Addressing, Bytes, Data, Reach, Span};
+use crate::access::{Addressing, Bytes, Data, Reach, Scalars, Span};
 use crate::fault::{Cause, LaneFault, Outcome, Refusal, Region};
-use crate::gang::{self, Failure};
+use crate::gang::Gang;
+use crate::interpreter::Failure;
 use crate::isa::memory::{Shape, Update};
 use crate::lanes::vectorised;
 use crate::registers::{LANES, Registers, Row, active, join};
@@ -17,7 +18,21 @@ use crate::view::View;
 use crate::wave::Wave;
 
 /// A load or a store, for each wave of a gang.
-pub type Move = fn(&mut [Wave], &mut View, &mut Bytes, &Addressing, Data) -> Result<(), Failure>;
+pub type Move = fn(&mut Gang, &mut View, &mut Bytes, &Addressing, Data) -> Result<(), Failure>;
+
+/// Applies `transfer` to each of `waves`, with which their gang begins.
+pub fn each(
+    waves: &mut [Wave],
+    view: &mut View,
+    shared: &mut Bytes,
+    transfer: impl Fn(&mut Registers, &mut Reach) -> Outcome,
+) -> Result<(), Failure> {
+    for (index, wave) in waves.iter_mut().enumerate() {
+        let (registers, mut reach) = wave.reach(view, shared);
+        transfer(registers, &mut reach).map_err(|fault| (index, fault))?;
+    }
+    Ok(())
+}
 
 /// Word `word` of the `bytes` bytes at `address`, zero-extended.
 ///
@@ -57,25 +72,35 @@ unsafe fn write(address: u64, bytes: usize, word: usize, value: u32) {
 
 vectorised! {
     /// Loads `BYTES` bytes, zero-extended to whole words.
-    pub fn load<const BYTES: usize>(gang: &mut [Wave], view: &mut View, shared: &mut Bytes, at: &Addressing, to: Data) -> Result<(), Failure> {
-        gang::each(gang, view, shared, |registers, reach| load_row::<BYTES>(registers, reach, at, to))
+    pub fn load<const BYTES: usize>(gang: &mut Gang, view: &mut View, shared: &mut Bytes, at: &Addressing, to: Data) -> Result<(), Failure> {
+        for wave in 0..gang.len() {
+            let scalars = at.scalars(gang.scalars(wave));
+            let (registers, mut reach) = gang.vectors()[wave].reach(view, shared);
+            load_row::<BYTES>(registers, &mut reach, at, scalars, to).map_err(|fault| (wave, fault))?;
+        }
+        Ok(())
     }
 }
 
 vectorised! {
     /// Stores the first `BYTES` bytes.
-    pub fn store<const BYTES: usize>(gang: &mut [Wave], view: &mut View, shared: &mut Bytes, at: &Addressing, from: Data) -> Result<(), Failure> {
-        gang::each(gang, view, shared, |registers, reach| store_row::<BYTES>(registers, reach, at, from))
+    pub fn store<const BYTES: usize>(gang: &mut Gang, view: &mut View, shared: &mut Bytes, at: &Addressing, from: Data) -> Result<(), Failure> {
+        for wave in 0..gang.len() {
+            let scalars = at.scalars(gang.scalars(wave));
+            let (registers, mut reach) = gang.vectors()[wave].reach(view, shared);
+            store_row::<BYTES>(registers, &mut reach, at, scalars, from).map_err(|fault| (wave, fault))?;
+        }
+        Ok(())
     }
 }
 
 #[inline(always)]
-fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, to: Data) -> Outcome {
-    let (exec, words) = (registers.word(at.exec), BYTES.div_ceil(4));
+fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, scalars: Scalars, to: Data) -> Outcome {
+    let (exec, words) = (scalars.exec, BYTES.div_ceil(4));
     if exec == 0 {
         return Ok(());
     }
-    match reach.span(registers, at, BYTES, false) {
+    match reach.span(registers, at, scalars, BYTES, false) {
         Some(Span::Run(start)) => {
             for word in 0..words {
                 // SAFETY: the span was checked.
@@ -96,29 +121,45 @@ fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at
                 registers.blend(to.word(word), &row, exec);
             }
         }
-        None => return move_each(registers, reach, at, to, BYTES, false),
+        None => return move_each(registers, reach, at, scalars, to, BYTES, false),
     }
     Ok(())
 }
 
 #[inline(always)]
-fn store_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, from: Data) -> Outcome {
-    let (exec, words) = (registers.word(at.exec), BYTES.div_ceil(4));
+fn store_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, scalars: Scalars, from: Data) -> Outcome {
+    let (exec, words) = (scalars.exec, BYTES.div_ceil(4));
     if exec == 0 {
         return Ok(());
     }
-    let Some(span) = reach.span(registers, at, BYTES, true) else {
-        return move_each(registers, reach, at, from, BYTES, true);
+    let Some(span) = reach.span(registers, at, scalars, BYTES, true) else {
+        return move_each(registers, reach, at, scalars, from, BYTES, true);
     };
-    let rows = [0, 1, 2, 3].map(|word| registers.rows[from.word(word % words)]);
-    let put = |lane: usize, address: u64| {
-        // SAFETY: the span was checked for writing.
-        (0..words).for_each(|word| unsafe { write(address, BYTES, word, rows[word].0[lane]) })
-    };
+    let mut rows = [&Row::ZERO; 4];
+    for (word, row) in rows.iter_mut().enumerate().take(words) {
+        *row = &registers.rows[from.word(word)];
+    }
     match span {
-        Span::Run(start) => (0..LANES).for_each(|lane| put(lane, start + (lane * BYTES) as u64)),
+        Span::Run(start) => {
+            let mut items = [[0; 4]; LANES];
+            let items = items.as_flattened_mut();
+            for lane in 0..LANES {
+                for word in 0..words {
+                    items[lane * words + word] = rows[word].0[lane];
+                }
+            }
+            for (index, &value) in items.iter().enumerate().take(LANES * words) {
+                // SAFETY: the span was checked for writing.
+                unsafe { write(start + (index * (BYTES / words)) as u64, BYTES, 0, value) };
+            }
+        }
         Span::Scattered(start, Row(offsets)) => {
-            active(exec).for_each(|lane| put(lane, start + u64::from(offsets[lane])))
+            for lane in active(exec) {
+                for (word, row) in rows.iter().enumerate().take(words) {
+                    // SAFETY: the span was checked for writing.
+                    unsafe { write(start + u64::from(offsets[lane]), BYTES, word, row.0[lane]) };
+                }
+            }
         }
     }
     Ok(())
@@ -126,9 +167,9 @@ fn store_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, a
 
 /// A load or a store of a row that is in several pieces of memory, in a new one, or out of bounds.
 #[cold]
-fn move_each(registers: &mut Registers, reach: &mut Reach, at: &Addressing, data: Data, bytes: usize, stores: bool) -> Outcome {
-    let addresses = reach.locate_each(registers, at, bytes, stores)?;
-    for lane in active(registers.word(at.exec)) {
+fn move_each(registers: &mut Registers, reach: &mut Reach, at: &Addressing, scalars: Scalars, data: Data, bytes: usize, stores: bool) -> Outcome {
+    let addresses = reach.locate_each(registers, at, scalars, bytes, stores)?;
+    for lane in active(scalars.exec) {
         for word in 0..bytes.div_ceil(4) {
             let value = &mut registers.rows[data.word(word)].0[lane];
             // SAFETY: the lane's address was checked for this kind of access.
@@ -153,7 +194,7 @@ pub fn atomic(
     old: Option<Data>,
 ) -> Outcome {
     let Update { bytes, apply, .. } = update;
-    let addresses = reach.locate_each(registers, at, bytes, true)?;
+    let addresses = reach.locate_each(registers, at, at.scalars(registers), bytes, true)?;
     for lane in active(registers.word(at.exec)) {
         let address = addresses[lane];
         if !address.is_multiple_of(bytes as u64) {

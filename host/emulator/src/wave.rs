@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::access::{Bytes, Reach};
 use crate::fault::{Cause, LaneFault, Outcome};
-use crate::gang;
+use crate::interpreter;
 use crate::program::Program;
 use crate::registers::{EXEC, Registers};
 use crate::view::View;
@@ -68,7 +68,7 @@ impl Wave {
         watcher: &mut impl Watcher,
     ) -> Outcome {
         let alone = std::slice::from_mut(self);
-        gang::run(alone, program, view, shared, watcher).map(drop).map_err(|(_, fault)| fault)
+        interpreter::run(alone, program, view, shared, watcher).map(drop).map_err(|(_, fault)| fault)
     }
 
     /// Its registers, and all the memory that it can reach.

@@ -37,6 +37,33 @@ fn compare<T: Operand + PartialOrd>(predicate: &str) -> Option<Meaning> {
     Some(lanes(move |a: T, b: T| holds(outcomes, a, b)))
 }
 
+/// Integers have no unordered outcome, so one test and a negation do for each predicate. `less` is
+/// spelt out for 64 bits, because the host compares a row of 32-bit halves several times faster.
+fn compare_integers<T: Operand + PartialOrd>(
+    predicate: &str,
+    less: impl Fn(T, T) -> bool + Copy + Send + Sync + 'static,
+) -> Option<Meaning> {
+    let [is_less, is_equal, is_greater, _] = outcomes(predicate)?;
+    let equal = |a: T, b: T| (high(a) == high(b)) & (a.bits() as u32 == b.bits() as u32);
+    Some(match (is_less == is_equal, is_equal == is_greater) {
+        (true, true) => lanes(move |_: T, _: T| is_equal),
+        (false, true) => lanes(move |a: T, b: T| less(a, b) == is_less),
+        (true, false) => lanes(move |a: T, b: T| less(b, a) == is_greater),
+        (false, false) => lanes(move |a: T, b: T| equal(a, b) == is_equal),
+    })
+}
+
+#[inline(always)]
+fn high(value: impl Operand) -> u32 {
+    (value.bits() >> 32) as u32
+}
+
+/// `sign` flips the top bit of a signed number.
+#[inline(always)]
+fn wide_less<T: Operand>(a: T, b: T, sign: u32) -> bool {
+    ((high(a) ^ sign) < high(b) ^ sign) | (high(a) == high(b)) & ((a.bits() as u32) < b.bits() as u32)
+}
+
 /// Whether a number is in one of `classes`: signalling NaN, quiet NaN, and then from −∞ to +∞.
 fn in_class(category: FpCategory, negative: bool, quiet: bool, classes: u32) -> bool {
     let from_zero = match category {
@@ -68,10 +95,10 @@ pub fn meaning(name: &str) -> Option<Meaning> {
         (predicate, "f16") => compare::<f32>(predicate).map(Meaning::halved),
         (predicate, "u16") => compare::<u16>(predicate),
         (predicate, "i16") => compare::<i16>(predicate),
-        (predicate, "u32") => compare::<u32>(predicate),
-        (predicate, "i32") => compare::<i32>(predicate),
-        (predicate, "u64") => compare::<u64>(predicate),
-        (predicate, "i64") => compare::<i64>(predicate),
+        (predicate, "u32") => compare_integers(predicate, |a: u32, b| a < b),
+        (predicate, "i32") => compare_integers(predicate, |a: i32, b| a < b),
+        (predicate, "u64") => compare_integers(predicate, |a: u64, b| wide_less(a, b, 0)),
+        (predicate, "i64") => compare_integers(predicate, |a: i64, b| wide_less(a, b, 1 << 31)),
         (predicate, "f32") => compare::<f32>(predicate),
         (predicate, "f64") => compare::<f64>(predicate),
         _ => None,

@@ -39,7 +39,7 @@ fn arithmetic(name: &str) -> Option<Meaning> {
         }
         "v_add3_u32" => lanes(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
         "v_lshl_add_u32" => lanes(|a: u32, b: u32, c: u32| a.wrapping_shl(b).wrapping_add(c)),
-        "v_lshl_add_u64" => lanes(|a: u64, b: u32, c: u64| (a << (b & 7)).wrapping_add(c)),
+        "v_lshl_add_u64" => lanes(shift_and_add),
         "v_add_lshl_u32" => lanes(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_shl(c)),
         "v_xad_u32" => lanes(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
         "v_sad_u32" => lanes(|a: u32, b: u32, c: u32| a.abs_diff(b).wrapping_add(c)),
@@ -69,6 +69,15 @@ fn arithmetic(name: &str) -> Option<Meaning> {
         }),
         _ => return None,
     })
+}
+
+/// Most of gfx942's addresses come from this. In 32-bit halves the host does it in half the time.
+#[inline(always)]
+fn shift_and_add(a: u64, by: u32, c: u64) -> u64 {
+    let (low, high, by) = (a as u32, (a >> 32) as u32, by & 7);
+    let (sum, carry) = add_carry(low << by, c as u32, false);
+    let high = high << by | low >> 1 >> (31 - by);
+    join(sum, high.wrapping_add((c >> 32) as u32).wrapping_add(carry.into()))
 }
 
 pub fn add_carry(a: u32, b: u32, carry: bool) -> (u32, bool) {

@@ -89,11 +89,7 @@ pub fn obeying(name: &str, nearest: Meaning) -> Meaning {
     Meaning {
         bind: Box::new(move |places| {
             let steps = binds.each_ref().map(|bind| bind(places));
-            Box::new(move |gang| {
-                for wave in gang {
-                    steps[wave.registers.word(MODE) as usize >> field & 3](std::slice::from_mut(wave));
-                }
-            })
+            Box::new(move |gang| steps[gang.scalars(0).word(MODE) as usize >> field & 3](gang))
         }),
         ..nearest
     }

@@ -24,7 +24,7 @@ fn general<A: Operand, B: Operand, R: Operand>(
     let bind = move |dst, sources: [Scalar; 2]| -> Step {
         let [a, b] = sources.map(Scalar::flattened);
         Box::new(move |gang| {
-            for Wave { registers, .. } in gang {
+            for Wave { registers, .. } in gang.distinct() {
                 let (a, b) = (A::from_bits(a.read(registers)), B::from_bits(b.read(registers)));
                 let (value, scc) = run(a, b, registers.word(SCC) != 0);
                 registers.set(dst, R::TYPE.words(), value.bits());

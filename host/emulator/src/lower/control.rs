@@ -31,7 +31,7 @@ impl Lowering {
             }
             "s_call_b64" => {
                 let (dst, next) = (self.scalar_dst(register), self.next_address());
-                self.compute(move |registers| registers.set(dst, 2, next));
+                self.compute_scalars(move |registers| registers.set(dst, 2, next));
                 Action::Branch { test: Scalar::Constant(0), zero: true, word }
             }
             "s_barrier" => Action::Barrier,
@@ -50,7 +50,7 @@ impl Lowering {
             "s_set_gpr_idx_on" => {
                 let (index, m0) = (self.scalar_source(register, Type::B32)?, self.m0());
                 self.relative = immediate as u16 & 15;
-                self.compute(move |registers| registers.set(m0, 1, index.read(registers) & 0xff));
+                self.compute_scalars(move |registers| registers.set(m0, 1, index.read(registers) & 0xff));
                 return Ok(());
             }
             "s_set_gpr_idx_off" => {
@@ -76,7 +76,7 @@ impl Lowering {
             | "buffer_wbinvl1_vol" | "buffer_gl0_inv" | "buffer_gl1_inv" | "global_inv"
             | "global_wb" | "global_wbinv" | "s_dcache_inv" | "s_dcache_inv_vol"
             | "s_dcache_wb" | "s_dcache_wb_vol" | "s_gl1_inv" => {
-                self.compute(|_| fence(Ordering::SeqCst));
+                self.compute_scalars(|_| fence(Ordering::SeqCst));
             }
             // These affect timing or tracing alone.
             "s_nop"
@@ -101,7 +101,7 @@ impl Lowering {
             // anything to wait for.
             _ if name.starts_with("s_wait") && name != "s_wait_event" => {
                 if !cfg!(target_arch = "x86_64") {
-                    self.compute(|_| fence(Ordering::AcqRel));
+                    self.compute_scalars(|_| fence(Ordering::AcqRel));
                 }
             }
             _ => return false,

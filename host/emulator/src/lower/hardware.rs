@@ -5,7 +5,8 @@ use crate::Cause;
 use crate::Processor::{Gfx90a, Gfx942, Gfx1100, Gfx1201};
 use crate::lanes::Type;
 use crate::processor::Seat;
-use crate::registers::{BLOCK_RANK, MODE, Registers, Scalar, WAVE_NUMBER, WAVES_IN_BLOCK};
+use crate::program::Action;
+use crate::registers::{TTMP8, BLOCK_RANK, MODE, Registers, Scalar, WAVE_NUMBER, WAVES_IN_BLOCK};
 use crate::wave::{WALL_CLOCK_KHZ, nanoseconds, uniform};
 
 const HW_REG_MODE: u16 = 1;
@@ -68,7 +69,15 @@ impl Lowering {
             registers.set_word(MODE, mode);
             Ok(())
         });
+        self.push(Action::AgreeOnMode);
         Ok(())
+    }
+
+    /// Puts the wave's number in its trap register, before the operations from `first` on. Setting it
+    /// at the start would keep the waves of every gfx12 kernel from uniting.
+    pub(super) fn supply_wave_number(&mut self, first: usize) {
+        self.compute(|registers| registers.set_word(TTMP8, registers.word(WAVE_NUMBER) << 25));
+        self.operations[first..].rotate_right(1);
     }
 
     pub(super) fn cycle_clock(&mut self, dst: u8) {

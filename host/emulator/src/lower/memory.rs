@@ -2,7 +2,7 @@
 
 use super::{Lowered, Lowering, OPCODE, OPERAND, Place, TEMPORARIES, vgpr};
 use crate::Processor;
-use crate::access::{Addressing, Data};
+use crate::access::{Addressing, Data, Reach};
 use crate::transfer::{self, Move};
 use crate::decode::{Flat, Part, Space};
 use crate::isa::memory::{Access, Shape, Update, meaning};
@@ -61,11 +61,14 @@ impl Lowering {
                     let bytes = shape.bytes;
                     self.watch(Event::ScalarLoad { parts: [base, further], offset, bytes });
                 }
-                self.fallible(move |registers, reach| {
+                let load = move |registers: &mut Registers, reach: &mut Reach| {
                     let address = base.read(registers).wrapping_add(within(registers));
                     transfer::load_scalars(registers, reach.view, address, shape, dst)
                         .map_err(|cause| uniform(registers, cause))
-                });
+                };
+                self.push(Action::Transfer(Box::new(move |gang, view, shared| {
+                    transfer::each(gang.distinct(), view, shared, load)
+                })));
             }
             _ => return self.scalar_buffer(name, dst, base, within),
         }

@@ -22,11 +22,11 @@ use std::ops::Range;
 
 use crate::access::Reach;
 use crate::fault::Outcome;
-use crate::gang;
 use crate::decode::{Form, Instruction};
 use crate::lanes::{Meaning, Places, Type, lanes};
 use crate::program::{Action, Operation};
-use crate::registers::{DISCARD, EXEC, LANES, Registers};
+use crate::registers::{DISCARD, EXEC, LANES, Registers, TTMP8};
+use crate::transfer;
 use crate::watch::Event;
 use crate::{Cause, Processor};
 
@@ -46,6 +46,8 @@ enum Place {
     Register(u16),
     /// A temporary whose first half serves for both.
     Uniform(u16),
+    /// The same, which one wave may hold for its whole gang. Only a meaning can read it.
+    Common(u16),
     Mask(u8),
     Lane,
 }
@@ -60,6 +62,7 @@ impl Place {
         match self {
             Self::Register(register) => Self::Register(register + words),
             Self::Uniform(register) => Self::Uniform(register + words),
+            Self::Common(register) => Self::Common(register + words),
             other => other,
         }
     }
@@ -145,6 +148,8 @@ impl Lowering {
         {
             self.operations.truncate(first);
             self.push(Action::Fail(Cause::UnknownInstruction(lacking)));
+        } else if self.processor == Processor::Gfx1201 && self.scalar_reads.get() >> TTMP8 & 1 == 1 {
+            self.supply_wave_number(first);
         }
     }
 
@@ -184,13 +189,20 @@ impl Lowering {
 
     fn compute(&mut self, step: impl Fn(&mut Registers) + Send + Sync + 'static) {
         self.push(Action::Compute(Box::new(move |gang| {
-            gang.iter_mut().for_each(|wave| step(&mut wave.registers))
+            gang.separate().iter_mut().for_each(|wave| step(&mut wave.registers))
+        })));
+    }
+
+    /// As [`compute`](Self::compute), for a step that uses only scalar registers that waves can share.
+    fn compute_scalars(&mut self, step: impl Fn(&mut Registers) + Send + Sync + 'static) {
+        self.push(Action::Compute(Box::new(move |gang| {
+            gang.distinct().iter_mut().for_each(|wave| step(&mut wave.registers))
         })));
     }
 
     /// Pushes an operation that may touch memory, or fail.
     fn fallible(&mut self, step: impl Fn(&mut Registers, &mut Reach) -> Outcome + Send + Sync + 'static) {
-        self.push(Action::Transfer(Box::new(move |gang, view, shared| gang::each(gang, view, shared, &step))));
+        self.push(Action::Transfer(Box::new(move |gang, view, shared| transfer::each(gang.separate(), view, shared, &step))));
     }
 
     fn temporary(&mut self, words: usize) -> u16 {
@@ -204,7 +216,7 @@ impl Lowering {
     fn index(&mut self, place: Place, words: usize, half: u16) -> u16 {
         let (register, half) = match place {
             Place::Register(register) => (register, half),
-            Place::Uniform(register) => (register, 0),
+            Place::Uniform(register) | Place::Common(register) => (register, 0),
             Place::Mask(register) => return u16::from(register) + half,
             Place::Lane => return half * LANES as u16,
             Place::Nowhere => return 0,
@@ -226,8 +238,9 @@ impl Lowering {
             };
             let places = Places {
                 sources: [0, 1, 2, 3].map(&mut source),
+                common: [0, 1, 2, 3].map(|i| matches!(sources.get(i), Some(Place::Common(_)))),
                 value: self.index(value, meaning.value.words(), half),
-                mask: mask + half as u8,
+                mask: (mask != DISCARD).then(|| mask + half as u8),
                 exec: self.exec + half as u8,
                 step: self.halves as u8,
             };

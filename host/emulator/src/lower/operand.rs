@@ -4,7 +4,8 @@ use super::{Lowered, Lowering, OPERAND, Place, vgpr};
 use crate::access::{SCRATCH_WINDOW, SHARED_WINDOW};
 use crate::decode::{LITERAL, Part, Source, VECTOR, ZERO};
 use crate::isa::narrow::{BF16, F16};
-use crate::lanes::{Type, lanes, splat};
+use crate::lanes::{Type, lanes};
+use crate::rows::splat;
 use crate::program::Action;
 use crate::registers::{DISCARD, MODE, SCC, STAGED_MASK, Scalar};
 
@@ -73,14 +74,14 @@ impl Lowering {
     pub(super) fn rows(&mut self, code: u16, ty: Type) -> Lowered<Place> {
         match code.checked_sub(VECTOR) {
             Some(number) => Ok(vgpr(number)),
-            None => Ok(self.spread(self.scalar_source(code, ty)?, ty.words())),
+            None => Ok(self.spread(self.scalar_source(code, ty)?, ty.words(), Place::Uniform)),
         }
     }
 
-    pub(super) fn spread(&mut self, scalar: Scalar, words: usize) -> Place {
-        let (place, step) = (Place::Uniform(self.temporary(words)), self.halves.into());
-        let row = self.first_row(place, words);
-        self.push(Action::Compute(Box::new(move |gang| splat(gang, row, step, words, scalar))));
+    fn spread(&mut self, scalar: Scalar, words: usize, place: fn(u16) -> Place) -> Place {
+        let (place, step) = (place(self.temporary(words)), self.halves.into());
+        let (row, may_share) = (self.first_row(place, words), matches!(place, Place::Common(_)));
+        self.push(Action::Compute(splat(scalar, (row, step, words), may_share)));
         place
     }
 
@@ -96,6 +97,9 @@ impl Lowering {
             Type::Nothing => return Ok(Place::Nowhere),
             Type::Lane => return Ok(Place::Lane),
             Type::Mask => return self.mask(source.code),
+            _ if source.code < VECTOR && source.dpp.is_none() => {
+                self.spread(self.scalar_source(source.code, ty)?, ty.words(), Place::Common)
+            }
             _ => self.fetch(source, ty)?,
         };
         if let Some(part) = source.part.or((source.high && ty.is_half()).then(|| Part::half(true)))
@@ -129,7 +133,7 @@ impl Lowering {
             Type::F64 => lanes(flush),
             _ => lanes(move |a: u32, mode| flush(a.into(), mode) as u32),
         };
-        let mode = self.spread(Scalar::Word(MODE), 1);
+        let mode = self.spread(Scalar::Word(MODE), 1, Place::Common);
         let to = to.unwrap_or_else(|| Place::Register(self.temporary(ty.words())));
         self.assign(meaning, &[from, mode], to);
         to
@@ -139,7 +143,7 @@ impl Lowering {
         match self.scalar_source(code, self.mask_type())? {
             Scalar::Word(register) | Scalar::Pair(register) => Ok(Place::Mask(register)),
             Scalar::Constant(value) => {
-                self.compute(move |registers| registers.set(STAGED_MASK, 2, value));
+                self.compute_scalars(move |registers| registers.set(STAGED_MASK, 2, value));
                 Ok(Place::Mask(STAGED_MASK))
             }
         }

@@ -20,11 +20,11 @@ impl Lowering {
         }
         let (dst, next) = (self.scalar_dst(dst), self.next_address());
         match name {
-            "s_getpc_b64" => self.compute(move |registers| registers.set(dst, 2, next)),
+            "s_getpc_b64" => self.compute_scalars(move |registers| registers.set(dst, 2, next)),
             "s_setpc_b64" => self.push(Action::Jump(self.scalar_source(sources[0], Type::U64)?)),
             "s_swappc_b64" => {
                 let target = self.scalar_source(sources[0], Type::U64)?;
-                self.compute(move |registers| {
+                self.compute_scalars(move |registers| {
                     registers.set(CALLEE, 2, target.read(registers));
                     registers.set(dst, 2, next);
                 });
@@ -71,7 +71,7 @@ impl Lowering {
         let (ty, saves) = (meaning.value, name.contains("save"));
         let (source, exec) = (self.scalar_source(source, ty)?, self.scalar_source(EXEC.into(), ty)?);
         self.scalar_operation(meaning, STAGED_MASK, source, exec);
-        self.compute(move |registers| {
+        self.compute_scalars(move |registers| {
             let new = registers.pair(STAGED_MASK);
             registers.set(dst, ty.words(), if saves { registers.pair(EXEC) } else { new });
             registers.set(EXEC, ty.words(), new);
@@ -84,7 +84,7 @@ impl Lowering {
         let ty = if name.ends_with("64") { Type::U64 } else { Type::B32 };
         let (m0, reads, value) =
             (self.m0(), name.contains("rels"), self.scalar_source(source, ty)?);
-        self.compute(move |registers| {
+        self.compute_scalars(move |registers| {
             let index = registers.word(m0) as u8;
             let further = |register: u8| register.wrapping_add(index) & 127;
             match reads {

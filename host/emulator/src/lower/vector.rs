@@ -111,7 +111,7 @@ impl Lowering {
         }
         if writes_exec && mask != EXEC {
             let words = self.halves.into();
-            self.compute(move |registers| registers.set(EXEC, words, registers.pair(mask)));
+            self.compute_scalars(move |registers| registers.set(EXEC, words, registers.pair(mask)));
         }
         Ok(())
     }
