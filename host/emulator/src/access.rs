@@ -1,5 +1,7 @@
 //! Finding and checking the addresses of one row of lanes.
 
+use std::hint::black_box;
+
 use crate::decode::Space;
 use crate::fault::{Cause, LaneFault, Outcome, Refusal, Region};
 use crate::registers::{LANES, Registers, Row, Scalar, active, join};
@@ -80,6 +82,35 @@ pub enum Span {
     Scattered(u64, Row),
 }
 
+/// Each lane's bit in a mask.
+const BITS: Row = {
+    let (mut row, mut lane) = (Row::ZERO, 0);
+    while lane < LANES {
+        row.0[lane] = 1 << lane;
+        lane += 1;
+    }
+    row
+};
+
+/// A row that goes through memory. Left to see where its lanes end up, the compiler computes them one
+/// by one.
+#[inline(always)]
+fn staged(value: impl Fn(usize) -> u32) -> Row {
+    let mut row = Row::of(value);
+    black_box(&mut row);
+    row
+}
+
+/// Each lane's number, times `step`.
+const fn ramp(step: u32) -> Row {
+    let (mut row, mut lane) = (Row::ZERO, 0);
+    while lane < LANES {
+        row.0[lane] = lane as u32 * step;
+        lane += 1;
+    }
+    row
+}
+
 impl Reach<'_, '_> {
     /// The host address of one lane's access.
     pub fn locate(
@@ -129,32 +160,40 @@ impl Reach<'_, '_> {
     /// Checks a row at once, by its least and greatest address. Some lane must be active. Where that
     /// does not show the row to be in bounds, [`locate_each`](Self::locate_each) has to decide.
     #[inline(always)]
-    pub fn span(
+    pub fn span<const BYTES: usize>(
         &mut self,
         registers: &Registers,
         at: &Addressing,
         Scalars { exec, base }: Scalars,
-        bytes: usize,
         write: bool,
     ) -> Option<Span> {
         let low = &at.row(registers, 0).unwrap_or(&Row::ZERO).0;
         let high = &at.row(registers, 1).unwrap_or(&Row::ZERO).0;
-        let top = high[exec.trailing_zeros() as usize % LANES];
-        let locate = |least: u32, greatest: u32| {
-            (base.wrapping_add(join(least, top)), u64::from(greatest - least) + bytes as u64)
-        };
-        // Plain loops, because `fold` is not always inlined, and would miss the vector instructions.
-        let mut astray = !exec | u32::from(low[0] > low[LANES - 1]);
+        let first = exec.trailing_zeros() as usize % LANES;
+        let (bottom, top) = (low[first], high[first]);
+        // Plain loops with nothing to fold in them, which are all that the compiler vectorises well.
+        let (steps, mut astray) = (black_box(&const { ramp(BYTES as u32) }), 0);
         for lane in 0..LANES {
-            astray |= low[lane].wrapping_sub((lane * bytes) as u32) ^ low[0] | high[lane] ^ top;
+            astray |= (low[lane].wrapping_sub(steps.0[lane]) ^ bottom) | (high[lane] ^ top);
         }
-        if astray == 0 {
-            let (first, len) = locate(low[0], low[LANES - 1]);
-            if let (start, 0) = self.stretch(at.space, first, len, write)? {
+        let len = (LANES * BYTES) as u32;
+        if astray == 0 && exec == u32::MAX && bottom.checked_add(len).is_some() {
+            let first = base.wrapping_add(join(bottom, top));
+            if let (start, 0) = self.stretch(at.space, first, len.into(), write)? {
                 return Some(Span::Run(start));
             }
         }
-        let active = Row::of(|lane| (exec >> lane & 1).wrapping_neg()).0;
+        let bits = black_box(&BITS);
+        let active = staged(|lane| u32::from(exec & bits.0[lane] != 0).wrapping_neg()).0;
+        if at.space == Space::Shared {
+            let offsets = staged(|lane| low[lane].wrapping_add(base as u32) & active[lane]);
+            let mut greatest = 0;
+            for &offset in &offsets.0 {
+                greatest = greatest.max(offset);
+            }
+            let fits = greatest as usize + BYTES <= self.shared.len;
+            return fits.then(|| Span::Scattered(self.shared.start(), offsets));
+        }
         let (mut least, mut greatest, mut apart) = (u32::MAX, 0, 0);
         for lane in 0..LANES {
             least = least.min(low[lane] | !active[lane]);
@@ -164,10 +203,11 @@ impl Reach<'_, '_> {
         if apart != 0 {
             return None;
         }
-        let (first, len) = locate(least, greatest);
+        let (first, len) = (base.wrapping_add(join(least, top)), u64::from(greatest - least) + BYTES as u64);
         let (start, stride) = self.stretch(at.space, first, len, write)?;
-        let before = |lane: usize| (lane as u32 + u32::from(at.first_lane)) * stride;
-        Some(Span::Scattered(start, Row::of(|lane| (low[lane].wrapping_sub(least) & active[lane]) + before(lane))))
+        let numbers = black_box(&const { ramp(1) });
+        let before = |lane: usize| (numbers.0[lane] + u32::from(at.first_lane)) * stride;
+        Some(Span::Scattered(start, staged(|lane| (low[lane].wrapping_sub(least) & active[lane]) + before(lane))))
     }
 
     /// Where lane 0 has `len` bytes from `address` on, if they are known to be in bounds, and how much

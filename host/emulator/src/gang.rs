@@ -5,9 +5,7 @@
 //! equal too, which is usual until a comparison tells the waves apart, the gang is *united*: only the
 //! first wave's are kept up to date, and a scalar instruction runs once for all.
 
-use std::ops::Range;
-
-use crate::registers::{Registers, Row, SCC, WAVE_NUMBER};
+use crate::registers::{Registers, Row, SCC, WAVE_NUMBER, join};
 use crate::wave::{State, Wave};
 
 /// The most waves in a gang: as many as the largest block has.
@@ -15,11 +13,13 @@ pub const MOST_WAVES: usize = 32;
 /// The scalar registers below this one, and SCC, are those that a united gang shares.
 const SHARED: usize = WAVE_NUMBER as usize;
 
+/// Room for each source of an operation to have a scalar in every lane.
+pub type Spread = [[Row; 2]; 4];
+
 pub struct Gang<'w> {
     waves: &'w mut [Wave],
     united: bool,
-    /// A bit for each temporary row that the first wave holds for all of them.
-    common: u64,
+    spread: Spread,
 }
 
 impl<'w> Gang<'w> {
@@ -29,7 +29,7 @@ impl<'w> Gang<'w> {
             registers.scalar[..SHARED] == first.registers.scalar[..SHARED]
                 && registers.word(SCC) == first.registers.word(SCC)
         });
-        Self { waves, united, common: 0 }
+        Self { waves, united, spread: [[Row::ZERO; 2]; 4] }
     }
 
     #[inline(always)]
@@ -43,16 +43,20 @@ impl<'w> Gang<'w> {
         self.waves
     }
 
+    #[inline(always)]
+    pub fn vectors_and_spread(&mut self) -> (&mut [Wave], &mut Spread) {
+        (self.waves, &mut self.spread)
+    }
+
     /// Where wave `index` has its scalar registers.
     #[inline(always)]
     pub fn scalars(&self, index: usize) -> &Registers {
         &self.waves[if self.united { 0 } else { index }].registers
     }
 
-    /// The scalar registers of all the waves, if they share them.
     #[inline(always)]
-    pub fn united(&self) -> Option<&Registers> {
-        self.united.then(|| self.scalars(0))
+    pub fn is_united(&self) -> bool {
+        self.united
     }
 
     /// The waves that an operation on scalar registers alone has to run for.
@@ -77,33 +81,14 @@ impl<'w> Gang<'w> {
         self.waves
     }
 
-    /// Gives each wave its own word in a scalar register.
+    /// Gives each wave its own mask, of `words` words.
     #[inline]
-    pub fn set_words(&mut self, register: u8, words: &[u32]) {
-        let are_equal = words.iter().all(|&word| word == words[0]);
+    pub fn set_masks(&mut self, register: u8, words: usize, masks: &[[u32; 2]]) {
+        let are_equal = masks.iter().all(|&mask| mask == masks[0]);
         let waves = if are_equal { self.distinct() } else { self.separate() };
-        for (wave, &word) in waves.iter_mut().zip(words) {
-            wave.registers.set_word(register, word);
+        for (wave, &[low, high]) in waves.iter_mut().zip(masks) {
+            wave.registers.set(register, words, join(low, high));
         }
-    }
-
-    /// The waves that have to fill the temporary `rows` with a scalar.
-    #[inline(always)]
-    pub fn holders(&mut self, rows: Range<usize>, is_constant: bool) -> &mut [Wave] {
-        let (is_common, bits) = (self.united || is_constant, !(u64::MAX << rows.len()) << rows.start);
-        self.common = if is_common { self.common | bits } else { self.common & !bits };
-        if is_common { &mut self.waves[..1] } else { self.waves }
-    }
-
-    /// Whether the first wave has filled `row` for all, as the last of its [`holders`](Self::holders).
-    #[inline(always)]
-    pub fn is_common(&self, row: usize) -> bool {
-        self.common >> row & 1 == 1
-    }
-
-    #[inline(always)]
-    pub fn rows(&self, index: usize) -> &[Row] {
-        &self.waves[index].registers.rows
     }
 
     /// What `choose` gives for the first wave. The gang ends before the first for which it gives
@@ -120,7 +105,7 @@ impl<'w> Gang<'w> {
     }
 
     /// Leaves every wave in `state`, before operation `next`.
-    pub fn stop(mut self, next: usize, state: State) {
+    pub fn stop(&mut self, next: usize, state: State) {
         let waves = if state == State::Ended { self.vectors() } else { self.separate() };
         waves.iter_mut().for_each(|wave| (wave.next, wave.state) = (next, state));
     }

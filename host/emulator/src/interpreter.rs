@@ -23,23 +23,26 @@ pub fn run(
     shared: &mut Bytes,
     watcher: &mut impl Watcher,
 ) -> Result<usize, Failure> {
-    let (mut next, mut jumps, mut rows) = (waves[0].next, 0, 0);
+    let (mut next, mut jumps) = (waves[0].next, 0);
+    let mut rows = waves.iter().map(|wave| wave.registers.rows.len() as u32).min().unwrap_or(0);
     let mut gang = Gang::new(waves);
     gang.agree(next, |registers| registers.word(MODE));
     let fail = |gang: &Gang, cause| Err((0, uniform(gang.scalars(0), cause)));
     let stop = loop {
         // The last operation always fails, so this is in bounds.
-        let operation = &program.operations[next];
+        let mut operation = &program.operations[next];
+        // The host predicts this loop far better than the jump of the `match`.
+        while let (Action::Compute(step), true) = (&operation.action, operation.rows <= rows) {
+            step(&mut gang);
+            next += 1;
+            operation = &program.operations[next];
+        }
         if operation.rows > rows {
             rows = operation.rows;
             grow(gang.vectors(), rows as usize);
         }
         let target = match &operation.action {
-            Action::Compute(step) => {
-                step(&mut gang);
-                next += 1;
-                continue;
-            }
+            Action::Compute(_) => continue,
             Action::Transfer(transfer) => {
                 if let Err(failure) = transfer(&mut gang, view, shared) {
                     break Err(failure);

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use crate::gang::Gang;
+use crate::registers::Flattened;
 use crate::rows::{map, one_by_one};
 
 /// Compiles a function once for each level of vector instructions, and chooses at run time.
@@ -130,19 +131,25 @@ impl<T: Operand> Output for (T, bool) {
     }
 }
 
-/// Where one half of a wave finds an operation's operands.
+/// A source of an operation.
+#[derive(Clone, Copy)]
+pub enum Input {
+    /// The row of its low word, in the first half.
+    Row(u16),
+    /// A number for every lane, a mask, or for [`Lane`] the first number in each half.
+    Scalar(Flattened),
+}
+
+/// Where a wave finds an operation's operands.
 #[derive(Clone, Copy)]
 pub struct Places {
-    /// A row for a number, a scalar register for a mask, and the first lane for [`Lane`].
-    pub sources: [u16; 4],
-    /// Which of them [`splat`](crate::rows::splat) may have left in the gang's first wave alone.
-    pub common: [bool; 4],
+    pub sources: [Input; 4],
     pub value: u16,
     /// None if nothing reads it.
     pub mask: Option<u8>,
     pub exec: u8,
-    /// How far the high word of a 64-bit operand lies from its low word.
-    pub step: u8,
+    /// How many rows a register has.
+    pub halves: u8,
 }
 
 /// An operation, applied to each wave of a gang.
@@ -216,11 +223,13 @@ fn typed<P, F: Function<P>>(bind: Box<dyn Fn(Places) -> Step>) -> Meaning {
 /// The meaning of an instruction that applies `function` in every active lane.
 pub fn lanes<P, F: Function<P>>(function: F) -> Meaning {
     typed::<P, F>(Box::new(move |places| {
-        if F::R::MASK && places.mask.is_some() {
-            Box::new(move |gang| map::<P, F, true>(gang, &places, function))
-        } else {
-            Box::new(move |gang| map::<P, F, false>(gang, &places, function))
+        // Most carries are never read. The constants spare the compiler the forms that cannot occur.
+        if const { F::R::MASK } {
+            if const { F::R::VALUE.words() == 0 } || places.mask.is_some() {
+                return Box::new(move |gang| map::<P, F, true>(gang, &places, function));
+            }
         }
+        Box::new(move |gang| map::<P, F, false>(gang, &places, function))
     }))
 }
 

@@ -1,6 +1,6 @@
 //! A wave's registers.
 
-/// Lanes in a row. A wave of 64 is two halves, and each instruction runs once for each.
+/// Lanes in a row. A wave of 64 is two halves.
 pub const LANES: usize = 32;
 
 /// One 32-bit register of half a wave of 64, or of a whole wave of 32.

@@ -1,55 +1,48 @@
 //! Applying a function of one lane to whole rows, with the host's vector instructions.
 
+use std::hint::black_box;
 use std::sync::Arc;
 
+use multiversion::target::target_cfg_f;
+
 use crate::gang::{Gang, MOST_WAVES};
-use crate::lanes::{Function, Operand, Output, Places, Step, Type, vectorised};
-use crate::registers::{LANES, Row, Scalar, active, join};
-use crate::wave::Wave;
+use crate::lanes::{Function, Input, Operand, Output, Places, Step, Type, vectorised};
+use crate::registers::{LANES, Registers, Row, join};
 
-/// One source of an operation.
-#[derive(Clone, Copy)]
-struct Source {
-    place: usize,
-    step: usize,
-    /// All ones if each wave has its own rows, and zero if the first has them for all.
-    own: usize,
+/// Reads a source if it is a scalar, and puts a number in every lane of `spread`.
+#[inline(always)]
+fn refresh<T: Operand>(input: &Input, registers: &Registers, spread: &mut [Row; 2]) -> u64 {
+    let Input::Scalar(scalar) = input else { return 0 };
+    let value = scalar.read(registers);
+    if T::TYPE.words() > 0 {
+        spread[0] = Row([value as u32; LANES]);
+    }
+    if T::TYPE.words() > 1 {
+        // In plain sight, the compiler would store two lanes as one number and misalign the rest.
+        spread[1] = Row([black_box((value >> 32) as u32); LANES]);
+    }
+    value
 }
 
-impl Source {
-    #[inline(always)]
-    fn new(gang: &Gang, places: &Places, index: usize) -> Self {
-        let place = places.sources[index].into();
-        let own = if places.common[index] && gang.is_common(place) { 0 } else { usize::MAX };
-        Self { place, step: places.step.into(), own }
-    }
-
-    #[inline(always)]
-    fn row<'g>(self, gang: &'g Gang, wave: usize, word: usize) -> &'g Row {
-        &gang.rows(wave & self.own)[self.place + word * self.step]
-    }
-
-    #[inline(always)]
-    fn reader<'g, T: Operand>(self, gang: &'g Gang, wave: usize) -> Reader<'g> {
-        Reader {
-            low: if T::TYPE.words() > 0 { self.row(gang, wave, 0) } else { &Row::ZERO },
-            high: if T::TYPE.words() > 1 { self.row(gang, wave, 1) } else { &Row::ZERO },
-            scalar: match T::TYPE {
-                Type::Mask => gang.scalars(wave).word(self.place as u8),
-                _ => self.place as u32,
-            },
-        }
-    }
-}
-
-/// A source, in one wave.
+/// A source, in one half of a wave.
 struct Reader<'r> {
     low: &'r Row,
     high: &'r Row,
     scalar: u32,
 }
 
-impl Reader<'_> {
+impl<'r> Reader<'r> {
+    /// `half` is its number, and how many the wave has. `scalar` and `spread` are from [`refresh`].
+    #[inline(always)]
+    fn new<T: Operand>(input: &Input, half: (usize, usize), rows: &'r [Row], scalar: u64, spread: &'r [Row; 2]) -> Self {
+        let row = |word: usize| match *input {
+            _ if word >= T::TYPE.words() => &Row::ZERO,
+            Input::Row(first) => &rows[usize::from(first) + word * half.1 + half.0],
+            Input::Scalar(_) => &spread[word],
+        };
+        Self { low: row(0), high: row(1), scalar: (scalar >> (32 * half.0)) as u32 }
+    }
+
     #[inline(always)]
     fn get<T: Operand>(&self, lane: usize) -> T {
         T::from_bits(match T::TYPE {
@@ -60,39 +53,72 @@ impl Reader<'_> {
     }
 }
 
+/// A bit for each lane that is all ones. The others must be zero. Compilers do not find the
+/// instruction that does this.
+#[inline(always)]
+fn gather_bits(row: &Row, has_avx: bool) -> u32 {
+    let mut mask = 0;
+    #[cfg(target_arch = "x86_64")]
+    if has_avx {
+        for (index, eight) in row.0.as_chunks::<8>().0.iter().enumerate() {
+            // SAFETY: the host has AVX, and any bits are eight floats.
+            let bits = unsafe { std::arch::x86_64::_mm256_movemask_ps(std::mem::transmute::<[u32; 8], std::arch::x86_64::__m256>(*eight)) };
+            mask |= (bits as u32) << (8 * index);
+        }
+        return mask;
+    }
+    for (lane, ones) in row.0.iter().enumerate() {
+        mask |= ones & 1 << lane;
+    }
+    mask
+}
+
 vectorised! {
     /// `MASK` says whether the function's mask is wanted.
     pub fn map<P, F: Function<P>, const MASK: bool>(gang: &mut Gang, places: &Places, function: F) {
-        let (a, b) = (Source::new(gang, places, 0), Source::new(gang, places, 1));
-        let (c, d) = (Source::new(gang, places, 2), Source::new(gang, places, 3));
-        let (value, step, active) = (usize::from(places.value), usize::from(places.step), places.exec);
-        let mut masks = [0; MOST_WAVES];
-        for wave in 0..gang.len() {
-            let exec = gang.scalars(wave).word(active);
+        let (value, halves) = (usize::from(places.value), usize::from(places.halves));
+        let ([a, b, c, d], united) = (&places.sources, gang.is_united());
+        let (mut active, mut scalars, mut masks) = (0, [0; 4], [[0; 2]; MOST_WAVES]);
+        let (waves, spread) = gang.vectors_and_spread();
+        // One loop over all halves of all waves. The compiler makes a second one dear for waves of 32.
+        for turn in 0..waves.len() * halves {
+            let (index, half) = (turn >> (halves - 1), turn & (halves - 1));
+            let registers = &mut waves[index].registers;
+            if turn == 0 || !united && half == 0 {
+                active = registers.pair(places.exec);
+                scalars = [
+                    refresh::<F::A>(a, registers, &mut spread[0]),
+                    refresh::<F::B>(b, registers, &mut spread[1]),
+                    refresh::<F::C>(c, registers, &mut spread[2]),
+                    refresh::<F::D>(d, registers, &mut spread[3]),
+                ];
+            }
+            let (exec, rows) = ((active >> (32 * half)) as u32, &registers.rows);
             if exec == 0 {
                 continue;
             }
-            let (a, b) = (a.reader::<F::A>(gang, wave), b.reader::<F::B>(gang, wave));
-            let (c, d) = (c.reader::<F::C>(gang, wave), d.reader::<F::D>(gang, wave));
-            let (mut low, mut high, mut mask) = (Row::ZERO, Row::ZERO, 0);
+            let a = Reader::new::<F::A>(a, (half, halves), rows, scalars[0], &spread[0]);
+            let b = Reader::new::<F::B>(b, (half, halves), rows, scalars[1], &spread[1]);
+            let c = Reader::new::<F::C>(c, (half, halves), rows, scalars[2], &spread[2]);
+            let d = Reader::new::<F::D>(d, (half, halves), rows, scalars[3], &spread[3]);
+            let (mut low, mut high, mut bits) = (Row::ZERO, Row::ZERO, Row::ZERO);
             for lane in 0..LANES {
                 let (value, bit) = function.call(a.get(lane), b.get(lane), c.get(lane), d.get(lane)).split();
                 (low.0[lane], high.0[lane]) = (value as u32, (value >> 32) as u32);
-                mask |= u32::from(bit) << lane;
-            }
-            let registers = &mut gang.vectors()[wave].registers;
-            if F::R::VALUE.words() > 0 {
-                registers.blend(value, &low, exec);
-            }
-            if F::R::VALUE.words() > 1 {
-                registers.blend(value + step, &high, exec);
+                bits.0[lane] = u32::from(bit).wrapping_neg();
             }
             if MASK {
-                masks[wave] = mask & exec;
+                masks[index][half % 2] = gather_bits(&bits, target_cfg_f!(target_feature = "avx2")) & exec;
+            }
+            if F::R::VALUE.words() > 0 {
+                registers.blend(value + half, &low, exec);
+            }
+            if F::R::VALUE.words() > 1 {
+                registers.blend(value + halves + half, &high, exec);
             }
         }
         if let Some(register) = places.mask.filter(|_| MASK) {
-            gang.set_words(register, &masks[..gang.len()]);
+            gang.set_masks(register, halves, &masks[..gang.len()]);
         }
     }
 }
@@ -104,46 +130,30 @@ pub fn one_by_one(
 ) -> Box<dyn Fn(Places) -> Step> {
     Box::new(move |places| {
         let function = function.clone();
+        let halves = usize::from(places.halves);
+        let row = move |first: u16, word: usize| usize::from(first) + word * halves;
         Box::new(move |gang| {
-            let sources = [0, 1, 2].map(|i| (Source::new(gang, &places, i), words[i]));
             for wave in 0..gang.len() {
-                for lane in active(gang.scalars(wave).word(places.exec)) {
-                    let value = function(sources.map(|(source, words)| {
-                        let word = |word| u64::from(source.row(gang, wave, word).0[lane]);
-                        (0..words).map(|index| word(index) << (32 * index)).sum()
+                let scalars = gang.scalars(wave);
+                let exec = scalars.pair(places.exec);
+                let numbers = places.sources.map(|input| match input {
+                    Input::Scalar(scalar) => scalar.read(scalars),
+                    Input::Row(_) => 0,
+                });
+                let registers = &mut gang.vectors()[wave].registers;
+                for lane in (0..halves * LANES).filter(|lane| exec >> lane & 1 == 1) {
+                    let value = function([0, 1, 2].map(|i| match places.sources[i] {
+                        Input::Scalar(_) => numbers[i],
+                        Input::Row(first) => {
+                            let word = |word| u64::from(*registers.lane(row(first, word), lane)) << (32 * word);
+                            (0..words[i]).map(word).sum()
+                        }
                     }));
-                    let rows = &mut gang.vectors()[wave].registers.rows[places.value.into()..];
                     for word in 0..words[3] {
-                        rows[word * usize::from(places.step)].0[lane] = (value >> (32 * word)) as u32;
+                        *registers.lane(row(places.value, word), lane) = (value >> (32 * word)) as u32;
                     }
                 }
             }
         })
-    })
-}
-
-/// Copies `words` words of `scalar` to every lane of the rows `step` apart from `row` on. If
-/// `may_share`, and the scalar is the same in all waves, only the first gets them.
-pub fn splat(scalar: Scalar, (row, step, words): (usize, usize, usize), may_share: bool) -> Step {
-    let (is_constant, scalar) = (matches!(scalar, Scalar::Constant(_)), scalar.flattened());
-    vectorised! {
-        fn fill(waves: &mut [Wave], row: usize, step: usize, words: usize, value: impl Fn(&Wave) -> u64) {
-            for wave in waves {
-                let (value, rows) = (value(wave), &mut wave.registers.rows);
-                rows[row] = Row([value as u32; LANES]);
-                if words > 1 {
-                    rows[row + step] = Row([(value >> 32) as u32; LANES]);
-                }
-            }
-        }
-    }
-    Box::new(move |gang| {
-        if may_share {
-            let waves = gang.holders(row..row + words * step, is_constant);
-            fill(waves, row, step, words, |wave| scalar.read(&wave.registers));
-        } else {
-            let common = gang.united().map(|registers| scalar.read(registers));
-            fill(gang.vectors(), row, step, words, |wave| common.unwrap_or_else(|| scalar.read(&wave.registers)));
-        }
     })
 }

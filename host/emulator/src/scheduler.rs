@@ -5,10 +5,12 @@
 //! and cooperative grids make progress, and other kernels stay in the cache.
 
 use std::num::NonZero;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{LazyLock, OnceLock};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -24,6 +26,12 @@ const SLICE: usize = 256;
 /// Waves that run in step would hide a missing barrier. So in one block of this many, the first
 /// among them, each wave runs alone as far as it can.
 const OUT_OF_STEP: u64 = 128;
+/// A worker claims neighbouring blocks together, so that it reads memory in long runs. To keep the
+/// workers evenly busy, it takes this share of the grid at most.
+const LARGEST_CLAIM: u64 = 32;
+const CLAIMS: u64 = 512;
+/// How long a launch runs on its caller's thread alone. Starting another takes about as long.
+const ALONE: Duration = Duration::from_micros(50);
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
@@ -47,32 +55,37 @@ pub enum Turn {
 
 pub fn run(launch: &Launch) -> Result<(), Box<Fault>> {
     let room = launch.dispatch.resident_blocks.into();
-    let grid = Grid {
-        launch,
-        next_block: 0.into(),
-        room,
-        fault: OnceLock::new(),
-        stuck: Mutex::default(),
-    };
-    let work = || {
-        if let Err(fault) = grid.work() {
-            grid.fault.get_or_init(|| fault);
-        }
-    };
+    let (fault, stuck) = Default::default();
+    let grid = Grid { launch, next_block: 0.into(), room, fault, stuck };
+    let threads = launch.options.threads.map_or(*CORES, NonZero::get) as u64;
     thread::scope(|scope| {
-        for _ in 1..launch.blocks().min(launch.options.threads.map_or(*CORES, NonZero::get) as u64) {
-            // If the system has no more threads, those that did start run the whole grid.
-            let _ = thread::Builder::new().name("ruddle-emu".into()).spawn_scoped(scope, work);
-        }
-        work();
+        let mut since = Some(Instant::now());
+        grid.work(&mut || {
+            if since.take_if(|since| since.elapsed() > ALONE).is_some() {
+                let unclaimed = launch.blocks().saturating_sub(grid.next_block.load(Relaxed));
+                for _ in 0..unclaimed.min(threads - 1) {
+                    // If the system has no more threads, those that did start run the whole grid.
+                    let helper = thread::Builder::new().name("ruddle-emu".into());
+                    let _ = helper.spawn_scoped(scope, || grid.work(&mut || ()));
+                }
+            }
+        });
     });
     grid.fault.into_inner().or_else(|| launch.overdue(grid.stuck.into_inner())).map_or(Ok(()), Err)
 }
 
 impl Grid<'_> {
-    fn work(&self) -> Result<(), Box<Fault>> {
+    /// Calls `after_round` whenever a block's waves have all had to wait, or have used up their time.
+    fn work(&self, after_round: &mut dyn FnMut()) {
+        if let Err(fault) = self.try_work(after_round) {
+            self.fault.get_or_init(|| fault);
+        }
+    }
+
+    fn try_work(&self, after_round: &mut dyn FnMut()) -> Result<(), Box<Fault>> {
         let mut view = View::new(&self.launch.module.memory, self.launch.module.device);
-        let mut resident: Vec<_> = self.admit(self.launch.room()).into_iter().collect();
+        let mut claimed = 0..0;
+        let mut resident = Vec::from_iter(self.admit(&mut claimed));
         while !resident.is_empty() && self.fault.get().is_none() {
             let (mut ended, mut waiting, mut index) = (0, 0, 0);
             while index < resident.len() {
@@ -81,18 +94,26 @@ impl Grid<'_> {
                     return Ok(());
                 }
                 let block = &mut resident[index];
-                let turn = self.turn(block, &mut view)?;
-                ended += usize::from(turn == Turn::Ended);
+                let turn = self.turn(block, &mut view, after_round)?;
                 waiting += usize::from(turn == Turn::Waiting);
-                if turn == Turn::Ended && !self.start(block) {
-                    resident.swap_remove(index);
-                } else {
-                    index += 1;
+                index += 1;
+                if turn == Turn::Ended {
+                    ended += 1;
+                    if let Some(rank) = self.next_rank(&mut claimed) {
+                        self.launch.start(block, rank);
+                    } else {
+                        index -= 1;
+                        resident.swap_remove(index);
+                    }
                 }
             }
             if ended == 0 {
-                let more = (0..waiting.max(1)).take_while(|_| self.reserve());
-                resident.extend(more.map_while(|_| self.admit(self.launch.room())));
+                for _ in 0..waiting.max(1) {
+                    // Other workers may wait for what this one has claimed, so that needs no room.
+                    if !claimed.is_empty() || self.reserve() {
+                        resident.extend(self.admit(&mut claimed));
+                    }
+                }
                 thread::yield_now();
             }
         }
@@ -104,24 +125,30 @@ impl Grid<'_> {
             && self.room.try_update(Relaxed, Relaxed, |room| room.checked_sub(1)).is_ok()
     }
 
-    fn admit(&self, mut block: Block) -> Option<Block> {
-        self.start(&mut block).then_some(block)
+    /// Starts a further block, if the grid has one.
+    fn admit(&self, claimed: &mut Range<u64>) -> Option<Block> {
+        let rank = self.next_rank(claimed)?;
+        let mut block = self.launch.room();
+        self.launch.start(&mut block, rank);
+        Some(block)
     }
 
-    /// Starts the grid's next block in `block`, if there is one.
-    fn start(&self, block: &mut Block) -> bool {
-        let rank = self.next_block.fetch_add(1, Relaxed);
-        let exists = rank < self.launch.blocks();
-        if exists {
-            self.launch.start(block, rank);
+    fn next_rank(&self, claimed: &mut Range<u64>) -> Option<u64> {
+        if claimed.is_empty() {
+            let blocks = self.launch.blocks();
+            let is_large = blocks > self.launch.dispatch.resident_blocks as u64;
+            let count = if is_large { (blocks / CLAIMS).clamp(1, LARGEST_CLAIM) } else { 1 };
+            let first = self.next_block.fetch_add(count, Relaxed);
+            *claimed = first..blocks.min(first + count);
         }
-        exists
+        claimed.next()
     }
 
-    fn turn(&self, block: &mut Block, view: &mut View) -> Result<Turn, Box<Fault>> {
+    fn turn(&self, block: &mut Block, view: &mut View, after_round: &mut dyn FnMut()) -> Result<Turn, Box<Fault>> {
         for _ in 0..SLICE {
             self.round(block, view)?;
             let any = |state| block.waves.iter().any(|wave| wave.state == state);
+            after_round();
             if any(State::Ready) {
                 return Ok(Turn::Busy);
             } else if any(State::Sleeping) {

@@ -73,10 +73,13 @@ unsafe fn write(address: u64, bytes: usize, word: usize, value: u32) {
 vectorised! {
     /// Loads `BYTES` bytes, zero-extended to whole words.
     pub fn load<const BYTES: usize>(gang: &mut Gang, view: &mut View, shared: &mut Bytes, at: &Addressing, to: Data) -> Result<(), Failure> {
-        for wave in 0..gang.len() {
-            let scalars = at.scalars(gang.scalars(wave));
-            let (registers, mut reach) = gang.vectors()[wave].reach(view, shared);
-            load_row::<BYTES>(registers, &mut reach, at, scalars, to).map_err(|fault| (wave, fault))?;
+        let (united, mut scalars) = (gang.is_united(), at.scalars(gang.scalars(0)));
+        for (index, wave) in gang.vectors().iter_mut().enumerate() {
+            let (registers, mut reach) = wave.reach(view, shared);
+            if !united {
+                scalars = at.scalars(registers);
+            }
+            load_row::<BYTES>(registers, &mut reach, at, scalars, to).map_err(|fault| (index, fault))?;
         }
         Ok(())
     }
@@ -85,10 +88,13 @@ vectorised! {
 vectorised! {
     /// Stores the first `BYTES` bytes.
     pub fn store<const BYTES: usize>(gang: &mut Gang, view: &mut View, shared: &mut Bytes, at: &Addressing, from: Data) -> Result<(), Failure> {
-        for wave in 0..gang.len() {
-            let scalars = at.scalars(gang.scalars(wave));
-            let (registers, mut reach) = gang.vectors()[wave].reach(view, shared);
-            store_row::<BYTES>(registers, &mut reach, at, scalars, from).map_err(|fault| (wave, fault))?;
+        let (united, mut scalars) = (gang.is_united(), at.scalars(gang.scalars(0)));
+        for (index, wave) in gang.vectors().iter_mut().enumerate() {
+            let (registers, mut reach) = wave.reach(view, shared);
+            if !united {
+                scalars = at.scalars(registers);
+            }
+            store_row::<BYTES>(registers, &mut reach, at, scalars, from).map_err(|fault| (index, fault))?;
         }
         Ok(())
     }
@@ -100,7 +106,7 @@ fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at
     if exec == 0 {
         return Ok(());
     }
-    match reach.span(registers, at, scalars, BYTES, false) {
+    match reach.span::<BYTES>(registers, at, scalars, false) {
         Some(Span::Run(start)) => {
             for word in 0..words {
                 // SAFETY: the span was checked.
@@ -109,15 +115,9 @@ fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at
             }
         }
         Some(Span::Scattered(start, Row(offsets))) => {
-            let mut items = [[0; 4]; LANES];
-            for (item, offset) in items.as_flattened_mut().chunks_exact_mut(words).zip(offsets) {
-                for (word, value) in item.iter_mut().enumerate() {
-                    // SAFETY: the span was checked, for inactive lanes too.
-                    *value = unsafe { read(start + u64::from(offset), BYTES, word) };
-                }
-            }
             for word in 0..words {
-                let row = Row::of(|lane| items.as_flattened()[lane * words + word]);
+                // SAFETY: the span was checked, for inactive lanes too.
+                let row = Row::of(|lane| unsafe { read(start + u64::from(offsets[lane]), BYTES, word) });
                 registers.blend(to.word(word), &row, exec);
             }
         }
@@ -132,7 +132,7 @@ fn store_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, a
     if exec == 0 {
         return Ok(());
     }
-    let Some(span) = reach.span(registers, at, scalars, BYTES, true) else {
+    let Some(span) = reach.span::<BYTES>(registers, at, scalars, true) else {
         return move_each(registers, reach, at, scalars, from, BYTES, true);
     };
     let mut rows = [&Row::ZERO; 4];

@@ -43,6 +43,8 @@ fn allocate_shared(module: &Module) -> Result<(), String> {
         };
         site.caller().remove_flag("noinline");
         site.caller().add_flag("alwaysinline");
+        // So aligned, neighbouring items can move in one wide access.
+        let align = if size >= 16 { align.max(16) } else { align };
         site.replace_call(module.bytes(size.max(1), align as u32, SHARED));
     }
     Ok(())

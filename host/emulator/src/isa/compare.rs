@@ -45,11 +45,13 @@ fn compare_integers<T: Operand + PartialOrd>(
 ) -> Option<Meaning> {
     let [is_less, is_equal, is_greater, _] = outcomes(predicate)?;
     let equal = |a: T, b: T| (high(a) == high(b)) & (a.bits() as u32 == b.bits() as u32);
+    // As a number, the negation keeps the host's lanes 32 bits wide.
+    let wanted = u32::from(is_equal);
     Some(match (is_less == is_equal, is_equal == is_greater) {
         (true, true) => lanes(move |_: T, _: T| is_equal),
-        (false, true) => lanes(move |a: T, b: T| less(a, b) == is_less),
-        (true, false) => lanes(move |a: T, b: T| less(b, a) == is_greater),
-        (false, false) => lanes(move |a: T, b: T| equal(a, b) == is_equal),
+        (false, true) => lanes(move |a: T, b: T| u32::from(less(a, b)) != wanted),
+        (true, false) => lanes(move |a: T, b: T| u32::from(less(b, a)) != wanted),
+        (false, false) => lanes(move |a: T, b: T| u32::from(equal(a, b)) == wanted),
     })
 }
 

@@ -39,7 +39,7 @@ fn arithmetic(name: &str) -> Option<Meaning> {
         }
         "v_add3_u32" => lanes(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
         "v_lshl_add_u32" => lanes(|a: u32, b: u32, c: u32| a.wrapping_shl(b).wrapping_add(c)),
-        "v_lshl_add_u64" => lanes(shift_and_add),
+        "v_lshl_add_u64" => lanes(|a, by: u32, c| wide_add(wide_shift(a, by & 7), c)),
         "v_add_lshl_u32" => lanes(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_shl(c)),
         "v_xad_u32" => lanes(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
         "v_sad_u32" => lanes(|a: u32, b: u32, c: u32| a.abs_diff(b).wrapping_add(c)),
@@ -71,13 +71,24 @@ fn arithmetic(name: &str) -> Option<Meaning> {
     })
 }
 
-/// Most of gfx942's addresses come from this. In 32-bit halves the host does it in half the time.
+/// `v_lshl_add_u64` without a shift, which is how gfx942 adds to an address.
+pub fn unshifted_add() -> Meaning {
+    lanes(|a: u64, (), c: u64| wide_add(a, c))
+}
+
+/// In 32-bit halves, as registers hold them, the host does these two in half the time.
 #[inline(always)]
-fn shift_and_add(a: u64, by: u32, c: u64) -> u64 {
-    let (low, high, by) = (a as u32, (a >> 32) as u32, by & 7);
-    let (sum, carry) = add_carry(low << by, c as u32, false);
-    let high = high << by | low >> 1 >> (31 - by);
-    join(sum, high.wrapping_add((c >> 32) as u32).wrapping_add(carry.into()))
+fn wide_add(a: u64, b: u64) -> u64 {
+    let (low, carry) = add_carry(a as u32, b as u32, false);
+    join(low, ((a >> 32) as u32).wrapping_add((b >> 32) as u32).wrapping_add(carry.into()))
+}
+
+#[inline(always)]
+fn wide_shift(a: u64, by: u32) -> u64 {
+    let (low, high, within) = (a as u32, (a >> 32) as u32, by & 31);
+    let (low, high) = (low << within, high << within | low >> 1 >> (31 - within));
+    let stays = (by >> 5 & 1).wrapping_sub(1);
+    join(low & stays, high & stays | low & !stays)
 }
 
 pub fn add_carry(a: u32, b: u32, carry: bool) -> (u32, bool) {
@@ -131,7 +142,7 @@ fn bits(name: &str) -> Option<Meaning> {
         "v_lshlrev_b32" => lanes(|by: u32, a: u32| a.wrapping_shl(by)),
         "v_lshrrev_b32" => lanes(|by: u32, a: u32| a.wrapping_shr(by)),
         "v_ashrrev_i32" => lanes(|by: u32, a: i32| a.wrapping_shr(by)),
-        "v_lshlrev_b64" => lanes(|by: u32, a: u64| a.wrapping_shl(by)),
+        "v_lshlrev_b64" => lanes(|by, a| wide_shift(a, by)),
         "v_lshrrev_b64" => lanes(|by: u32, a: u64| a.wrapping_shr(by)),
         "v_ashrrev_i64" => lanes(|by: u32, a: i64| a.wrapping_shr(by)),
         "v_alignbit_b32" => lanes(|high, low, by: u16| (join(low, high) >> (by & 31)) as u32),

@@ -8,7 +8,7 @@ mod division;
 pub mod dot;
 mod float;
 pub mod graphics;
-mod integer;
+pub mod integer;
 pub mod matrix;
 pub mod memory;
 pub mod narrow;

@@ -23,9 +23,9 @@ use std::ops::Range;
 use crate::access::Reach;
 use crate::fault::Outcome;
 use crate::decode::{Form, Instruction};
-use crate::lanes::{Meaning, Places, Type, lanes};
+use crate::lanes::{Input, Meaning, Places, Type, lanes};
 use crate::program::{Action, Operation};
-use crate::registers::{DISCARD, EXEC, LANES, Registers, TTMP8};
+use crate::registers::{DISCARD, EXEC, LANES, Registers, Scalar, TTMP8, join};
 use crate::transfer;
 use crate::watch::Event;
 use crate::{Cause, Processor};
@@ -44,11 +44,8 @@ enum Place {
     Nowhere,
     /// A register, counting the temporaries.
     Register(u16),
-    /// A temporary whose first half serves for both.
-    Uniform(u16),
-    /// The same, which one wave may hold for its whole gang. Only a meaning can read it.
-    Common(u16),
-    Mask(u8),
+    /// A mask, or the same number in every lane. Only a meaning can read it.
+    Scalar(Scalar),
     Lane,
 }
 
@@ -61,8 +58,9 @@ impl Place {
     fn plus(self, words: u16) -> Self {
         match self {
             Self::Register(register) => Self::Register(register + words),
-            Self::Uniform(register) => Self::Uniform(register + words),
-            Self::Common(register) => Self::Common(register + words),
+            Self::Scalar(Scalar::Pair(register)) if words == 1 => Self::Scalar(Scalar::Word(register.wrapping_add(1))),
+            Self::Scalar(Scalar::Constant(value)) if words == 1 => Self::Scalar(Scalar::Constant(value >> 32)),
+            Self::Scalar(_) if words > 0 => Self::Scalar(Scalar::Constant(0)),
             other => other,
         }
     }
@@ -214,12 +212,10 @@ impl Lowering {
     /// The index by which one half finds `words` words at `place`. Their rows will exist for the
     /// operations pushed from now on.
     fn index(&mut self, place: Place, words: usize, half: u16) -> u16 {
-        let (register, half) = match place {
-            Place::Register(register) => (register, half),
-            Place::Uniform(register) | Place::Common(register) => (register, 0),
-            Place::Mask(register) => return u16::from(register) + half,
-            Place::Lane => return half * LANES as u16,
+        let register = match place {
+            Place::Register(register) => register,
             Place::Nowhere => return 0,
+            Place::Scalar(_) | Place::Lane => unreachable!("it has no rows"),
         };
         if let Some(number) = register.checked_sub(TEMPORARIES as u16) {
             self.vectors.push(number..number + words as u16);
@@ -228,24 +224,25 @@ impl Lowering {
         register * self.halves + half
     }
 
-    /// Applies `meaning` to each half.
+    fn input(&mut self, place: Place, words: usize) -> Input {
+        let scalar = match place {
+            Place::Scalar(scalar) => scalar,
+            Place::Lane => Scalar::Constant(join(0, LANES as u32)),
+            _ => return Input::Row(self.index(place, words, 0)),
+        };
+        Input::Scalar(scalar.flattened())
+    }
+
     fn emit(&mut self, meaning: &Meaning, sources: &[Place], value: Place, mask: u8) {
-        for half in 0..self.halves {
-            let mut source = |i: usize| {
-                sources
-                    .get(i)
-                    .map_or(0, |&place| self.index(place, meaning.sources[i].words(), half))
-            };
-            let places = Places {
-                sources: [0, 1, 2, 3].map(&mut source),
-                common: [0, 1, 2, 3].map(|i| matches!(sources.get(i), Some(Place::Common(_)))),
-                value: self.index(value, meaning.value.words(), half),
-                mask: (mask != DISCARD).then(|| mask + half as u8),
-                exec: self.exec + half as u8,
-                step: self.halves as u8,
-            };
-            self.push(Action::Compute((meaning.bind)(places)));
-        }
+        let source = |i: usize| sources.get(i).copied().unwrap_or(Place::Nowhere);
+        let places = Places {
+            sources: [0, 1, 2, 3].map(|i| self.input(source(i), meaning.sources[i].words())),
+            value: self.index(value, meaning.value.words(), 0),
+            mask: (mask != DISCARD).then_some(mask),
+            exec: self.exec,
+            halves: self.halves as u8,
+        };
+        self.push(Action::Compute((meaning.bind)(places)));
     }
 
     /// Applies a `meaning` that gives only a number.

@@ -5,9 +5,7 @@ use crate::access::{SCRATCH_WINDOW, SHARED_WINDOW};
 use crate::decode::{LITERAL, Part, Source, VECTOR, ZERO};
 use crate::isa::narrow::{BF16, F16};
 use crate::lanes::{Type, lanes};
-use crate::rows::splat;
-use crate::program::Action;
-use crate::registers::{DISCARD, MODE, SCC, STAGED_MASK, Scalar};
+use crate::registers::{ALL_LANES, DISCARD, MODE, SCC, Scalar};
 
 const FLOATS: [f64; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, INVERSE_TAU];
 /// 1/2π, which the hardware has rounded down.
@@ -74,14 +72,16 @@ impl Lowering {
     pub(super) fn rows(&mut self, code: u16, ty: Type) -> Lowered<Place> {
         match code.checked_sub(VECTOR) {
             Some(number) => Ok(vgpr(number)),
-            None => Ok(self.spread(self.scalar_source(code, ty)?, ty.words(), Place::Uniform)),
+            None => Ok(self.spread(self.scalar_source(code, ty)?, ty.words())),
         }
     }
 
-    fn spread(&mut self, scalar: Scalar, words: usize, place: fn(u16) -> Place) -> Place {
-        let (place, step) = (place(self.temporary(words)), self.halves.into());
-        let (row, may_share) = (self.first_row(place, words), matches!(place, Place::Common(_)));
-        self.push(Action::Compute(splat(scalar, (row, step, words), may_share)));
+    /// A temporary with `scalar` in every lane, active or not.
+    fn spread(&mut self, scalar: Scalar, words: usize) -> Place {
+        let copy = if words == 2 { lanes(|a: u64| a) } else { lanes(|a: u32| a) };
+        let exec = std::mem::replace(&mut self.exec, ALL_LANES);
+        let place = self.derive(copy, Place::Scalar(scalar));
+        self.exec = exec;
         place
     }
 
@@ -96,9 +96,9 @@ impl Lowering {
         let mut place = match ty {
             Type::Nothing => return Ok(Place::Nowhere),
             Type::Lane => return Ok(Place::Lane),
-            Type::Mask => return self.mask(source.code),
+            Type::Mask => return self.scalar_source(source.code, self.mask_type()).map(Place::Scalar),
             _ if source.code < VECTOR && source.dpp.is_none() => {
-                self.spread(self.scalar_source(source.code, ty)?, ty.words(), Place::Common)
+                Place::Scalar(self.scalar_source(source.code, ty)?)
             }
             _ => self.fetch(source, ty)?,
         };
@@ -133,20 +133,10 @@ impl Lowering {
             Type::F64 => lanes(flush),
             _ => lanes(move |a: u32, mode| flush(a.into(), mode) as u32),
         };
-        let mode = self.spread(Scalar::Word(MODE), 1, Place::Common);
+        let mode = Place::Scalar(Scalar::Word(MODE));
         let to = to.unwrap_or_else(|| Place::Register(self.temporary(ty.words())));
         self.assign(meaning, &[from, mode], to);
         to
-    }
-
-    fn mask(&mut self, code: u16) -> Lowered<Place> {
-        match self.scalar_source(code, self.mask_type())? {
-            Scalar::Word(register) | Scalar::Pair(register) => Ok(Place::Mask(register)),
-            Scalar::Constant(value) => {
-                self.compute_scalars(move |registers| registers.set(STAGED_MASK, 2, value));
-                Ok(Place::Mask(STAGED_MASK))
-            }
-        }
     }
 
     fn modify(&mut self, place: Place, Source { negate, absolute, .. }: Source, ty: Type) -> Place {

@@ -4,7 +4,7 @@ use super::memory::Address;
 use super::{Lowered, Lowering, OPCODE, Place, vgpr};
 use crate::decode::Space;
 use crate::isa::memory::Access;
-use crate::registers::{EXEC, LANES, LIVE, Row, Scalar};
+use crate::registers::{EXEC, LIVE, STAGED_MASK, Scalar};
 
 impl Lowering {
     pub(super) fn shared(
@@ -71,7 +71,7 @@ impl Lowering {
     /// Applies the atomic `name` once, with the number of active lanes, and gives them all the old value.
     fn count_lanes(&mut self, name: &str, dst: u16, offset: u16) -> Lowered {
         let Access::Atomic { update, .. } = self.access(name)? else { return Err(OPCODE) };
-        let place = Place::Uniform(self.temporary(1));
+        let place = Place::Register(self.temporary(1));
         let (row, spare) = (self.first_row(place, 1), 64 - self.lanes());
         self.compute(move |registers| {
             let count = (registers.pair(EXEC) << spare).count_ones();
@@ -83,8 +83,8 @@ impl Lowering {
         let at = Address { space: Space::Shared, vector: None, base, offset: offset.into() };
         self.atomic(at, update, [place; 2], Some(place));
         self.exec = EXEC;
-        self.compute(move |registers| registers.rows[row] = Row([registers.rows[row].0[0]; LANES]));
-        self.copy(place, vgpr(dst));
+        self.compute(move |registers| registers.set_word(STAGED_MASK, registers.rows[row].0[0]));
+        self.copy(Place::Scalar(Scalar::Word(STAGED_MASK)), vgpr(dst));
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Vector instructions that work within each lane, in all their encodings but the packed one.
 
 use super::{Lowered, Lowering, OPCODE, OPERAND, Place, vgpr};
-use crate::decode::{Packed, Source, VCC, VECTOR, Vector, place_literal};
+use crate::decode::{Packed, Source, VCC, VECTOR, Vector, ZERO, place_literal};
 use crate::isa;
 use crate::isa::narrow::{BF16, F16};
 use crate::lanes::{Meaning, Type, lanes};
@@ -91,7 +91,10 @@ impl Lowering {
 
     /// The result goes to `held`, if there is one, in place of the destination.
     fn within_lanes(&mut self, name: &str, mut vector: Vector, held: Option<Place>) -> Lowered {
-        let meaning = isa::vector(self.processor, name, vector.clamp).ok_or(OPCODE)?;
+        let meaning = match name {
+            "v_lshl_add_u64" if vector.sources[1].code == ZERO && !vector.clamp => isa::integer::unshifted_add(),
+            _ => isa::vector(self.processor, name, vector.clamp).ok_or(OPCODE)?,
+        };
         vector.interpret(self.processor, name, &meaning);
         let writes_exec = name.starts_with("v_cmpx");
         let mask = match meaning.value {
