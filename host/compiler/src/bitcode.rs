@@ -105,6 +105,10 @@ fn cargo(toolchain: &Toolchain, vendor: Vendor) -> Command {
     }
     let mut flags: Vec<_> = RUSTC_FLAGS.iter().map(|&flag| flag.to_owned()).collect();
     flags.push(format!("-Ctarget-cpu={}", vendor.placeholder()));
+    if vendor == Vendor::Amd {
+        // The link step makes the emulator's source lines of these.
+        flags.push("-Cdebuginfo=line-tables-only".into());
+    }
     // Panic locations end up in the code, which must not depend on where things are installed.
     let home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let home = home.or_else(|| Some(env::home_dir()?.join(".cargo")));

@@ -50,13 +50,21 @@ pub struct Built {
 pub struct Builder {
     directory: PathBuf,
     toolchain: Toolchain,
+    annotates: bool,
 }
 
 impl Builder {
     /// A builder that writes `<directory>/<crate>/`: `<processor>.co`, `kernels.ptx` and
     /// `kernels.bundle`.
     pub fn new(directory: impl Into<PathBuf>, toolchain: Toolchain) -> Self {
-        Self { directory: directory.into(), toolchain }
+        Self { directory: directory.into(), toolchain, annotates: true }
+    }
+
+    /// Leaves out source lines and the record of atomics and fences, so that a test can show that
+    /// they change no instruction.
+    #[doc(hidden)]
+    pub fn without_annotations(self) -> Self {
+        Self { annotates: false, ..self }
     }
 
     /// Brings `krate` up to date for `targets`. rustc's messages go to stderr as it wrote them.
@@ -102,10 +110,10 @@ impl Builder {
         let name = if target.is_ptx() { "kernels.ptx".into() } else { format!("{target}.co") };
         let (input, product) = (bitcode_path(folder, target.vendor()), folder.join(name));
         let bitcode = fs::read(&input).at(&input)?;
-        let settings = hash((self.toolchain.version(), &bitcode, link::SOURCE));
+        let settings = hash((self.toolchain.version(), &bitcode, self.annotates, link::SOURCE));
         if Stamp::fresh(&product, settings).is_none() {
             Stamp::remove(&product)?;
-            link::link(&bitcode, target, &self.toolchain, &product)
+            link::link(&bitcode, target, self.annotates, &self.toolchain, &product)
                 .map_err(|cause| Error::Link { name: krate.name.clone(), target, cause })?;
             Stamp::write(&product, settings, Vec::new(), SystemTime::now())?;
         }

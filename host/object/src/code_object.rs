@@ -57,7 +57,7 @@ pub struct Symbol<'a> {
 /// A code object, borrowed from its bytes.
 #[derive(Debug)]
 pub struct CodeObject<'a> {
-    elf: Elf<'a>,
+    pub(crate) elf: Elf<'a>,
     target: TargetId,
     kernels: Vec<Kernel>,
     segments: Vec<Segment<'a>>,

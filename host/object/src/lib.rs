@@ -5,18 +5,22 @@
 
 #![forbid(unsafe_code)]
 
+mod annotations;
 mod bundle;
 mod code_object;
 mod descriptor;
 mod error;
 mod metadata;
 mod occupancy;
+mod order;
 mod target;
 
+pub use annotations::Annotations;
 pub use bundle::{Bundle, PTX_PROCESSOR};
 pub use code_object::{CodeObject, Relocation, Segment, Symbol};
 pub use descriptor::{Descriptor, UserRegister};
 pub use error::Error;
 pub use metadata::{Argument, Kernel};
 pub use occupancy::ComputeUnit;
+pub use order::{Mark, Order, Scope};
 pub use target::{DEFAULT_PROCESSORS, PROCESSORS, TargetId};

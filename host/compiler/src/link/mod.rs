@@ -3,6 +3,7 @@
 //! rustc cannot express scoped fences, shared memory or launch bounds, so `ruddle-device` calls
 //! undefined marker functions, all named `__ruddle.…`, and this step gives them their meaning.
 
+mod annotations;
 mod atomics;
 mod description;
 mod globals;
@@ -22,6 +23,7 @@ use crate::{Target, Toolchain, command};
 /// All that decides what this step makes. A cached result is stale once this changes.
 pub const SOURCE: &[&str] = &[
     include_str!("mod.rs"),
+    include_str!("annotations.rs"),
     include_str!("atomics.rs"),
     include_str!("description.rs"),
     include_str!("globals.rs"),
@@ -33,8 +35,10 @@ pub const SOURCE: &[&str] = &[
     include_str!("symbols.rs"),
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
+    include_str!("../llvm/debug.rs"),
     include_str!("../llvm/function.rs"),
     include_str!("../llvm/machine.rs"),
+    include_str!("../llvm/memory.rs"),
     include_str!("../llvm/module.rs"),
     include_str!("../llvm/rewrite.rs"),
     include_str!("../llvm/value.rs"),
@@ -46,16 +50,20 @@ const SHARED: u32 = 3;
 
 const TIDY: &str = "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,infer-address-spaces),globaldce";
 
-/// Writes the code object or PTX to `product`.
+/// Writes the code object or PTX to `product`. A code object gets [`annotations`] if `annotates`.
 pub fn link(
     bitcode: &[u8],
     target: Target,
+    annotates: bool,
     toolchain: &Toolchain,
     product: &Path,
 ) -> Result<(), String> {
     let llvm = Llvm::of(toolchain)?;
     let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
     let module = context.parse(bitcode)?;
+    if !annotates {
+        module.strip_debug_info();
+    }
 
     math::adapt(&module);
     symbols::keep_only(&module, |name| {
@@ -79,6 +87,9 @@ pub fn link(
     }
     symbols::check(&module, &kernels, target)?;
     symbols::normalise(&module, &kernels, &globals);
+    if annotates && !target.is_ptx() {
+        annotations::write(&module);
+    }
     module.verify()?;
     let code = machine.emit(&module)?;
 

@@ -148,6 +148,45 @@ api! {
     LLVMBuildCall2(Ref, Ref, Ref, *const Ref, u32, Text) -> Ref;
     LLVMBuildUnreachable(Ref) -> Ref;
 
+    LLVMGetOrdering(Ref) -> u32;
+    LLVMGetCmpXchgSuccessOrdering(Ref) -> u32;
+    LLVMGetCmpXchgFailureOrdering(Ref) -> u32;
+    LLVMGetAtomicSyncScopeID(Ref) -> u32;
+    LLVMGetSyncScopeID(Ref, *const u8, usize) -> u32;
+    LLVMLookupIntrinsicID(*const u8, usize) -> u32;
+    LLVMGetIntrinsicDeclaration(Ref, u32, *mut Ref, usize) -> Ref;
+
+    LLVMMetadataAsValue(Ref, Ref) -> Ref;
+    LLVMGetMDNodeNumOperands(Ref) -> u32;
+    LLVMGetMDString(Ref, *mut u32) -> *const u8;
+    LLVMMDStringInContext2(Ref, *const u8, usize) -> Ref;
+    LLVMMDNodeInContext2(Ref, *const Ref, usize) -> Ref;
+    LLVMGetMDKindIDInContext(Ref, *const u8, u32) -> u32;
+    LLVMSetMetadata(Ref, u32, Ref);
+    LLVMStripModuleDebugInfo(Ref) -> i32;
+    LLVMInstructionGetDebugLoc(Ref) -> Ref;
+    LLVMInstructionSetDebugLoc(Ref, Ref);
+    LLVMSetSubprogram(Ref, Ref);
+    LLVMDILocationGetLine(Ref) -> u32;
+    LLVMDILocationGetScope(Ref) -> Ref;
+    LLVMDILocationGetInlinedAt(Ref) -> Ref;
+    LLVMDIScopeGetFile(Ref) -> Ref;
+    LLVMDIFileGetFilename(Ref, *mut u32) -> *const u8;
+    LLVMCreateDIBuilder(Ref) -> Ref;
+    LLVMDIBuilderFinalize(Ref);
+    LLVMDisposeDIBuilder(Ref);
+    LLVMDIBuilderCreateFile(Ref, *const u8, usize, *const u8, usize) -> Ref;
+    LLVMDIBuilderCreateCompileUnit(
+        Ref, u32, Ref, *const u8, usize, i32, *const u8, usize, u32, *const u8, usize, u32, u32, i32,
+        i32, *const u8, usize, *const u8, usize
+    ) -> Ref;
+    LLVMDIBuilderCreateSubroutineType(Ref, Ref, *mut Ref, u32, u32) -> Ref;
+    LLVMDIBuilderCreateFunction(
+        Ref, Ref, *const u8, usize, *const u8, usize, Ref, u32, Ref, i32, i32, u32, u32, i32
+    ) -> Ref;
+    LLVMDIBuilderCreateLexicalBlockFile(Ref, Ref, Ref, u32) -> Ref;
+    LLVMDIBuilderCreateDebugLocation(Ref, u32, u32, Ref, Ref) -> Ref;
+
     LLVMGetTargetFromTriple(Text, *mut Ref, *mut Message) -> i32;
     LLVMCreateTargetMachine(Ref, Text, Text, Text, u32, u32, u32) -> Ref;
     LLVMDisposeTargetMachine(Ref);

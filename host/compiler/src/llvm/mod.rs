@@ -5,9 +5,11 @@
 //! has been erased.
 
 mod api;
+mod debug;
 mod disassembler;
 mod function;
 mod machine;
+mod memory;
 mod module;
 mod rewrite;
 mod value;
@@ -15,5 +17,6 @@ mod value;
 pub use api::Llvm;
 pub use disassembler::Disassembler;
 pub use machine::Machine;
+pub use memory::Effect;
 pub use module::{Context, Module};
 pub use value::Value;

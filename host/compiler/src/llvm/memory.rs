@@ -1,0 +1,104 @@
+//! What instructions do to memory, and labels for those that leave no machine code.
+
+use std::ptr::null_mut;
+
+use ruddle_object::{Order, Scope};
+
+use super::api::{Ref, call, chain};
+use super::{Context, Module, Value};
+
+const OPCODE_LOAD: u32 = 27;
+const OPCODE_STORE: u32 = 28;
+const OPCODE_CALL: u32 = 45;
+const OPCODE_FENCE: u32 = 55;
+const OPCODE_COMPARE_EXCHANGE: u32 = 56;
+const OPCODE_UPDATE: u32 = 57;
+
+const NOT_ATOMIC: u32 = 0;
+const ACQUIRE: u32 = 4;
+const RELEASE: u32 = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Nothing,
+    Load(Order),
+    /// A store or an atomic update.
+    Write(Order),
+    Fence(Order),
+    Barrier,
+    /// Any other call, which may become plain accesses.
+    Call,
+}
+
+impl<'c> Value<'c> {
+    /// The instructions of each basic block of a function.
+    pub fn blocks(self) -> Vec<Vec<Self>> {
+        let llvm = self.context.llvm;
+        let block = |block: Ref| {
+            let first = call!(llvm, LLVMGetFirstInstruction(block));
+            chain(first, |at| call!(llvm, LLVMGetNextInstruction(at))).map(|raw| self.with(raw)).collect()
+        };
+        let first = call!(llvm, LLVMGetFirstBasicBlock(self.raw));
+        chain(first, |at| call!(llvm, LLVMGetNextBasicBlock(at))).map(block).collect()
+    }
+
+    /// That of an instruction for an AMD processor.
+    pub fn effect(self) -> Effect {
+        let (llvm, raw) = (self.context.llvm, self.raw);
+        let order = || self.order(call!(llvm, LLVMGetOrdering(raw)));
+        match call!(llvm, LLVMGetInstructionOpcode(raw)) {
+            OPCODE_LOAD => Effect::Load(order()),
+            OPCODE_STORE | OPCODE_UPDATE => Effect::Write(order()),
+            OPCODE_FENCE => Effect::Fence(order()),
+            OPCODE_COMPARE_EXCHANGE => {
+                let success = self.order(call!(llvm, LLVMGetCmpXchgSuccessOrdering(raw)));
+                let failure = self.order(call!(llvm, LLVMGetCmpXchgFailureOrdering(raw)));
+                Effect::Write(success.union(failure))
+            }
+            OPCODE_CALL => match self.with(call!(llvm, LLVMGetCalledValue(raw))).name().as_str() {
+                "llvm.amdgcn.s.barrier" => Effect::Barrier,
+                _ => Effect::Call,
+            },
+            _ => Effect::Nothing,
+        }
+    }
+
+    fn order(self, ordering: u32) -> Order {
+        if ordering == NOT_ATOMIC {
+            return Order::default();
+        }
+        let Context { llvm, raw: context, .. } = self.context;
+        let own = call!(llvm, LLVMGetAtomicSyncScopeID(self.raw));
+        let is = |name: &str| call!(llvm, LLVMGetSyncScopeID(*context, name.as_ptr(), name.len())) == own;
+        let scopes = [
+            ("singlethread", Scope::Wave),
+            ("wavefront", Scope::Wave),
+            ("workgroup", Scope::Block),
+            ("agent", Scope::Device),
+        ];
+        let scope = scopes.into_iter().find(|(name, _)| is(name)).map_or(Scope::System, |it| it.1);
+        Order::new(scope, ordering == ACQUIRE || ordering > RELEASE, ordering >= RELEASE)
+    }
+}
+
+impl<'c> Module<'c> {
+    /// Has the address of the machine code that comes just before `instruction` listed in `section`.
+    ///
+    /// The wave barrier is no instruction, but stays in its place until the code is written out.
+    pub fn label_before(&self, instruction: Value<'c>, section: &str) {
+        const CARRIER: &str = "llvm.amdgcn.wave.barrier";
+        const KIND: &str = "pcsections";
+        let Context { llvm, raw: context, .. } = *self.context;
+        let id = call!(llvm, LLVMLookupIntrinsicID(CARRIER.as_ptr(), CARRIER.len()));
+        let carrier = call!(llvm, LLVMGetIntrinsicDeclaration(self.raw, id, null_mut(), 0));
+        let builder = call!(llvm, LLVMCreateBuilderInContext(context));
+        call!(llvm, LLVMPositionBuilderBefore(builder, instruction.raw));
+        let site = instruction.with(carrier).build_call(builder, &[]);
+        call!(llvm, LLVMDisposeBuilder(builder));
+        let name = call!(llvm, LLVMMDStringInContext2(context, section.as_ptr(), section.len()));
+        let node = call!(llvm, LLVMMDNodeInContext2(context, &name, 1));
+        let node = call!(llvm, LLVMMetadataAsValue(context, node));
+        let kind = call!(llvm, LLVMGetMDKindIDInContext(context, KIND.as_ptr(), KIND.len() as u32));
+        call!(llvm, LLVMSetMetadata(site, kind, node));
+    }
+}
