@@ -39,9 +39,8 @@ impl Runtime {
     /// Opens `hip`, `cuda` or an emulator, and never falls back to another.
     ///
     /// `emu:gfx90a`, `emu:gfx942`, `emu:gfx1100` and `emu:gfx1201` have two devices; `emu:gfx942x4`
-    /// has four, and 64 is the most.
-    /// The same name gives the same runtime. An emulator takes its [`Emulation`] from the variables,
-    /// and a GPU is refused if they ask for any.
+    /// has four, and 64 is the most. The same name gives the same runtime. An emulator takes its
+    /// [`Emulation`] from the variables, and a GPU is refused if they ask for any.
     pub fn open(name: &str) -> Result<&'static Self> {
         Ok(Self::named(name, Emulation::from_env().map_err(Failure::from)?)?)
     }
@@ -112,9 +111,7 @@ impl Runtime {
     fn named(name: &str, emulation: Emulation) -> Answer<&'static Self> {
         static OPEN: Mutex<Vec<&Runtime>> = Mutex::new(Vec::new());
         let (choice, mut open) = (Choice::parse(name.trim())?, OPEN.lock());
-        if let Some(runtime) =
-            open.iter().find(|it| (it.choice, it.emulation) == (choice, emulation))
-        {
+        if let Some(runtime) = open.iter().find(|it| (it.choice, it.emulation) == (choice, emulation)) {
             return Ok(runtime);
         }
         let backend: Box<dyn Backend> = match choice {
@@ -123,18 +120,11 @@ impl Runtime {
             }
             Choice::Hip => Box::new(Hip::open()?),
             Choice::Cuda => Box::new(Cuda::open()?),
-            Choice::Emulator(processor, devices) => {
-                Box::new(Emulator::new(processor, devices, emulation))
-            }
+            Choice::Emulator(processor, devices) => Box::new(Emulator::new(processor, devices, emulation)),
         };
         let devices = backend.devices()?.into_iter().map(Resident::new).collect();
-        let runtime = Box::leak(Box::new(Self {
-            choice,
-            emulation,
-            backend,
-            devices,
-            state: Mutex::default(),
-        }));
+        let runtime =
+            Box::leak(Box::new(Self { choice, emulation, backend, devices, state: Mutex::default() }));
         open.push(runtime);
         Ok(runtime)
     }
