@@ -1,0 +1,225 @@
+//! Checking one access against what came before: for races, and for bytes that nothing wrote.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ruddle_object::Scope;
+
+use super::order::Viewpoint;
+use super::roles::Claim;
+use super::shadow::{Conflict, Item, Kind, Page, Visit};
+use super::{Checker, Findings, Role};
+use crate::dispatch::Launch;
+use crate::fault::{LaneFault, Outcome};
+use crate::memory::Allocation;
+use crate::view::View;
+use crate::watch::Who;
+use crate::{Atomicity, Cause, Refusal, Region, Span, Touch};
+
+/// The most bytes of global memory that a [`Page`] covers.
+const PAGE_BYTES: u64 = 16 << 10;
+
+/// What some lanes of an instruction do.
+#[derive(Clone, Copy)]
+pub struct Act {
+    pub who: Who,
+    pub note: usize,
+    pub bytes: u32,
+    /// How many of those bytes something must have written.
+    pub needs: u32,
+    pub writes: bool,
+    pub claim: Claim,
+}
+
+/// Where a [`Page`] is.
+#[derive(Clone, Copy)]
+struct Place {
+    address: u64,
+    region: Region,
+}
+
+impl Place {
+    fn span(self, bytes: Range<u32>) -> Span {
+        Span { address: self.address + u64::from(bytes.start), bytes: bytes.len(), region: self.region }
+    }
+}
+
+/// What is needed to judge an [`Act`].
+struct Court<'a> {
+    act: Act,
+    from: Viewpoint<'a>,
+    launch: &'a Launch<'a>,
+    roles: &'a [Role],
+    findings: &'a mut Findings,
+}
+
+impl Checker<'_> {
+    /// `lanes` has the host address and the number of each lane, and `start` is that of the memory.
+    pub(super) fn visit_shared(
+        &mut self,
+        act: Act,
+        start: u64,
+        lanes: impl Iterator<Item = (u64, u8)>,
+    ) -> Outcome {
+        let Self { launch, roles, ordering, findings, shared, shared_bytes, .. } = self;
+        let (mut items, mut count, mut greatest) = ([Item::default(); 32], 0, 0);
+        let mut last = u32::MAX;
+        for (address, lane) in lanes {
+            let offset = (address - start) as u32;
+            items[count % 32] = Item { offset, lane };
+            (count, last, greatest) = (count + usize::from(offset != last), offset, greatest.max(offset));
+        }
+        let (items, place) = (&items[..count], Place { address: 0, region: Region::Shared(*shared_bytes) });
+        // The emulator rounds shared memory up to whole words.
+        if (greatest + act.bytes) as usize > *shared_bytes {
+            let lane = items.iter().find(|item| item.offset == greatest).map_or(0, |item| item.lane);
+            let cause = Cause::bad(Refusal::OutOfBounds, greatest.into(), act.bytes as usize, place.region);
+            return Err(LaneFault { lane: lane.into(), cause }.into());
+        }
+        let from = ordering.viewpoint(act.who, act.note);
+        let (page, visit) = (&mut shared[act.who.slot], act.visit(items, Scope::Block));
+        page.fit(&visit);
+        let mut court = Court { act, from, launch, roles, findings };
+        if act.needs > 0 && let Some((lane, bytes)) = page.unwritten(&visit, court.from.first) {
+            court.unwritten(lane, place.span(bytes));
+        }
+        court.hear::<true>(page, place, &visit)
+    }
+
+    /// `view` knows the allocation of each of `lanes`.
+    pub(super) fn visit_global(
+        &mut self,
+        act: Act,
+        view: &View,
+        lanes: impl Iterator<Item = (u64, u8)>,
+    ) -> Outcome {
+        let (mut lanes, mut items) = (lanes.peekable(), [Item::default(); 32]);
+        while let Some((address, lane)) = lanes.next() {
+            let allocation = view.allocation(address).expect("the address was checked");
+            let (start, writable) = (allocation.start(), allocation.writable());
+            if address - start < writable.start {
+                continue;
+            }
+            let page = (address - start) / PAGE_BYTES * PAGE_BYTES;
+            let len = PAGE_BYTES.min(writable.end - page) as u32;
+            let offset = (address - start - page) as u32;
+            items[0] = Item { offset, lane };
+            if offset + act.bytes > len {
+                // It lies across two pages, or is a scalar word that the allocation ends in.
+                let bytes = len - offset;
+                let before = Act { bytes, needs: act.needs.min(bytes), ..act };
+                self.visit_page(before, allocation, page, &items[..1])?;
+                if page + u64::from(len) < writable.end {
+                    let rest = Act { bytes: act.bytes - bytes, needs: act.needs - before.needs, ..act };
+                    self.visit_page(rest, allocation, page + PAGE_BYTES, &[Item { offset: 0, lane }])?;
+                }
+                continue;
+            }
+            let (first, last, mut count) = (start + page, u64::from(len - act.bytes), 1);
+            while let Some((address, lane)) = lanes.next_if(|(at, _)| at.wrapping_sub(first) <= last) {
+                let offset = (address - first) as u32;
+                if offset != items[(count - 1) % 32].offset {
+                    items[count % 32] = Item { offset, lane };
+                    count += 1;
+                }
+            }
+            self.visit_page(act, allocation, page, &items[..count])?;
+        }
+        Ok(())
+    }
+
+    /// `page` is its offset in the allocation.
+    fn visit_page(&mut self, act: Act, allocation: &Arc<Allocation>, page: u64, items: &[Item]) -> Outcome {
+        let Self { launch, roles, ordering, findings, global, .. } = self;
+        let place = Place { address: allocation.start() + page, region: allocation.region() };
+        let from = ordering.viewpoint(act.who, act.note);
+        let mut court = Court { act, from, launch, roles, findings };
+        let written = &allocation.written;
+        if !written.is_whole() {
+            let range = |item: &Item, bytes: u32| page + u64::from(item.offset)..page + u64::from(item.offset + bytes);
+            for run in items.chunk_by(|a, b| a.offset + act.bytes == b.offset) {
+                let whole = range(&run[0], act.bytes * run.len() as u32);
+                if act.needs > 0 && written.gap(whole.clone()).is_some() {
+                    let gap = |item: &Item| Some((item.lane, written.gap(range(item, act.needs))?));
+                    if let Some((lane, gap)) = run.iter().find_map(gap) {
+                        court.unwritten(lane, place.span((gap.start - page) as u32..(gap.end - page) as u32));
+                    }
+                }
+                if act.writes {
+                    written.mark(whole);
+                }
+            }
+        }
+        let len = PAGE_BYTES.min(allocation.writable().end - page) as u32;
+        let page = global.entry(place.address).or_insert_with(|| Page::new(len));
+        let visit = act.visit(items, Scope::Device);
+        page.fit(&visit);
+        court.hear::<false>(page, place, &visit)
+    }
+}
+
+impl Act {
+    /// `everyone` is the scope of all that can reach the memory.
+    fn visit<'a>(&self, items: &'a [Item], everyone: Scope) -> Visit<'a> {
+        let kind = Kind::new(self.writes, self.is_atomic());
+        Visit { items, bytes: self.bytes, kind, is_sure: self.claim.sure >= everyone }
+    }
+
+    /// Whether it may be.
+    pub fn is_atomic(&self) -> bool {
+        self.claim.maybe > Scope::Wave
+    }
+}
+
+impl Claim {
+    /// What it is to a thread with which it shares no scope narrower than `scope`.
+    fn atomicity(self, scope: Scope) -> Atomicity {
+        match self {
+            Self { sure, .. } if sure >= scope => Atomicity::Atomic,
+            Self { maybe, .. } if maybe >= scope => Atomicity::Unknown,
+            Self { sure: Scope::Wave, .. } => Atomicity::Plain,
+            _ => Atomicity::TooNarrow,
+        }
+    }
+}
+
+impl Court<'_> {
+    #[inline]
+    fn hear<const SHARED: bool>(&mut self, page: &mut Page, place: Place, visit: &Visit) -> Outcome {
+        let Self { act, from, launch, roles, findings } = self;
+        page.compare::<SHARED, _>(visit, from, |Conflict { lane, bytes, other, other_writes }| {
+            let scope = if from.is_near(other) { Scope::Block } else { Scope::Device };
+            let theirs = roles[other.note()].claims[usize::from(SHARED)];
+            let touches = [(act.writes, act.claim), (other_writes, theirs)]
+                .map(|(writes, claim)| Touch { writes, atomicity: claim.atomicity(scope) });
+            let any = |wanted| touches.iter().any(|touch| touch.atomicity == wanted);
+            let is_certain = any(Atomicity::Plain) || any(Atomicity::TooNarrow);
+            if !is_certain && !(any(Atomicity::Unknown) && findings.warned.insert([act.note, other.note()])) {
+                return Ok(());
+            }
+            let (word, thread) = (launch.program.notes[other.note()].word, other.wave() * launch.lanes() + other.lane());
+            let other = Box::new(launch.site(word, from.block_of(other).into(), thread));
+            let cause = Cause::Race { span: place.span(bytes), other, touches };
+            if is_certain {
+                return Err(Box::new(LaneFault { lane: lane.into(), cause }));
+            }
+            findings.warnings.push(act.fault(launch, lane, cause));
+            Ok(())
+        })?;
+        page.record::<SHARED>(visit, from);
+        Ok(())
+    }
+
+    #[cold]
+    fn unwritten(&mut self, lane: u8, span: Span) {
+        let fault = || Box::new(self.act.fault(self.launch, lane, Cause::Unwritten { span }));
+        self.findings.unwritten.get_or_insert_with(fault);
+    }
+}
+
+impl Act {
+    fn fault(&self, launch: &Launch, lane: u8, cause: Cause) -> crate::Fault {
+        let (word, thread) = (launch.program.notes[self.note].word, self.who.wave * launch.lanes() + usize::from(lane));
+        crate::Fault { kernel: launch.kernel.name.clone(), site: launch.site(word, self.who.block, thread), cause }
+    }
+}

@@ -1,0 +1,194 @@
+//! Checking mode: data races, reads of memory that nothing wrote, and missing waits.
+//!
+//! `roles` says how each instruction synchronises, `order` follows what happens before what, and
+//! `shadow` remembers the accesses that a later one could race with. Races are looked for within one
+//! launch. The runtime orders the launches that use one buffer, unless they share it through atomics.
+
+mod accesses;
+mod knowledge;
+mod order;
+mod roles;
+mod shadow;
+mod waits;
+
+use ruddle_object::{Order, Scope};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::accesses::Act;
+use self::order::{NOTE_BITS, Ordering};
+use self::roles::Claim;
+pub use self::roles::Role;
+use self::shadow::Page;
+use self::waits::Waits;
+use super::{Access, Counter, Kind, Note, Verb, Who};
+use crate::access::Reach;
+use crate::decode::Space;
+use crate::dispatch::Launch;
+use crate::fault::Outcome;
+use crate::registers::{EXEC, Registers, active};
+use crate::view::View;
+use crate::wave::uniform;
+use crate::{Cause, Fault, Processor};
+
+/// How many more runs of waves a launch gets after it has read what nothing wrote. The write often
+/// comes soon, and then the race tells the user more.
+const GRACE: u32 = 1024;
+/// The most bytes that one atomic access has.
+const ATOMIC_BYTES: usize = 8;
+
+#[derive(Default)]
+struct Findings {
+    warnings: Vec<Fault>,
+    /// The notes of the pairs of accesses that have a warning.
+    warned: FxHashSet<[usize; 2]>,
+    unwritten: Option<Box<Fault>>,
+}
+
+pub struct Checker<'a> {
+    launch: &'a Launch<'a>,
+    roles: &'a [Role],
+    ordering: Ordering,
+    /// By their addresses.
+    global: FxHashMap<u64, Page>,
+    /// By slot.
+    shared: Vec<Page>,
+    shared_bytes: usize,
+    /// By slot, and then by wave.
+    waits: Vec<Waits>,
+    waves: usize,
+    findings: Findings,
+    grace: u32,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(launch: &'a Launch<'a>) -> Result<Self, Box<Fault>> {
+        let Launch { module, program, dispatch, kernel, .. } = launch;
+        if program.notes.len() > 1 << NOTE_BITS {
+            let cause = Cause::UnknownInstruction("room to check more than 2^21 instructions in a module");
+            return Err(Box::new(Fault::at_entry(&kernel.name, launch.descriptor.entry(), cause)));
+        }
+        Ok(Self {
+            launch,
+            roles: module.roles[launch.lanes() / 64].get_or_init(|| roles::roles(module, &program.notes)),
+            ordering: Ordering::new(launch.blocks()),
+            global: FxHashMap::default(),
+            shared: Vec::new(),
+            shared_bytes: kernel.shared_bytes as usize + dispatch.shared_bytes as usize,
+            waits: Vec::new(),
+            waves: (dispatch.block.iter().product::<u32>() as usize).div_ceil(launch.lanes()),
+            findings: Findings::default(),
+            grace: GRACE,
+        })
+    }
+
+    /// What came of the launch, given how it ended, and the warnings.
+    pub fn finish(self, outcome: Result<(), Box<Fault>>) -> (Result<(), Box<Fault>>, Vec<Fault>) {
+        let is_race = outcome.as_ref().is_err_and(|fault| matches!(fault.cause, Cause::Race { .. }));
+        // Any other fault may follow from the value that was read.
+        let unwritten = self.findings.unwritten.filter(|_| !is_race);
+        (unwritten.map_or(outcome, Err), self.findings.warnings)
+    }
+
+    /// Comes before each run of a wave.
+    pub fn may_go_on(&mut self) -> Result<(), Box<Fault>> {
+        self.grace -= u32::from(self.findings.unwritten.is_some());
+        self.findings.unwritten.take_if(|_| self.grace == 0).map_or(Ok(()), Err)
+    }
+
+    pub fn start(&mut self, slot: usize, rank: u64) {
+        self.ordering.start(slot, rank, self.waves);
+        if slot == self.shared.len() {
+            self.shared.push(Page::new(self.shared_bytes as u32));
+            self.waits.resize_with((slot + 1) * self.waves, Waits::default);
+        }
+        self.waits[slot * self.waves..][..self.waves].iter_mut().for_each(Waits::clear);
+    }
+
+    pub fn barrier(&mut self, slot: usize) {
+        self.ordering.barrier(slot);
+    }
+
+    /// The number of a wave's first active lane, if it has one.
+    fn first_lane(&self, registers: &Registers) -> Option<u8> {
+        let lane = registers.pair(EXEC).trailing_zeros() as usize;
+        (lane < self.launch.lanes()).then_some(lane as u8)
+    }
+
+    #[inline(always)]
+    pub fn instruction(&mut self, who: Who, index: usize, note: &Note, registers: &Registers) -> Outcome {
+        let (role, waits) = (&self.roles[index], &mut self.waits[who.slot * self.waves + who.wave]);
+        if waits.is_early(note, &role.used) {
+            self.blame_wait(who, note, registers)?;
+        }
+        let waits = &mut self.waits[who.slot * self.waves + who.wave];
+        if let Kind::Wait(limits) = note.kind {
+            let is_apart = self.launch.module.processor == Processor::Gfx1201;
+            let scalar = if is_apart { Counter::Scalar } else { Counter::Shared };
+            waits.wait(limits, scalar, &self.launch.program.notes);
+        } else if note.counters != [false; 4] {
+            waits.issue(index, note);
+        }
+        if let Some(order) = role.fence && self.first_lane(registers).is_some() {
+            self.ordering.fence(who, order);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn blame_wait(&self, who: Who, note: &Note, registers: &Registers) -> Outcome {
+        let (launch, waits) = (self.launch, &self.waits[who.slot * self.waves + who.wave]);
+        let Some((register, load)) = waits.culprit(note, &launch.program.notes) else { return Ok(()) };
+        let thread = who.wave * launch.lanes() + usize::from(self.first_lane(registers).unwrap_or(0));
+        let load = Box::new(launch.site(launch.program.notes[load].word, who.block, thread));
+        Err(uniform(registers, Cause::NotWaitedFor { register, load }))
+    }
+
+    /// Comes before the access is performed.
+    pub fn access(&mut self, who: Who, index: usize, note: &Note, access: &Access, reach: &mut Reach) -> Outcome {
+        let (role, writes, is_shared) = (&self.roles[index], access.writes(), access.space == Space::Shared);
+        let waits = &mut self.waits[who.slot * self.waves + who.wave];
+        if role.may_release && writes && access.space == Space::Global && waits.has_written_all() {
+            self.ordering.fence(who, Order::new(Scope::Device, false, true));
+        }
+        waits.access(index, note, access.space, writes);
+        if access.space == Space::Scratch {
+            return Ok(());
+        }
+        let claim = if access.bytes <= ATOMIC_BYTES { role.claims[usize::from(is_shared)] } else { Claim::default() };
+        let (bytes, reads) = (access.bytes as u32, !matches!(access.verb, Verb::Store { .. }));
+        // An exchange whose result goes nowhere is a store.
+        let needs = if reads && (!writes || !note.loaded.is_empty() || !note.name.contains("_swap")) { bytes } else { 0 };
+        let act = Act { who, note: index, bytes, needs, writes, claim };
+        if act.is_atomic() && reads {
+            self.ordering.receive(who, access, claim);
+        }
+        let lanes = active(access.exec).map(|lane| (access.addresses[lane], access.first_lane + lane as u8));
+        if is_shared {
+            self.visit_shared(act, reach.shared.start(), lanes)?;
+        } else {
+            self.visit_global(act, reach.view, lanes)?;
+        }
+        if act.is_atomic() && writes {
+            self.ordering.send(who, access, claim);
+        }
+        Ok(())
+    }
+
+    /// LLVM loads a whole word for a byte at its start, so that byte is all that must be there.
+    pub fn scalar_load(&mut self, who: Who, note: usize, (address, bytes): (u64, usize), registers: &Registers, view: &mut View) -> Outcome {
+        let bytes = bytes.min(4) as u32;
+        let (first, lane) = (address & !u64::from(bytes - 1), self.first_lane(registers).unwrap_or(0));
+        let words = u32::from(self.roles[note].words);
+        let addresses = || active(words).map(move |word| first.wrapping_add(4 * word as u64));
+        let end = first.saturating_add(4 * u64::from(u32::BITS - words.leading_zeros()));
+        if view.allocation(first).is_some_and(|it| end <= it.start() + it.writable().start) {
+            return Ok(());
+        }
+        for address in addresses() {
+            let wholly = |view: &mut View| view.check(address, bytes as usize, false);
+            view.check(address, 1, false).or_else(|_| wholly(view)).map_err(|cause| uniform(registers, cause))?;
+        }
+        let act = Act { who, note, bytes, needs: 1, writes: false, claim: Claim::default() };
+        self.visit_global(act, view, addresses().map(|address| (address, lane)))
+    }
+}

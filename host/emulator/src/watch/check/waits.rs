@@ -1,0 +1,143 @@
+//! The loads that a wave has not waited for.
+//!
+//! A wait leaves at most so many instructions of a counter incomplete. They complete in order,
+//! except scalar loads, for which only a wait for all is any use.
+
+use std::ops::Range;
+
+use crate::decode::{ACCUMULATORS, Space};
+use crate::watch::{Counter, Note};
+
+/// The hardware stalls a wave that has this many instructions of a counter incomplete.
+const MOST_INCOMPLETE: usize = 64;
+
+/// A bit for each vector and accumulation register.
+#[derive(Clone, Copy, Default)]
+pub struct Vectors([u64; 8]);
+
+impl Vectors {
+    pub fn add(&mut self, registers: Range<u16>) {
+        for register in registers.map(usize::from).filter(|&it| it < 512) {
+            self.0[register / 64] |= 1 << (register % 64);
+        }
+    }
+
+    #[inline(always)]
+    fn meets(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).fold(0, |any, (a, b)| any | a & b) != 0
+    }
+}
+
+/// An instruction that raised `counter` to `number`.
+#[derive(Clone, Copy, PartialEq)]
+struct Issue {
+    counter: Counter,
+    number: u32,
+}
+
+#[derive(Default)]
+pub struct Waits {
+    /// How often each counter has been raised.
+    issued: [u32; 4],
+    /// With their notes.
+    loads: Vec<(Issue, usize)>,
+    scalar_loads: Vec<usize>,
+    /// The registers of those loads.
+    vectors: Vectors,
+    scalars: u128,
+    /// The last write to global memory, if it may be incomplete.
+    write: Option<Issue>,
+}
+
+impl Waits {
+    pub fn clear(&mut self) {
+        self.loads.clear();
+        self.scalar_loads.clear();
+        (self.vectors, self.scalars, self.write) = Default::default();
+    }
+
+    /// Whether an instruction, which uses the registers `used`, needs a load that may be incomplete.
+    #[inline(always)]
+    pub fn is_early(&self, note: &Note, used: &Vectors) -> bool {
+        note.scalars_read & self.scalars != 0 || !self.loads.is_empty() && self.vectors.meets(used)
+    }
+
+    /// The name of such a register, and the note of its load.
+    pub fn culprit(&self, note: &Note, notes: &[Note]) -> Option<(String, usize)> {
+        let scalar = self.scalar_loads.iter().find_map(|&load| {
+            let both = notes[load].scalars_loaded & note.scalars_read;
+            (both != 0).then(|| (format!("s{}", both.trailing_zeros()), load))
+        });
+        let vector = self.loads.iter().find_map(|&(_, load)| {
+            let is_used = |register: &u16| note.used.iter().any(|used| used.contains(register));
+            let register = notes[load].loaded.clone().find(is_used)?;
+            let bank = if register < ACCUMULATORS { 'v' } else { 'a' };
+            Some((format!("{bank}{}", register % ACCUMULATORS), load))
+        });
+        scalar.or(vector)
+    }
+
+    fn latest(&self, counter: Counter) -> Issue {
+        Issue { counter, number: self.issued[counter as usize] }
+    }
+
+    /// Counts an instruction that raises counters.
+    pub fn issue(&mut self, index: usize, note: &Note) {
+        if note.scalars_loaded != 0 {
+            self.scalars |= note.scalars_loaded;
+            if !self.scalar_loads.contains(&index) {
+                self.scalar_loads.push(index);
+            }
+            return;
+        }
+        for (issued, raised) in self.issued.iter_mut().zip(note.counters) {
+            *issued = issued.wrapping_add(raised.into());
+        }
+        // A flat load raises two counters, and its addresses say which of them it needs.
+        if note.counters[Counter::Shared as usize] && !note.counters[Counter::Vector as usize] {
+            self.expect(index, note, Counter::Shared);
+        }
+    }
+
+    /// Takes in an access of the instruction that was last issued.
+    #[inline]
+    pub fn access(&mut self, index: usize, note: &Note, space: Space, writes: bool) {
+        self.expect(index, note, if space == Space::Shared { Counter::Shared } else { Counter::Vector });
+        if writes && space == Space::Global {
+            let is_apart = note.counters[Counter::Store as usize];
+            self.write = Some(self.latest(if is_apart { Counter::Store } else { Counter::Vector }));
+        }
+    }
+
+    #[inline]
+    fn expect(&mut self, index: usize, note: &Note, counter: Counter) {
+        let load = (self.latest(counter), index);
+        if !note.loaded.is_empty() && self.loads.last() != Some(&load) {
+            if self.loads.len() == 2 * MOST_INCOMPLETE {
+                self.loads.remove(0);
+            }
+            self.loads.push(load);
+            self.vectors.add(note.loaded.clone());
+        }
+    }
+
+    pub fn has_written_all(&self) -> bool {
+        self.write.is_none()
+    }
+
+    /// `scalar` is the counter of scalar loads.
+    pub fn wait(&mut self, limits: [u8; 4], scalar: Counter, notes: &[Note]) {
+        if limits[scalar as usize] == 0 {
+            self.scalar_loads.clear();
+            self.scalars = 0;
+        }
+        let issued = self.issued;
+        let may_stay = |Issue { counter, number }: Issue| {
+            issued[counter as usize].wrapping_sub(number) < limits[counter as usize].into()
+        };
+        self.write = self.write.filter(|&write| may_stay(write));
+        self.loads.retain(|&(load, _)| may_stay(load));
+        self.vectors = Vectors::default();
+        self.loads.iter().for_each(|&(_, load)| self.vectors.add(notes[load].loaded.clone()));
+    }
+}
