@@ -1,10 +1,13 @@
-//! The scenario set: five ROCm tests, with every kernel in Rust. docs/testing.md describes them.
+//! The scenario set: five ROCm tests and the litmus tests, with every kernel in Rust.
+//! docs/testing.md describes them.
 
 mod capture;
 mod cooperative;
 mod fence;
 mod fft;
 mod graph;
+mod litmus;
+mod weak;
 
 fn main() {
     ruddle_harness::run(
@@ -14,6 +17,12 @@ fn main() {
             ("capture", &capture::cases),
             ("cooperative", &cooperative::cases),
             ("fence", &fence::cases),
+            ("weak_fence", &|family| {
+                if weak::weaken(family) {
+                    fence::cases(family);
+                }
+            }),
+            ("litmus", &litmus::cases),
             ("fft", &fft::cases),
         ],
     )

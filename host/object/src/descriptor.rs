@@ -55,6 +55,7 @@ pub struct Descriptor {
 
 impl Descriptor {
     const ENTRY_OFFSET: usize = 4;
+    const COMPUTE_PGM_RSRC3: usize = 11;
     const COMPUTE_PGM_RSRC1: usize = 12;
     const COMPUTE_PGM_RSRC2: usize = 13;
     const KERNEL_CODE_PROPERTIES: usize = 14;
@@ -105,6 +106,16 @@ impl Descriptor {
     /// default is `0xf0`.
     pub fn float_mode(&self) -> u32 {
         self.field(Self::COMPUTE_PGM_RSRC1, 12, 8)
+    }
+
+    /// On RDNA, whether a block's waves may run on both compute units of a workgroup processor.
+    pub fn wgp_mode(&self) -> bool {
+        self.field(Self::COMPUTE_PGM_RSRC1, 29, 1) == 1
+    }
+
+    /// On CDNA, whether a block's waves may run on different compute units.
+    pub fn threadgroup_split(&self) -> bool {
+        self.field(Self::COMPUTE_PGM_RSRC3, 16, 1) == 1
     }
 
     /// The words of the arguments that follow the [user registers](Self::user_registers).

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{ptr, slice};
 
-use ruddle_emu::{Dispatch, Fault, Memory, Module, Owner, Processor};
+use ruddle_emu::{Dispatch, Fault, Memory, Module, Options, Owner, Processor};
 
 use crate::llvm;
 
@@ -30,16 +30,23 @@ impl Target {
     }
 
     pub fn load(self, ir: &str) -> Kernels {
-        let features = format!("+wavefrontsize{}", self.lanes);
+        self.load_with("", ir)
+    }
+
+    /// `features` are further ones of LLVM's, each after a comma.
+    pub fn load_with(self, features: &str, ir: &str) -> Kernels {
+        let features = format!("+wavefrontsize{}{features}", self.lanes);
         let (code, memory) =
             (llvm::code_object(self.processor.name(), &features, ir), Arc::default());
-        Kernels { module: Module::load(&memory, self.processor, 0, &code).unwrap(), memory }
+        let module = Module::load(&memory, self.processor, 0, &code).unwrap();
+        Kernels { module, memory, options: Options::from_env().unwrap() }
     }
 }
 
 pub struct Kernels {
     module: Module,
     memory: Arc<Memory>,
+    pub options: Options,
 }
 
 impl Kernels {
@@ -63,10 +70,10 @@ impl Kernels {
             block: [threads as u32, 1, 1],
             shared_bytes: 0,
             arguments,
-            resident_blocks: 1,
+            resident_blocks: 256,
         };
         let index = self.module.kernels().position(|kernel| kernel.name == name).expect(name);
-        let outcome = self.module.run(index, &dispatch);
+        let outcome = self.module.run_with(index, &dispatch, &self.options).outcome;
         // SAFETY: as above.
         words.copy_from_slice(unsafe { slice::from_raw_parts(start, words.len()) });
         self.memory.free(address);

@@ -16,3 +16,4 @@ mod programs;
 mod scalars;
 mod shuffles;
 mod wave;
+mod weak;

@@ -1,0 +1,20 @@
+//! Moving a family of cases to a weakly ordered emulator.
+
+use ruddle::{Emulation, Runtime};
+use ruddle_harness::Family;
+
+/// If the family's device is emulated, puts a weakly ordered one in its place, and returns true.
+/// `RUDDLE_WEAK` chooses the seed.
+pub fn weaken(family: &mut Family) -> bool {
+    let (runtime, emulated) = (family.device.runtime(), family.device.properties().emulated);
+    if emulated {
+        let mut emulation = Emulation::default();
+        emulation.weak = runtime.emulation().weak.or(Some(0));
+        emulation.time_limit = runtime.emulation().time_limit;
+        let architecture = &family.device.properties().architecture;
+        let processor = ruddle_object::TargetId::new(architecture);
+        let name = format!("emu:{}x{}", processor.processor(), runtime.devices().len());
+        family.device = Runtime::open_with(&name, emulation).expect("it has opened").devices()[0];
+    }
+    emulated
+}
