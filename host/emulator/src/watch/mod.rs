@@ -8,6 +8,7 @@ mod access;
 mod counters;
 mod in_order;
 mod note;
+mod weak;
 
 pub use access::{Access, Request, Verb};
 pub use counters::Counters;
@@ -75,7 +76,10 @@ pub fn run(launch: &Launch) -> Report {
         view: View::new(&launch.module.memory, launch.module.device),
         counters: launch.options.counters.then(Counters::default),
     };
-    let outcome = in_order::run(&mut watched);
+    let outcome = match launch.options.weak {
+        Some(seed) => weak::run(&mut watched, seed),
+        None => in_order::run(&mut watched),
+    };
     Report { outcome, warnings: Vec::new(), counters: watched.counters }
 }
 
