@@ -44,7 +44,9 @@ impl Work {
                 Self::Launch { ref module, kernel, ref dispatch } => {
                     progress.launch(module, kernel, dispatch)?;
                 }
-                Self::Sequence(ref steps) => steps.iter().try_for_each(|step| step.run(progress))?,
+                Self::Sequence(ref steps) => {
+                    steps.iter().try_for_each(|step| step.run(progress))?
+                }
             }
         }
         Ok(())
