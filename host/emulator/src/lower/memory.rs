@@ -110,6 +110,9 @@ impl Lowering {
             base: base.transpose()?.unwrap_or(Scalar::Constant(0)),
             offset: flat.offset.into(),
         };
+        if name.contains("_load_tr_") {
+            return self.transposing_load(name, address, dst);
+        }
         match self.access(name)? {
             Access::Load(shape) if flat.to_shared => {
                 let loaded = Place::Register(self.temporary(4));
