@@ -9,8 +9,10 @@ mod failing;
 mod globals;
 mod language;
 mod litmus;
+mod planted;
 mod printing;
 mod shapes;
+mod strides;
 mod views;
 mod waiting;
 
@@ -21,8 +23,10 @@ pub use failing::*;
 pub use globals::*;
 pub use language::*;
 pub use litmus::*;
+pub use planted::*;
 pub use printing::*;
 pub use shapes::*;
+pub use strides::*;
 pub use views::*;
 pub use waiting::*;
 

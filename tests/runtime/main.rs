@@ -2,6 +2,9 @@
 
 mod arithmetic;
 mod capture;
+mod checking;
+mod counters;
+mod emulated;
 mod failures;
 mod gate;
 mod globals;
@@ -12,6 +15,7 @@ mod memory;
 mod modules;
 mod plans;
 mod printing;
+mod races;
 mod streams;
 mod views;
 
@@ -32,6 +36,9 @@ fn main() {
             ("failures", &failures::cases),
             ("arithmetic", &arithmetic::cases),
             ("plans", &plans::cases),
+            ("checking", &checking::cases),
+            ("races", &races::cases),
+            ("counters", &counters::cases),
         ],
     )
 }

@@ -30,6 +30,7 @@ mod standing;
 mod view;
 mod watch;
 mod wave;
+mod written;
 
 pub use dispatch::{Dispatch, Report};
 pub use fault::{Atomicity, Cause, Fault, Refusal, Region, Site, Span, Touch};
@@ -39,5 +40,5 @@ pub use module::{LoadError, Module};
 pub use options::{BadOptions, Options};
 pub use processor::Processor;
 pub use standing::{Activity, Standing};
-pub use watch::Counters;
+pub use watch::{Counters, Instructions, Traffic};
 pub use wave::WALL_CLOCK_KHZ;

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use ruddle_object::{CodeObject, Descriptor, Kernel, TargetId};
+use ruddle_object::{Annotations, CodeObject, Descriptor, Kernel, TargetId};
 
 use crate::decode::decode;
 use crate::memory::Allocation;
 use crate::program::Program;
+use crate::watch::Role;
 use crate::{Memory, Owner, Processor, Site};
 
 /// The most memory that a code object may ask for, and the most scratch for a thread.
@@ -41,6 +42,11 @@ pub struct Module {
     code_address: u64,
     /// For waves of 32 and of 64, which start in the usual mode or another, and are watched or not.
     programs: [[[OnceLock<Program>; 2]; 2]; 2],
+    /// What the checker makes of each instruction, for waves of 32 and of 64.
+    pub(crate) roles: [OnceLock<Vec<Role>>; 2],
+    /// The code object, from which its annotations are read if they are ever needed.
+    bytes: Box<[u8]>,
+    annotations: OnceLock<Annotations>,
 }
 
 impl Module {
@@ -80,6 +86,9 @@ impl Module {
             code: code.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect(),
             code_address,
             programs: Default::default(),
+            roles: Default::default(),
+            bytes: bytes.into(),
+            annotations: OnceLock::new(),
         })
     }
 
@@ -104,7 +113,23 @@ impl Module {
     /// The instruction at a word of the code, as one thread of a launch runs it.
     pub(crate) fn site(&self, word: u32, block: [u32; 3], thread: [u32; 3]) -> Site {
         let (instruction, address) = self.instruction(word);
-        Site { block, thread, instruction, address, source: None }
+        let source = self.annotations().source(address).map(|(file, line)| (file.into(), line));
+        Site { block, thread, instruction, address, source }
+    }
+
+    /// A line table that cannot be read counts as none, because HIP would run the code all the same.
+    pub(crate) fn annotations(&self) -> &Annotations {
+        let read = || CodeObject::parse(&self.bytes).and_then(|object| object.annotations());
+        self.annotations.get_or_init(|| read().unwrap_or_default())
+    }
+
+    /// The address in the code object of a word of the code.
+    pub(crate) fn address(&self, word: u32) -> u64 {
+        self.code_address + 4 * u64::from(word)
+    }
+
+    pub(crate) fn word(&self, word: u32) -> u32 {
+        self.code[word as usize]
     }
 
     /// The mnemonic and address of the instruction at a word of the code.
@@ -113,7 +138,7 @@ impl Module {
         let bits = || format!("{:#010x}", code.first().unwrap_or(&0));
         (
             decode(self.processor, code).name.map_or_else(bits, Into::into),
-            self.code_address + 4 * u64::from(word),
+            self.address(word),
         )
     }
 }

@@ -58,6 +58,8 @@ codes! {
     NotReady = 600,
     /// A kernel accessed memory that it may not.
     IllegalAddress = 700,
+    /// A kernel ran past its time limit.
+    LaunchTimeOut = 702,
     /// Peer access is enabled already.
     PeerAccessAlreadyEnabled = 704,
     /// Peer access is needed, and is not enabled.

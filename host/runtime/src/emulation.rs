@@ -1,20 +1,47 @@
-//! What only an emulated stream can do.
+//! What the emulator reports: faults, findings, warnings and counters.
+//!
+//! An [`Emulation`](crate::Emulation) turns these on. A fault or a finding comes back as an error
+//! from the next wait, with a [`Fault`] in its [`Detail`](crate::Detail).
+
+use std::sync::Arc;
+
+pub use ruddle_emu::{
+    Activity, Atomicity, Cause, Counters, Fault, Instructions, Refusal, Region, Site, Span, Standing, Touch, Traffic,
+};
 
 use crate::error::refuse;
-use crate::{Result, Stream};
+use crate::{Result, Stream, raw};
 
 impl Stream {
     /// Under weak ordering, makes `seed` that of the next launch. Each launch of a stream has the
     /// seed after that of the last, and the first has the runtime's.
     pub fn reseed(&self, seed: u64) -> Result {
-        let runtime = self.device().runtime;
-        if runtime.emulation().weak.is_none() {
-            refuse!(
-                NotSupported,
-                "{runtime} was opened without weak ordering, so it takes no seed"
-            );
+        let is_on = self.device().runtime.emulation().weak.is_some();
+        Ok(self.emulated(is_on, "weak ordering")?.reseed(seed)?)
+    }
+
+    /// Waits as [`synchronize`](Self::synchronize) does, and returns the checker's warnings since
+    /// the last call. A stream gives each warning once, and also prints it on stderr.
+    pub fn take_warnings(&self) -> Result<Vec<Fault>> {
+        let stream = self.emulated(self.device().runtime.emulation().check, "checking")?;
+        self.synchronize()?;
+        Ok(stream.remarks().unwrap_or_default().take_warnings())
+    }
+
+    /// Waits as [`synchronize`](Self::synchronize) does, and returns the counters of each launch
+    /// since the last call, in the order in which they ran.
+    pub fn take_counters(&self) -> Result<Vec<Counters>> {
+        let stream = self.emulated(self.device().runtime.emulation().counters, "counters")?;
+        self.synchronize()?;
+        Ok(stream.remarks().unwrap_or_default().take_counters())
+    }
+
+    /// The backend's stream, if the `option` that a call needs `is_on`.
+    fn emulated(&self, is_on: bool, option: &str) -> Result<Arc<raw::Stream>> {
+        if !is_on {
+            let runtime = self.device().runtime;
+            refuse!(NotSupported, "{runtime} was opened without {option}; see `Runtime::open_with`");
         }
-        let stream = self.state().backend_stream(self.0.lane);
-        Ok(stream.reseed(seed)?)
+        Ok(self.state().backend_stream(self.0.lane))
     }
 }

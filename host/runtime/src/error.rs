@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::Code;
+use crate::emulation::Fault;
 
 /// The result of a call to this crate.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -45,6 +46,8 @@ pub enum Detail {
         thread: Thread,
         /// The instruction's mnemonic.
         instruction: String,
+        /// All that is known: the cause, the memory, source lines and the other side of a race.
+        fault: Box<Fault>,
     },
 }
 

@@ -26,7 +26,7 @@
 mod capture;
 mod code;
 mod device;
-mod emulation;
+pub mod emulation;
 mod error;
 mod event;
 mod graph;

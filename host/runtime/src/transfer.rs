@@ -19,6 +19,16 @@ impl Stream {
         Ok(buffer)
     }
 
+    /// A new buffer in this device's memory that nothing has written: HIP's `hipMalloc`. The
+    /// emulator's checking mode reports a kernel that reads it too early.
+    ///
+    /// # Safety
+    ///
+    /// An item must not be read, by the host or by a kernel, before it has been written.
+    pub unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        Ok(Buffer::allocate(self.device(), ON_DEVICE, len)?)
+    }
+
     /// A new buffer in this device's memory, with a copy of `items`. It waits for the stream.
     pub fn upload<T: Pod>(&self, items: &[T]) -> Result<Buffer<T>> {
         let mut buffer = Buffer::allocate(self.device(), ON_DEVICE, items.len())?;

@@ -131,6 +131,11 @@ impl Family<'_> {
         self.needs_two().or((!can).then_some("needs HIP 7.2"))
     }
 
+    /// The obstacle to a case that checks, counts or limits a launch.
+    pub fn needs_emulation(&self) -> Option<&'static str> {
+        (!self.device.properties().emulated).then_some("needs the emulator")
+    }
+
     /// The obstacle to a case that a GPU would not survive.
     pub fn needs_emulator(&self) -> Option<&'static str> {
         (!self.device.properties().emulated).then_some("a GPU would lose its context")

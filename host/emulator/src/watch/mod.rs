@@ -5,17 +5,20 @@
 //! chooses the waves that [`Watched`] runs, and a [`Model`] moves their data.
 
 mod access;
+mod check;
 mod counters;
 mod in_order;
 mod note;
 mod weak;
 
 pub use access::{Access, Request, Verb};
-pub use counters::Counters;
+pub use check::Role;
+pub use counters::{Counters, Instructions, Traffic};
 pub use note::{Class, Counter, Kind, NO_WAIT, Note};
 
+use self::check::Checker;
+use self::counters::Tally;
 use crate::access::Reach;
-pub use crate::decode::CacheBits;
 use crate::dispatch::{Block, Launch};
 use crate::fault::Outcome;
 use crate::registers::{Registers, Scalar};
@@ -64,10 +67,16 @@ pub struct Watched<'a> {
     next_block: u64,
     runs: u32,
     view: View<'a>,
-    counters: Option<Counters>,
+    checker: Option<Checker<'a>>,
+    tally: Option<Tally>,
 }
 
 pub fn run(launch: &Launch) -> Report {
+    let checker = match launch.options.check.then(|| Checker::new(launch)).transpose() {
+        Ok(checker) => checker,
+        Err(fault) => return Err(fault).into(),
+    };
+    let tally = || Tally::new(&launch.kernel.name, launch.module.processor, launch.lanes());
     let mut watched = Watched {
         launch,
         blocks: Vec::new(),
@@ -75,13 +84,18 @@ pub fn run(launch: &Launch) -> Report {
         next_block: 0,
         runs: 0,
         view: View::new(&launch.module.memory, launch.module.device),
-        counters: launch.options.counters.then(Counters::default),
+        checker,
+        tally: launch.options.counters.then(tally),
     };
     let outcome = match launch.options.weak {
         Some(seed) => weak::run(&mut watched, seed),
         None => in_order::run(&mut watched),
     };
-    Report { outcome, warnings: Vec::new(), counters: watched.counters }
+    let (outcome, warnings) = match watched.checker {
+        Some(checker) => checker.finish(outcome),
+        None => (outcome, Vec::new()),
+    };
+    Report { outcome, warnings, counters: watched.tally.map(|tally| tally.counters) }
 }
 
 impl Watched<'_> {
@@ -98,6 +112,12 @@ impl Watched<'_> {
             self.blocks.len() - 1
         });
         self.launch.start(&mut self.blocks[slot], self.next_block);
+        if let Some(checker) = &mut self.checker {
+            checker.start(slot, self.next_block);
+        }
+        if let Some(tally) = &mut self.tally {
+            tally.counters.waves += self.blocks[slot].waves.len() as u64;
+        }
         self.next_block += 1;
         Some(slot)
     }
@@ -118,9 +138,11 @@ impl Watched<'_> {
         if self.runs.is_multiple_of(RUNS_PER_LOOK) && launch.is_overdue() {
             return launch.overdue(launch.stuck(&self.blocks)).map_or(Ok(()), Err);
         }
+        self.checker.as_mut().map_or(Ok(()), Checker::may_go_on)?;
+        let (checker, tally) = (self.checker.as_mut(), self.tally.as_mut());
         let (block, notes) = (&mut self.blocks[slot], &launch.program.notes[..]);
         let who = Who { slot, block: block.rank, wave };
-        let mut watch = Watch { who, notes, note: 0, left: limit, model };
+        let mut watch = Watch { who, notes, note: 0, left: limit, model, checker, tally };
         let outcome =
             block.waves[wave].run(launch.program, &mut self.view, &mut block.shared, &mut watch);
         outcome.map_err(|fault| launch.fault(block, wave, *fault))
@@ -142,12 +164,15 @@ impl Watched<'_> {
         for wave in waves.iter_mut().filter(|wave| wave.state == State::AtBarrier) {
             wave.state = State::Ready;
         }
+        if let Some(checker) = &mut self.checker {
+            checker.barrier(slot);
+        }
         Turn::Busy
     }
 }
 
 /// One run of one wave.
-struct Watch<'a, M> {
+struct Watch<'a, 'l, M> {
     who: Who,
     notes: &'a [Note],
     /// That of the instruction in hand. A run never ends within an instruction.
@@ -155,9 +180,11 @@ struct Watch<'a, M> {
     /// How many more instructions it may begin.
     left: u32,
     model: &'a mut M,
+    checker: Option<&'a mut Checker<'l>>,
+    tally: Option<&'a mut Tally>,
 }
 
-impl<M: Model> Watcher for Watch<'_, M> {
+impl<M: Model> Watcher for Watch<'_, '_, M> {
     #[inline(always)]
     fn event(
         &mut self,
@@ -165,24 +192,51 @@ impl<M: Model> Watcher for Watch<'_, M> {
         registers: &mut Registers,
         reach: &mut Reach,
     ) -> Outcome<bool> {
+        let who = self.who;
         match *event {
-            Event::Instruction(note) => {
-                self.note = note as usize;
-                if self.left == 0
-                    || !self.model.instruction(self.who, &self.notes[self.note], registers)
-                {
+            Event::Instruction(index) => {
+                self.note = index as usize;
+                let note = &self.notes[self.note];
+                if self.left == 0 || !self.model.instruction(who, note, registers) {
                     return Ok(false);
                 }
                 self.left -= 1;
+                if let Some(checker) = &mut self.checker {
+                    checker.instruction(who, self.note, note, registers)?;
+                }
+                if let Some(tally) = &mut self.tally {
+                    tally.instruction(note, registers);
+                }
             }
-            Event::Access(ref request) => {
-                request.resolve(registers, reach, |access, registers, _| {
-                    self.model.access(self.who, &self.notes[self.note], access, registers);
-                    Ok(())
-                })?
+            Event::Access(ref request) => self.access(request, registers, reach)?,
+            Event::ScalarLoad { parts: [base, further], offset, bytes } => {
+                let address = base.read(registers).wrapping_add(further.read(registers));
+                let load = (address.wrapping_add_signed(offset.into()), bytes);
+                if let Some(checker) = &mut self.checker {
+                    checker.scalar_load(who, self.note, load, registers, reach.view)?;
+                }
+                if let Some(tally) = &mut self.tally {
+                    tally.scalar_load(bytes);
+                }
             }
-            Event::ScalarLoad { .. } => {}
         }
         Ok(true)
+    }
+}
+
+impl<M: Model> Watch<'_, '_, M> {
+    #[inline(never)]
+    fn access(&mut self, request: &Request, registers: &mut Registers, reach: &mut Reach) -> Outcome {
+        let (who, note) = (self.who, &self.notes[self.note]);
+        request.resolve(registers, reach, |access, registers, reach| {
+            if let Some(checker) = &mut self.checker {
+                checker.access(who, self.note, note, access, reach)?;
+            }
+            if let Some(tally) = &mut self.tally {
+                tally.access(access);
+            }
+            self.model.access(who, note, access, registers);
+            Ok(())
+        })
     }
 }

@@ -13,7 +13,10 @@ pub(crate) use emu::Emulator;
 pub(crate) use hip::Hip;
 pub use owned::{Event, Executable, Function, Graph, Memory, Module, Stream};
 
+use std::sync::Arc;
+
 use crate::Properties;
+pub use emu::Remarks;
 pub use crate::error::Failure;
 
 /// What a backend answers.
@@ -143,6 +146,10 @@ pub trait Backend: Send + Sync {
     unsafe fn query_stream(&self, stream: Handle) -> Answer;
     /// A fault after which the device goes on. A GPU's own faults fail every later call instead.
     unsafe fn take_fault(&self, _stream: Handle) -> Option<Failure> {
+        None
+    }
+    /// What the emulator has to say of the launches that have finished.
+    unsafe fn remarks(&self, _stream: Handle) -> Option<Arc<Remarks>> {
         None
     }
     /// Gives weak ordering the seed for the next launch that is queued.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Answer, Backend, Failure, Handle, Object, Pattern, Shape, Signature, Space, Transfer};
+use super::{Answer, Backend, Failure, Handle, Object, Pattern, Remarks, Shape, Signature, Space, Transfer};
 use crate::{Code, Device};
 
 struct Owned {
@@ -92,6 +92,10 @@ impl Stream {
 
     pub fn take_fault(&self) -> Option<Failure> {
         call!(self.0, take_fault())
+    }
+
+    pub fn remarks(&self) -> Option<Arc<Remarks>> {
+        call!(self.0, remarks())
     }
 
     pub fn reseed(&self, seed: u64) -> Answer {

@@ -2,6 +2,7 @@
 
 mod model;
 mod queue;
+mod remarks;
 mod stream;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use ruddle_object::Kernel;
 
 use self::model::Model;
 use self::queue::{Signal, Task, Work};
+pub use self::remarks::Remarks;
 use self::stream::{Event, Graph, Stream};
 use super::not_found;
 use super::{Answer, Backend, Failure, Handle, Object, Pattern, Shape, Signature, Space, Transfer};
@@ -39,7 +41,8 @@ struct Module {
 
 impl Emulator {
     pub fn new(processor: Processor, devices: usize, options: Options) -> Self {
-        Self { model: Model::of(processor), devices, options, memory: Arc::default() }
+        let memory = Arc::new(if options.check { Memory::checked() } else { Memory::default() });
+        Self { model: Model::of(processor), devices, options, memory }
     }
 }
 
@@ -101,7 +104,7 @@ impl Backend for Emulator {
     }
 
     fn create_stream(&self, device: usize) -> Answer<Handle> {
-        boxed(device, Mutex::new(Stream::new(self.options)))
+        boxed(device, Mutex::new(Stream::new(self.options, self.memory.clone())))
     }
 
     fn create_event(&self, device: usize, _timed: bool) -> Answer<Handle> {
@@ -144,6 +147,10 @@ impl Backend for Emulator {
 
     unsafe fn take_fault(&self, stream: Handle) -> Option<Failure> {
         locked(stream).queue.take_fault()
+    }
+
+    unsafe fn remarks(&self, stream: Handle) -> Option<Arc<Remarks>> {
+        Some(locked(stream).queue.remarks())
     }
 
     unsafe fn reseed(&self, stream: Handle, seed: u64) -> Answer {

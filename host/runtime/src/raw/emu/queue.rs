@@ -9,8 +9,9 @@ use std::thread;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use ruddle_emu::{Cause, Dispatch, Fault, Module, Options};
+use ruddle_emu::{Cause, Dispatch, Fault, Memory, Module, Options};
 
+use super::Remarks;
 use crate::error::refuse;
 use crate::raw::{Answer, Failure, Pattern, Transfer};
 use crate::{Code, Detail, Thread};
@@ -34,12 +35,15 @@ impl Work {
             match *self {
                 Self::Copy(Transfer { to, from, bytes, .. }) => {
                     pointer::<u8>(to).copy_from(pointer(from), bytes);
+                    progress.memory.note_copy(to as u64, from as u64, bytes as u64);
                 }
                 Self::Fill { to, pattern: Pattern::Byte(byte), count } => {
                     pointer::<u8>(to).write_bytes(byte, count);
+                    progress.memory.note_fill(to as u64, count as u64);
                 }
                 Self::Fill { to, pattern: Pattern::Word(word), count } => {
                     std::slice::from_raw_parts_mut(pointer(to), count).fill(word);
+                    progress.memory.note_fill(to as u64, 4 * count as u64);
                 }
                 Self::Launch { ref module, kernel, ref dispatch } => {
                     progress.launch(module, kernel, dispatch)?;
@@ -53,12 +57,15 @@ impl Work {
     }
 }
 
-fn failure(fault: Fault) -> Failure {
-    let bad_address = matches!(fault.cause, Cause::BadAddress { .. });
-    let code = if bad_address { Code::IllegalAddress } else { Code::LaunchFailure };
-    let failure = Failure::new(code, fault.to_string());
-    let thread = Thread { kernel: fault.kernel, block: fault.site.block, index: fault.site.thread };
-    failure.with(Detail::Fault { thread, instruction: fault.site.instruction })
+fn failure(fault: Box<Fault>) -> Failure {
+    let code = match fault.cause {
+        Cause::BadAddress { .. } => Code::IllegalAddress,
+        Cause::TimeLimit { .. } => Code::LaunchTimeOut,
+        _ => Code::LaunchFailure,
+    };
+    let (site, kernel) = (&fault.site, fault.kernel.clone());
+    let (thread, instruction) = (Thread { kernel, block: site.block, index: site.thread }, site.instruction.clone());
+    Failure::new(code, fault.to_string()).with(Detail::Fault { thread, instruction, fault })
 }
 
 pub enum Task {
@@ -73,6 +80,8 @@ struct Progress {
     pending: AtomicUsize,
     /// Those of the next launch.
     options: Mutex<Options>,
+    memory: Arc<Memory>,
+    remarks: Arc<Remarks>,
     /// The first fault since it was last taken.
     fault: Mutex<Option<Failure>>,
 }
@@ -84,8 +93,8 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(options: Options) -> Self {
-        let progress = Progress { options: options.into(), ..Progress::default() };
+    pub fn new(options: Options, memory: Arc<Memory>) -> Self {
+        let progress = Progress { options: options.into(), memory, ..Progress::default() };
         Self { tasks: None, progress: Arc::new(progress) }
     }
 
@@ -113,6 +122,10 @@ impl Queue {
         self.progress.pending.load(Acquire) == 0
     }
 
+    pub fn remarks(&self) -> Arc<Remarks> {
+        self.progress.remarks.clone()
+    }
+
     pub fn take_fault(&self) -> Option<Failure> {
         self.progress.fault.lock().take()
     }
@@ -133,7 +146,9 @@ impl Progress {
         if let Some(seed) = options.weak {
             self.options.lock().weak = Some(seed.wrapping_add(1));
         }
-        module.run_with(kernel, dispatch, &options).outcome.map_err(|fault| failure(*fault))
+        let report = module.run_with(kernel, dispatch, &options);
+        self.remarks.add(report.warnings, report.counters);
+        report.outcome.map_err(failure)
     }
 
     fn serve(&self, task: Task) {

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
-use ruddle_emu::Options;
+use ruddle_emu::{Memory, Options};
 
 use super::queue::{Queue, Signal, Task, Work};
 use crate::error::refuse;
@@ -74,8 +74,8 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn new(options: Options) -> Self {
-        Self { queue: Queue::new(options), frontier: None }
+    pub fn new(options: Options, memory: Arc<Memory>) -> Self {
+        Self { queue: Queue::new(options, memory), frontier: None }
     }
 
     /// Its place in an open capture.

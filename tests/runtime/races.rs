@@ -1,0 +1,199 @@
+//! Data races: each planted one is found, and its correct twin is left alone.
+
+use std::ptr::null_mut;
+
+use ruddle::emulation::Atomicity::{Atomic, Plain, TooNarrow};
+use ruddle::emulation::{Atomicity, Cause, Region, Site, Span};
+use ruddle::{Code, Device, Launch, Result, Stream};
+use ruddle_harness::{Family, refused, same, says};
+use ruddle_tests::*;
+
+use crate::emulated::{checking, fault, is_silent, line, place};
+
+pub fn cases(family: &mut Family) {
+    crate::cases! { family unless needs_emulation:
+        a_missing_barrier_is_found_before_a_read_and_before_a_write,
+        a_race_is_found_to_the_byte,
+        a_message_between_blocks_needs_both_fences_and_its_flag_at_device_scope,
+        a_message_between_waves_needs_both_fences,
+        a_lock_must_release,
+        a_release_covers_other_waves_only_after_a_barrier,
+        atomics_race_with_plain_accesses_and_across_their_scope,
+    }
+}
+
+struct Race {
+    span: Span,
+    /// The later access first.
+    sites: [Site; 2],
+    touches: [(bool, Atomicity); 2],
+}
+
+#[track_caller]
+fn race(stream: &Stream) -> Race {
+    let fault = fault(stream, Code::LaunchFailure);
+    let Cause::Race { span, other, touches, .. } = fault.cause else { panic!("{fault}") };
+    Race { span, sites: [fault.site, *other], touches: touches.map(|it| (it.writes, it.atomicity)) }
+}
+
+impl Race {
+    /// In alphabetical order.
+    fn lines(&self) -> [&'static str; 2] {
+        let mut lines = self.sites.each_ref().map(line);
+        lines.sort();
+        lines
+    }
+}
+
+fn a_missing_barrier_is_found_before_a_read_and_before_a_write(device: Device) -> Result {
+    let (stream, launch) = (checking(device)?, Launch::new(3, 128));
+    let mut out = stream.zeros(384)?;
+    for (missing, lines) in [(1, ["first read", "first write"]), (2, ["first read", "second write"])] {
+        mirror_twice(&stream, launch, &mut out, missing)?;
+        let race = race(&stream);
+        assert_eq!((race.lines(), race.span.bytes, race.span.region), (lines, 4, Region::Shared(512)));
+        let writer = &race.sites[usize::from(race.touches[1].0)];
+        assert_eq!(race.span.address, 4 * u64::from(writer.thread[0]));
+        assert_eq!(race.sites[0].thread[0] + race.sites[1].thread[0], 127);
+    }
+    mirror_twice(&stream, launch, &mut out, 2)?;
+    let parts = ["kernel `mirror_twice`", "data race", "tests/kernels/planted.rs:", "shared memory"];
+    says(&refused(stream.synchronize(), Code::LaunchFailure), &parts);
+    mirror_twice(&stream, launch, &mut out, 0)?;
+    is_silent(&stream);
+    same(&stream.download(&out)?, (0..384).map(|rank| rank % 128));
+    Ok(())
+}
+
+fn a_race_is_found_to_the_byte(device: Device) -> Result {
+    let (stream, launch) = (checking(device)?, Launch::new(2, 128).shared_bytes(12));
+    let mut buffer = stream.zeros::<u8>(12)?;
+    let global = buffer.slice_mut(..).as_mut_ptr();
+    // Another wave in shared and in global memory, and another block.
+    for (bytes, other) in [(null_mut(), 70), (global, 70), (global, 130)] {
+        for at in 0..12 {
+            // SAFETY: the device is the emulator.
+            unsafe { write_word_and_byte(&stream, launch, bytes, other, at)? };
+            if !(4..8).contains(&at) {
+                is_silent(&stream);
+                continue;
+            }
+            let Race { span, sites, .. } = race(&stream);
+            assert_eq!((span.address, span.bytes), ((bytes.addr() + at) as u64, 1));
+            let byte = (other as u32 / 128, other as u32 % 128, "the byte");
+            assert_eq!(sites.each_ref().map(place), [byte, (0, 0, "the word")]);
+            let is_buffer = matches!(span.region, Region::Allocation { start, bytes: 12, device: Some(0), .. } if start == global.addr() as u64);
+            assert_eq!(is_buffer, bytes == global, "{span}");
+        }
+    }
+    Ok(())
+}
+
+type HandOver = unsafe fn(&Stream, Launch, *mut u32, *mut u32, usize) -> Result;
+
+/// Checks that the hand-over races on the `lines`, or with none that it works.
+#[track_caller]
+fn hands_over(stream: &Stream, kernel: HandOver, writer: usize, in_shared: bool, lines: &[&str]) {
+    let mut cells = stream.zeros::<u32>(3).unwrap();
+    let start = cells.slice_mut(..).as_mut_ptr();
+    let payload = if in_shared { null_mut() } else { start };
+    // SAFETY: the device is the emulator.
+    unsafe { kernel(stream, Launch::new(2, 128), payload, start.add(2), writer).unwrap() };
+    if lines.is_empty() {
+        is_silent(stream);
+        assert_eq!(stream.download(&cells).unwrap()[2], 7);
+    } else {
+        assert_eq!(race(stream).lines(), lines);
+    }
+}
+
+macro_rules! instance {
+    ($($number:literal),*) => {
+        // SAFETY: the caller vouches for the arguments.
+        |stream, launch, payload, seen, writer| unsafe {
+            hand_over::<$($number),*>(stream, launch, payload, seen, writer)
+        }
+    };
+}
+
+const PAYLOAD: &[&str] = &["the payload's read", "the payload's write"];
+
+fn a_message_between_blocks_needs_both_fences_and_its_flag_at_device_scope(device: Device) -> Result {
+    let stream = checking(device)?;
+    let flag = ["the flag's write", "while flag.load(Relaxed, scope(FLAG)) == 0 {"];
+    let cases: [(HandOver, &[&str]); _] = [
+        (instance!(2, 2, 2, 0), &[]),
+        (instance!(0, 2, 2, 0), PAYLOAD),
+        (instance!(2, 0, 2, 0), PAYLOAD),
+        (instance!(1, 2, 2, 0), PAYLOAD),
+        (instance!(2, 1, 2, 0), PAYLOAD),
+        (instance!(2, 2, 1, 0), &flag),
+        (instance!(2, 2, 2, 1), &["the late write", "the payload's read"]),
+    ];
+    cases.into_iter().for_each(|(kernel, lines)| hands_over(&stream, kernel, 128, false, lines));
+    Ok(())
+}
+
+/// On CDNA, some of these fences leave no instruction.
+fn a_message_between_waves_needs_both_fences(device: Device) -> Result {
+    let stream = checking(device)?;
+    for in_shared in [false, true] {
+        hands_over(&stream, instance!(1, 1, 1, 0), 64, in_shared, &[]);
+        hands_over(&stream, instance!(2, 1, 2, 0), 64, in_shared, &[]);
+        hands_over(&stream, instance!(0, 1, 1, 0), 64, in_shared, PAYLOAD);
+        hands_over(&stream, instance!(1, 0, 1, 0), 64, in_shared, PAYLOAD);
+    }
+    Ok(())
+}
+
+fn a_lock_must_release(device: Device) -> Result {
+    let (stream, launch) = (checking(device)?, Launch::new(300, 64));
+    let mut cells = stream.zeros::<u32>(2)?;
+    let start = cells.slice_mut(..).as_mut_ptr();
+    // SAFETY: the device is the emulator.
+    let count = |releases| unsafe { count_under_lock(&stream, launch, start, releases) };
+    count(1)?;
+    is_silent(&stream);
+    assert_eq!(stream.download(&cells)?, [0, 300]);
+    count(0)?;
+    assert_eq!(race(&stream).sites.each_ref().map(place), [1, 0].map(|it| (it, 0, "the count")));
+    Ok(())
+}
+
+fn a_release_covers_other_waves_only_after_a_barrier(device: Device) -> Result {
+    let stream = checking(device)?;
+    for gathers in [1, 0] {
+        let mut cells = stream.zeros::<u32>(2 + 40 * 128)?;
+        let start = cells.slice_mut(..).as_mut_ptr();
+        // SAFETY: the device is the emulator.
+        unsafe { sum_in_last_block(&stream, Launch::new(40, 128), start, 40 * 128, gathers)? };
+        if gathers == 1 {
+            is_silent(&stream);
+            assert_eq!(stream.download(&cells)?[1], (0..40 * 128).sum());
+        } else {
+            let second_wave = (0, device.properties().wave_size, "a part");
+            assert_eq!(race(&stream).sites.each_ref().map(place), [(39, 0, "the sum"), second_wave]);
+        }
+    }
+    Ok(())
+}
+
+fn atomics_race_with_plain_accesses_and_across_their_scope(device: Device) -> Result {
+    let stream = checking(device)?;
+    let mut cells = stream.zeros::<u32>(2)?;
+    let start = cells.slice_mut(..).as_mut_ptr();
+    // SAFETY: the device is the emulator.
+    let count = |blocks, way| unsafe { count_threads(&stream, Launch::new(blocks, 128), start, way) };
+    count(5, 0)?;
+    count(1, 1)?;
+    is_silent(&stream);
+    assert_eq!(stream.download(&cells)?[0], 6 * 128);
+    count(2, 1)?;
+    let narrow = race(&stream);
+    assert_eq!((narrow.lines(), narrow.touches), (["the narrow count"; 2], [(true, TooNarrow); 2]));
+    count(2, 2)?;
+    let mixed = race(&stream);
+    assert_eq!(mixed.lines(), ["the look", "the wide count"]);
+    assert_eq!(mixed.touches, [(false, Plain), (true, Atomic)]);
+    Ok(())
+}
