@@ -24,17 +24,16 @@ struct Trial<'a> {
     x: &'a Atomic<u32>,
     y: &'a Atomic<u32>,
     arrivals: &'a Atomic<u32>,
-    /// Two results, each plus one.
     results: [&'a Atomic<u32>; 2],
+    reports: &'a Atomic<u32>,
 }
 
 impl<'a> Trial<'a> {
     #[inline(always)]
     fn new(cells: &'a [Atomic<u32>], index: usize) -> Option<Self> {
         let own = cells.as_chunks::<TRIAL_WORDS>().0.get(index)?;
-        let [x, y, arrivals, first, second] =
-            [0, LINE, 2 * LINE, 2 * LINE + 1, 2 * LINE + 2].map(|at| &own[at]);
-        Some(Self { x, y, arrivals, results: [first, second] })
+        let [arrivals, first, second, reports] = [0, 1, 2, 3].map(|at| &own[2 * LINE + at]);
+        Some(Self { x: &own[0], y: &own[LINE], arrivals, results: [first, second], reports })
     }
 
     /// This thread's trial, and whether it is on the second side.
@@ -56,10 +55,12 @@ impl<'a> Trial<'a> {
         }
     }
 
+    /// It does no arithmetic on `value`. The compiler would do that early, and wait for the load.
     #[inline(always)]
     fn report(&self, which: bool, value: u32) {
         let result = if which { self.results[1] } else { self.results[0] };
-        result.store(value.wrapping_add(1), Relaxed, Scope::Device);
+        result.store(value, Relaxed, Scope::Device);
+        self.reports.fetch_add(1, Relaxed, Scope::Device);
     }
 
     /// The cell that a side uses first, and the other.
@@ -104,7 +105,8 @@ pub fn message_passing<const FENCE: usize>(cells: &[Atomic<u32>], width: u32, us
     trial.pass::<FENCE>(reads, || trial.x.load(Relaxed, scope), || trial.x.store(1, Relaxed, scope));
 }
 
-/// [`message_passing()`] with a payload that is not atomic, as most are.
+/// [`message_passing()`] with a payload that is not atomic, as most are. The writer waits for a load
+/// before its fence, which on CDNA then has nothing to wait for but the caches.
 #[kernel(instances(<1>, <2>, <3>))]
 pub fn plain_message_passing<const FENCE: usize>(cells: &[Atomic<u32>], width: u32, used: u32) {
     let Some((trial, reads)) = Trial::own(cells, width, used) else { return };
@@ -112,7 +114,10 @@ pub fn plain_message_passing<const FENCE: usize>(cells: &[Atomic<u32>], width: u
     // SAFETY: the cell is valid and mutable. The race is the subject of the test, and the fence
     // keeps the compiler from moving or merging the accesses.
     let (get, put) = unsafe { (|| payload.read(), || payload.write(1)) };
-    trial.pass::<FENCE>(reads, get, put);
+    trial.pass::<FENCE>(reads, get, || {
+        put();
+        trial.meet();
+    });
 }
 
 /// Each side stores to one cell, and then reports the other.
@@ -142,7 +147,10 @@ pub fn load_buffering<const FENCE: usize>(cells: &[Atomic<u32>], width: u32, use
 #[kernel]
 pub fn tally_trials(cells: &[Atomic<u32>], counts: &[Atomic<u32>]) {
     let Some(trial) = Trial::new(cells, global_rank()) else { return };
-    let results = trial.results.map(|it| it.load(Relaxed, Scope::Device).wrapping_sub(1) as usize);
-    let outcome = if let [a @ 0..2, b @ 0..2] = results { 2 * a + b } else { BROKEN };
+    let results = trial.results.map(|it| it.load(Relaxed, Scope::Device) as usize);
+    let outcome = match (trial.reports.load(Relaxed, Scope::Device), results) {
+        (2, [first @ 0..2, second @ 0..2]) => 2 * first + second,
+        _ => BROKEN,
+    };
     counts[outcome].fetch_add(1, Relaxed, Scope::Device);
 }

@@ -111,7 +111,7 @@ impl Litmus {
         });
         let usual = match (properties.emulated, self.shape, self.fence) {
             (false, ..) => 1 << 20,
-            (true, MessagePassing | PlainMessagePassing, Fence::Device) => 10_000,
+            (true, MessagePassing | PlainMessagePassing, Fence::Block | Fence::Device) if self.apart => 10_000,
             (true, ..) => 1000,
         };
         let trials = asked.unwrap_or(usual);
