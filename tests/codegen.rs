@@ -1,6 +1,5 @@
 //! What the machine code of the shipped bundles holds, read by tools that are not ours.
 //!
-//! The emulator is sequentially consistent, so no run on it shows a missing fence or a wrong scope.
 //! The sequences here are those of the memory model in LLVM's AMDGPU user guide, and of the PTX ISA.
 
 use std::path::Path;
@@ -117,6 +116,25 @@ fn a_release_only_writes_back_and_an_acquire_only_invalidates() {
         let listing = ptx(&ruddle_tests::KERNELS, &name);
         for (operation, wanted) in [("fence.acq_rel", 2), ("ld.acquire", 1), ("st.release", 1)] {
             assert_eq!(count(&listing, &format!("{operation}.{level}")), wanted, "{listing:#?}");
+        }
+    }
+}
+
+/// Left to itself, LLVM 22 drops the wait if the wave has no other access outstanding.
+#[test]
+fn a_write_back_is_waited_for_before_the_next_access() {
+    let names = ["scoped", "one_way", "every_update", "plain_message_passing"];
+    let names = names.iter().flat_map(|name| [1, 2].map(|scope| format!("{name}_{scope}")));
+    let all = names.flat_map(|name| listings(&ruddle_tests::KERNELS, &name).collect::<Vec<_>>());
+    for (processor, listing) in all.chain(listings(&ruddle_probes::KERNELS, "rotate")) {
+        let writes_back =
+            |line: &str| line.starts_with("buffer_wbl2") || line.starts_with("global_wb");
+        let waits = |line: &str| line.contains("vmcnt(0)") || line.contains("storecnt");
+        let accesses =
+            |line: &str| ["global_", "flat_", "buffer_"].iter().any(|it| line.starts_with(it));
+        for at in (0..listing.len()).filter(|&at| writes_back(&listing[at])) {
+            let next = listing[at + 1..].iter().find(|line| waits(line) || accesses(line));
+            assert!(next.is_some_and(|line| waits(line)), "{processor}: {:#?}", &listing[at..]);
         }
     }
 }

@@ -102,7 +102,11 @@ fn separate<const FENCE: usize>() {
 pub fn message_passing<const FENCE: usize>(cells: &[Atomic<u32>], width: u32, used: u32) {
     let Some((trial, reads)) = Trial::own(cells, width, used) else { return };
     let scope = FENCES[FENCE].unwrap_or(Scope::Device);
-    trial.pass::<FENCE>(reads, || trial.x.load(Relaxed, scope), || trial.x.store(1, Relaxed, scope));
+    trial.pass::<FENCE>(
+        reads,
+        || trial.x.load(Relaxed, scope),
+        || trial.x.store(1, Relaxed, scope),
+    );
 }
 
 /// [`message_passing()`] with a payload that is not atomic, as most are. The writer waits for a load

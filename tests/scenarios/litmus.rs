@@ -111,7 +111,11 @@ impl Litmus {
         });
         let usual = match (properties.emulated, self.shape, self.fence) {
             (false, ..) => 1 << 20,
-            (true, MessagePassing | PlainMessagePassing, Fence::Block | Fence::Device) if self.apart => 10_000,
+            (true, MessagePassing | PlainMessagePassing, Fence::Block | Fence::Device)
+                if self.apart =>
+            {
+                10_000
+            }
             (true, ..) => 1000,
         };
         let trials = asked.unwrap_or(usual);
@@ -147,13 +151,25 @@ impl Litmus {
                 let cells = cells.slice(words(first)..words(first + together));
                 self.launch(stream, cells, together / used, width, used)?;
             }
-            tally_trials(stream, Launch::over(count as usize), cells.slice(..words(count)), &counts)?;
+            tally_trials(
+                stream,
+                Launch::over(count as usize),
+                cells.slice(..words(count)),
+                &counts,
+            )?;
         }
         Ok(stream.download(&counts)?.try_into().expect("it has this length"))
     }
 
     /// Runs `pairs` pairs of sides, each of `width` threads.
-    fn launch(self, stream: &Stream, cells: Slice<u32>, pairs: u32, width: u32, used: u32) -> Result {
+    fn launch(
+        self,
+        stream: &Stream,
+        cells: Slice<u32>,
+        pairs: u32,
+        width: u32,
+        used: u32,
+    ) -> Result {
         let kernel = match (self.shape, self.fence) {
             (MessagePassing, Fence::None) => message_passing::<0>,
             (MessagePassing, Fence::Block) => message_passing::<1>,

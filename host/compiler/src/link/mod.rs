@@ -12,6 +12,7 @@ mod kernels;
 mod markers;
 mod math;
 mod panics;
+mod releases;
 mod symbols;
 
 use std::fs;
@@ -32,6 +33,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("markers.rs"),
     include_str!("math.rs"),
     include_str!("panics.rs"),
+    include_str!("releases.rs"),
     include_str!("symbols.rs"),
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
@@ -40,6 +42,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("../llvm/machine.rs"),
     include_str!("../llvm/memory.rs"),
     include_str!("../llvm/module.rs"),
+    include_str!("../llvm/ordering.rs"),
     include_str!("../llvm/rewrite.rs"),
     include_str!("../llvm/value.rs"),
 ];
@@ -90,6 +93,7 @@ pub fn link(
     if annotates && !target.is_ptx() {
         annotations::write(&module);
     }
+    releases::mend(&module, target);
     module.verify()?;
     let code = machine.emit(&module)?;
 

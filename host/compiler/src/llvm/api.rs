@@ -147,6 +147,10 @@ api! {
     LLVMBuildBr(Ref, Ref) -> Ref;
     LLVMBuildCall2(Ref, Ref, Ref, *const Ref, u32, Text) -> Ref;
     LLVMBuildUnreachable(Ref) -> Ref;
+    LLVMBuildFenceSyncScope(Ref, u32, u32, Text) -> Ref;
+    LLVMSetOrdering(Ref, u32);
+    LLVMSetCmpXchgSuccessOrdering(Ref, u32);
+    LLVMSetCmpXchgFailureOrdering(Ref, u32);
 
     LLVMGetOrdering(Ref) -> u32;
     LLVMGetCmpXchgSuccessOrdering(Ref) -> u32;

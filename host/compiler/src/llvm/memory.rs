@@ -8,15 +8,15 @@ use super::api::{Ref, call, chain};
 use super::{Context, Module, Value};
 
 const OPCODE_LOAD: u32 = 27;
-const OPCODE_STORE: u32 = 28;
+pub(super) const OPCODE_STORE: u32 = 28;
 const OPCODE_CALL: u32 = 45;
-const OPCODE_FENCE: u32 = 55;
-const OPCODE_COMPARE_EXCHANGE: u32 = 56;
+pub(super) const OPCODE_FENCE: u32 = 55;
+pub(super) const OPCODE_COMPARE_EXCHANGE: u32 = 56;
 const OPCODE_UPDATE: u32 = 57;
 
 const NOT_ATOMIC: u32 = 0;
-const ACQUIRE: u32 = 4;
-const RELEASE: u32 = 5;
+pub(super) const ACQUIRE: u32 = 4;
+pub(super) const RELEASE: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
@@ -36,7 +36,9 @@ impl<'c> Value<'c> {
         let llvm = self.context.llvm;
         let block = |block: Ref| {
             let first = call!(llvm, LLVMGetFirstInstruction(block));
-            chain(first, |at| call!(llvm, LLVMGetNextInstruction(at))).map(|raw| self.with(raw)).collect()
+            chain(first, |at| call!(llvm, LLVMGetNextInstruction(at)))
+                .map(|raw| self.with(raw))
+                .collect()
         };
         let first = call!(llvm, LLVMGetFirstBasicBlock(self.raw));
         chain(first, |at| call!(llvm, LLVMGetNextBasicBlock(at))).map(block).collect()
@@ -69,7 +71,9 @@ impl<'c> Value<'c> {
         }
         let Context { llvm, raw: context, .. } = self.context;
         let own = call!(llvm, LLVMGetAtomicSyncScopeID(self.raw));
-        let is = |name: &str| call!(llvm, LLVMGetSyncScopeID(*context, name.as_ptr(), name.len())) == own;
+        let is = |name: &str| {
+            call!(llvm, LLVMGetSyncScopeID(*context, name.as_ptr(), name.len())) == own
+        };
         let scopes = [
             ("singlethread", Scope::Wave),
             ("wavefront", Scope::Wave),

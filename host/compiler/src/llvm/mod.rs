@@ -11,6 +11,7 @@ mod function;
 mod machine;
 mod memory;
 mod module;
+mod ordering;
 mod rewrite;
 mod value;
 

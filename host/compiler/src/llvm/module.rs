@@ -168,7 +168,7 @@ impl<'c> Module<'c> {
         self.value(call!(self.context.llvm, LLVMConstAddrSpaceCast(variable, ty)))
     }
 
-    fn integer_type(&self, bits: u32) -> Ref {
+    pub(super) fn integer_type(&self, bits: u32) -> Ref {
         call!(self.context.llvm, LLVMIntTypeInContext(self.context.raw, bits))
     }
 

@@ -23,8 +23,9 @@ fn load(target: Target, features: &str, body: &str) -> Kernels {
         let whole = format!("syncscope(\"{scope}\") monotonic, align 4");
         body = body.replace(&format!("scope({scope})"), &whole);
     }
-    let words = [("x", X), ("y", Y), ("a", A), ("b", B)]
-        .map(|(name, at)| format!("%{name} = getelementptr i32, ptr addrspace(1) %words, i32 {at}"));
+    let words = [("x", X), ("y", Y), ("a", A), ("b", B)].map(|(name, at)| {
+        format!("%{name} = getelementptr i32, ptr addrspace(1) %words, i32 {at}")
+    });
     let ir = format!(
         r#"define amdgpu_kernel void @k(ptr addrspace(1) %words) "amdgpu-flat-work-group-size"="1,128" {{
             {}
@@ -127,7 +128,11 @@ fn an_acquire_for_the_block_alone_leaves_stale_lines() {
     for (target, features, _) in placements() {
         let is_stale = relay_is_stale(target, features, "agent", "workgroup");
         // A split block's fence invalidates L1, and gfx90a has no other cache to be stale.
-        assert_eq!(is_stale, !(target.is("gfx90a") && features == ",+tgsplit"), "{target:?}{features}");
+        assert_eq!(
+            is_stale,
+            !(target.is("gfx90a") && features == ",+tgsplit"),
+            "{target:?}{features}"
+        );
     }
 }
 
@@ -170,7 +175,10 @@ fn result_of(target: Target, lines: &str) -> impl Iterator<Item = u32> {
     );
     let mut before = [0; WORDS];
     (before[X], before[Y]) = (0x180, 9);
-    runs(load(target, "", &body), 20, [1, 1], &before).map(|words| words[A]).collect::<Vec<_>>().into_iter()
+    runs(load(target, "", &body), 20, [1, 1], &before)
+        .map(|words| words[A])
+        .collect::<Vec<_>>()
+        .into_iter()
 }
 
 #[test]
@@ -220,10 +228,14 @@ fn blocks_that_share_lines_keep_their_own_bytes() {
     let before: Vec<u8> = (0..8 * 64 * 11).map(|at| (at % 251) as u8).collect();
     let record = |old: &[u8]| [0, 1, 2, 3, 4, 5, 6, 7, 6, 7, 0].map(|at| old[at] + 1);
     let after: Vec<u8> = before.chunks(11).flat_map(record).collect();
-    let words = |bytes: &[u8]| Vec::from_iter(bytes.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)));
+    let words =
+        |bytes: &[u8]| Vec::from_iter(bytes.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)));
     for target in targets() {
         let kernels = load(target, ",+unaligned-access-mode", body);
-        assert!(runs(kernels, 20, [8, 64], &words(&before)).all(|it| it == words(&after)), "{target:?}");
+        assert!(
+            runs(kernels, 20, [8, 64], &words(&before)).all(|it| it == words(&after)),
+            "{target:?}"
+        );
     }
 }
 
@@ -241,7 +253,10 @@ fn a_spin_on_a_stale_line_ends() {
         br i1 %is_set, label %end, label %poll
     end:
         %before = atomicrmw add global %a, i32 1 scope(agent)";
-    for target in targets().filter(|it| it.lanes == 64 && [Gfx942, Gfx1100].contains(&it.processor)) {
-        assert!(runs(load(target, "", body), 5, [200, 1], &[0; WORDS]).all(|words| words[A] == 200));
+    for target in targets().filter(|it| it.lanes == 64 && [Gfx942, Gfx1100].contains(&it.processor))
+    {
+        assert!(
+            runs(load(target, "", body), 5, [200, 1], &[0; WORDS]).all(|words| words[A] == 200)
+        );
     }
 }

@@ -12,8 +12,13 @@ const OCTAVES: u32 = 12;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Happening {
     /// An access of this block is due.
-    Landing { slot: usize },
-    Turn { slot: usize, wave: usize },
+    Landing {
+        slot: usize,
+    },
+    Turn {
+        slot: usize,
+        wave: usize,
+    },
     Sweep,
 }
 

@@ -127,7 +127,14 @@ impl Caches {
     }
 
     /// A line as the caches from `level` on have it. Only the `wanted` bytes count.
-    fn read(&mut self, route: Route, cached: Levels, level: usize, line: u64, wanted: Mask) -> Line {
+    fn read(
+        &mut self,
+        route: Route,
+        cached: Levels,
+        level: usize,
+        line: u64,
+        wanted: Mask,
+    ) -> Line {
         let Some(&is_cached) = cached.get(level) else {
             // SAFETY: the line has a byte of a checked access.
             let mut bytes = unsafe { fetch(line) };
@@ -146,7 +153,8 @@ impl Caches {
         if missing & wanted == 0 {
             return copy.bytes;
         }
-        let fill = Patch { bytes: self.read(route, cached, level + 1, line, missing), mask: missing };
+        let fill =
+            Patch { bytes: self.read(route, cached, level + 1, line, missing), mask: missing };
         let copy = self.copy(route, level, line);
         copy.absorb(&fill);
         copy.bytes

@@ -26,7 +26,8 @@ impl Piece {
     pub fn split(lane: usize, address: u64, bytes: usize) -> impl Iterator<Item = Self> {
         let offset = address as usize % LINE;
         let (line, len) = (address - offset as u64, bytes.min(LINE - offset));
-        let rest = Self { line: line + LINE as u64, lane, offset: 0, skipped: len, len: bytes - len };
+        let rest =
+            Self { line: line + LINE as u64, lane, offset: 0, skipped: len, len: bytes - len };
         [Self { line, lane, offset, skipped: 0, len }, rest].into_iter().filter(|it| it.len > 0)
     }
 
@@ -57,7 +58,8 @@ pub unsafe fn fetch(address: u64) -> Line {
     let mut line = [0; LINE];
     for (index, word) in line.as_chunks_mut().0.iter_mut().enumerate() {
         // SAFETY: the word is aligned, and in the line.
-        *word = unsafe { pointer::<u64>(address as usize).add(index).read_volatile() }.to_ne_bytes();
+        *word =
+            unsafe { pointer::<u64>(address as usize).add(index).read_volatile() }.to_ne_bytes();
     }
     line
 }

@@ -120,7 +120,8 @@ impl System {
         let is_shared = cargo.as_ref().is_some_and(|it| it.access.space == Space::Shared);
         let raised = |counter: Counter| note.counters[counter as usize].then_some(counter);
         let counter = raised(Counter::Shared).filter(|_| is_shared).or(raised(Counter::Store));
-        let (counter, block) = (counter.unwrap_or(Counter::Vector) as usize, &self.blocks[who.slot]);
+        let (counter, block) =
+            (counter.unwrap_or(Counter::Vector) as usize, &self.blocks[who.slot]);
         let (ticket, loaded) = (block.waves[who.wave].counted[counter], note.loaded.clone());
         let mut flight = Flight { wave: who.wave, due: 0, counter, ticket, loaded, cargo };
         let last = block.flights.iter().rfind(|earlier| flight.follows(earlier, self.rules));
@@ -184,7 +185,8 @@ impl Model for System {
     }
 
     fn access(&mut self, who: Who, note: &Note, access: &Access, registers: &mut Registers) {
-        let mut kept = |may: bool| may && access.space == Space::Global && !self.agenda.one_in(EVICTED);
+        let mut kept =
+            |may: bool| may && access.space == Space::Global && !self.agenda.one_in(EVICTED);
         let cached = self.rules.caches(note.bits).map(&mut kept);
         let cargo = Cargo::new(access, registers, cached, kept(self.rules.holds_back(note.bits)));
         let mut flight = self.prepare(who, note, Some(cargo));

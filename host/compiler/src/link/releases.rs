@@ -1,0 +1,31 @@
+//! Making a release wait for its write-back.
+//!
+//! On CDNA 2 and later, a release is `buffer_wbl2` and then a wait for it. LLVM 22 does not count
+//! the write-back, so it drops that wait whenever the wave has no other access outstanding. The
+//! flag can then reach memory before the stores that it stands for.
+
+use ruddle_object::Scope;
+
+use crate::Target;
+use crate::llvm::{Effect, Module};
+
+/// The operand of `s_waitcnt vmcnt(0)` on these processors. LLVM keeps a wait that it did not make.
+const VMCNT_0: u64 = 0x0f70;
+
+/// Runs after the annotations, which record the orderings as the kernel wrote them.
+pub fn mend(module: &Module, target: Target) {
+    let narrowest = match target.processor() {
+        "gfx90a" => Scope::System,
+        "gfx942" | "gfx950" => Scope::Device,
+        _ => return,
+    };
+    let blocks = module.functions().into_iter().flat_map(|function| function.blocks());
+    for instruction in blocks.flatten() {
+        if let Effect::Write(order) | Effect::Fence(order) = instruction.effect()
+            && order.releases
+            && order.scope >= narrowest
+        {
+            module.release_and_wait_before(instruction, VMCNT_0);
+        }
+    }
+}
