@@ -5,7 +5,7 @@
 
 use crate::Ordering::{Acquire, Relaxed, Release};
 use crate::parameter::{Layout, Parameter, Words};
-use crate::{Atomic, Scope, barrier, fence, grid_dim, marker, pause, thread_rank};
+use crate::{Atomic, Scope, barrier, fence, grid_dim, marker, pause, thread_rank, wave};
 
 /// A thread has panicked, so its block may never arrive.
 pub const PANICKED: u32 = 1;
@@ -51,11 +51,16 @@ impl Grid {
             fence(Acquire, Scope::Device);
         }
         barrier();
+        let is_complete = all_came();
+        // The first thread may have panicked. Its wave reports that before any other complains.
+        while !is_complete && wave::id() != 0 && absences.load(Relaxed, Scope::Device) == 0 {
+            pause();
+        }
         // Going on without a missing block would race with it.
         if absences.load(Relaxed, Scope::Device) & PANICKED != 0 {
             marker::exit();
         }
-        assert!(all_came(), "a block returned before this grid sync");
+        assert!(is_complete, "a block returned before this grid sync");
     }
 
     #[inline(always)]
