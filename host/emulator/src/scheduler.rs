@@ -14,8 +14,8 @@ use parking_lot::Mutex;
 
 use crate::Fault;
 use crate::dispatch::{Block, Launch};
-use crate::memory::View;
 use crate::standing::Stuck;
+use crate::view::View;
 use crate::wave::{State, Unwatched};
 
 /// How many barriers a block may pass before the others get a turn.

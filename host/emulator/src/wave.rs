@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use crate::access::{Bytes, Reach};
 use crate::fault::{Cause, LaneFault, Outcome};
-use crate::memory::View;
 use crate::program::{Action, Program};
 use crate::registers::{EXEC, Registers, Row};
+use crate::view::View;
 use crate::watch::Event;
 
 /// The rate of the constant clock, as on AMD's processors.
