@@ -4,6 +4,7 @@
 //! undefined marker functions, all named `__ruddle.…`, and this step gives them their meaning.
 
 mod atomics;
+mod casts;
 mod description;
 mod globals;
 mod inline;
@@ -23,6 +24,7 @@ use crate::{Target, Toolchain, command};
 pub const SOURCE: &[&str] = &[
     include_str!("mod.rs"),
     include_str!("atomics.rs"),
+    include_str!("casts.rs"),
     include_str!("description.rs"),
     include_str!("globals.rs"),
     include_str!("inline.rs"),
@@ -64,6 +66,7 @@ pub fn link(
     panics::keep_messages(&module, target)?;
     machine.run(&module, "globaldce")?;
     globals::declare(&module);
+    casts::define(&module, target.vendor().triple())?;
     markers::define(&module, target)?;
     let kernels = kernels::declare(&module, target)?;
     kernels::retarget(&module, target);
