@@ -1,6 +1,7 @@
 //! Repository chores: `cargo xtask <command>`.
 
 mod build_kernels;
+mod difftest;
 mod intrinsics;
 mod opcodes;
 mod resources;
@@ -15,6 +16,8 @@ use clap::Parser;
 enum Command {
     /// Compile every kernel crate into target/kernels, and print what each kernel uses.
     BuildKernels(build_kernels::Options),
+    /// Run Rust functions natively and on the emulator, and compare their bits.
+    Difftest(difftest::Options),
     /// Regenerate the reference in docs/intrinsics from the catalogue.
     Intrinsics(intrinsics::Options),
     /// Regenerate the emulator's opcode tables from LLVM's disassembler.
@@ -24,6 +27,7 @@ enum Command {
 fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::BuildKernels(options) => build_kernels::run(options),
+        Command::Difftest(options) => difftest::run(options),
         Command::Intrinsics(options) => intrinsics::run(options),
         Command::Opcodes(options) => opcodes::run(options),
     };
