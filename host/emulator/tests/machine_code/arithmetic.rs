@@ -192,10 +192,10 @@ fn denormals_are_flushed_as_the_mode_says() {
 }
 
 #[test]
-fn directed_rounding_is_refused() {
+fn the_mode_that_saturates_f16_is_refused() {
     for target in targets() {
-        let snippets = assemble(target, &["s_setreg_imm32_b32 hwreg(1, 0, 2), 3"], "");
+        let snippets = assemble(target, &["s_setreg_imm32_b32 hwreg(1, 23, 1), 1"], "");
         let fault = snippets.try_run(0, |_, _| {}).unwrap_err().to_string();
-        assert!(fault.contains("s_setreg_imm32_b32") && fault.contains("rounding"), "{fault}");
+        assert!(fault.contains("s_setreg_imm32_b32") && fault.contains("FP16_OVFL"), "{fault}");
     }
 }

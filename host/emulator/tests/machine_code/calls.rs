@@ -67,6 +67,60 @@ fn a_stack_that_overflows_is_a_fault() {
     }
 }
 
+/// Each thread fills two arrays of a length of its own, and then adds the ends at which they meet.
+/// LLVM 22 takes an array's size times the wave's from each thread's stack, so `@deep` makes that larger.
+#[test]
+fn arrays_of_variable_length_do_not_overlap() {
+    let ir =
+        "define internal void @fill(ptr addrspace(5) %array, i32 %length, i32 %step) noinline {
+    entry:
+        br label %more
+    more:
+        %i = phi i32 [0, %entry], [%next, %more]
+        %next = add i32 %i, 1
+        %value = mul i32 %next, %step
+        %slot = getelementptr i32, ptr addrspace(5) %array, i32 %i
+        store volatile i32 %value, ptr addrspace(5) %slot
+        %again = icmp ult i32 %next, %length
+        br i1 %again, label %more, label %done
+    done:
+        ret void
+    }
+    define internal void @deep() noinline {
+        %array = alloca [8192 x i32], addrspace(5)
+        call void @fill(ptr addrspace(5) %array, i32 1, i32 1)
+        ret void
+    }
+    define amdgpu_kernel void @k(ptr addrspace(1) %words) {
+        call void @deep()
+        %thread = call i32 @llvm.amdgcn.workitem.id.x()
+        %own = getelementptr i32, ptr addrspace(1) %words, i32 %thread
+        %length = load i32, ptr addrspace(1) %own
+        %first = alloca i32, i32 %length, addrspace(5)
+        %second = alloca i32, i32 %length, addrspace(5)
+        call void @fill(ptr addrspace(5) %first, i32 %length, i32 %thread)
+        call void @fill(ptr addrspace(5) %second, i32 %length, i32 1000)
+        %last = sub i32 %length, 1
+        %slot = getelementptr i32, ptr addrspace(5) %first, i32 %last
+        %a = load volatile i32, ptr addrspace(5) %slot
+        %b = load volatile i32, ptr addrspace(5) %second
+        %r = add i32 %a, %b
+        store i32 %r, ptr addrspace(1) %own
+        ret void
+    }";
+    for target in targets() {
+        let (kernels, length) = (target.load(ir), |thread: u32| 1 + thread * 7 % 50);
+        let mut words: Vec<_> = (0..100).map(length).collect();
+        kernels.run("k", [1; 3], 100, &mut words, &[]).unwrap();
+        assert!(
+            words.iter().zip(0..).all(|(&word, thread)| word == length(thread) * thread + 1000),
+            "{target:?}: {words:?}"
+        );
+        let fault = kernels.run("k", [1; 3], 1, &mut [10_000], &[]).unwrap_err();
+        assert!(fault.to_string().contains("scratch memory"), "{fault}");
+    }
+}
+
 #[test]
 fn preloaded_arguments_come_before_the_block_index() {
     let ir = "define amdgpu_kernel void @k(ptr addrspace(1) inreg %words, i64 inreg %a, i64 %b) {

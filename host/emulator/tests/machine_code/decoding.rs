@@ -8,6 +8,7 @@ use fastrand::Rng;
 use ruddle_emu::{Inspection, Processor};
 
 use crate::llvm;
+use crate::operands::difference;
 
 /// How many times each opcode's example has a bit changed.
 const CHANGES: usize = 40;
@@ -26,7 +27,7 @@ pub fn opcodes(processor: Processor) -> Vec<(String, String, [u32; 4])> {
     file(&format!("src/decode/{}.txt", processor.name())).lines().skip(1).map(opcode).collect()
 }
 
-fn mnemonic(text: &str) -> String {
+pub fn mnemonic(text: &str) -> String {
     let name = text.split(' ').next().unwrap().replace("v_dual_", "v_");
     ["_dpp", "_sdwa", "_e32", "_e64"]
         .iter()
@@ -52,9 +53,9 @@ fn disagreement(ours: &Inspection, text: &str, words: usize) -> Option<&'static 
     let irregular = ["movrel", "prefetch", "s_wait", "s_sleep", "permlane64", "_nop", "_pipeflush"];
     // These name pairs, of which they may select one word.
     let may_use_fewer = text.starts_with("v_pk_") && text.contains("32 ");
-    if ours.name != Some(&mnemonic(text)) {
+    if ours.instruction.name != Some(&mnemonic(text)) {
         Some("mnemonic")
-    } else if ours.words != words {
+    } else if ours.instruction.words != words {
         Some("length")
     } else if ours.lacks.is_some() || irregular.iter().any(|part| text.contains(part)) {
         None
@@ -70,7 +71,7 @@ fn disagreement(ours: &Inspection, text: &str, words: usize) -> Option<&'static 
 
 /// Each example takes a random walk through the encodings that LLVM reads as the same mnemonic.
 #[test]
-fn mnemonics_lengths_and_registers_agree_with_llvm() {
+fn mnemonics_lengths_and_operands_agree_with_llvm() {
     let (mut wrong, mut compared) = (BTreeMap::new(), 0);
     for processor in Processor::ALL {
         let (disassemble, mut rng) = (llvm::disassembler(processor.name()), Rng::with_seed(1));
@@ -88,16 +89,33 @@ fn mnemonics_lengths_and_registers_agree_with_llvm() {
                 // Bits that LLVM ignores stay clear, as its assembler leaves them.
                 let valid = |(text, _): &(String, usize)| {
                     mnemonic(text) == first
-                        && !text.contains(['*', ';'])
+                        && !is_illegal(processor, &encoding, &next, text)
                         && (change == 0 || *text != last && text.contains(' '))
                 };
                 let Some((text, words)) = disassemble(&next).filter(valid) else { continue };
                 (code, last, length, compared) = (next, text.clone(), words, compared + 1);
                 let ours = processor.inspect(&code);
-                if let Some(what) = disagreement(&ours, &text, words) {
+                // With the number that we decoded put back in its field, LLVM prints the same names.
+                let spells = |number: u16| {
+                    let (shift, field) = match &*encoding {
+                        "sop1" => (0, 0xff),
+                        "sopc" => (8, 0xff00),
+                        _ => (0, 0xffff),
+                    };
+                    let [first, second, ..] = code;
+                    let again = [first & !field | u32::from(number) << shift, second];
+                    disassemble(&again).is_some_and(|(again, _)| again == text)
+                };
+                let operands = || {
+                    let is_used = ours.lacks.is_none() && !name.contains("prefetch_");
+                    is_used.then(|| difference(processor, &ours.instruction, &text, spells))?
+                };
+                if let Some(what) =
+                    disagreement(&ours, &text, words).map(Into::into).or_else(operands)
+                {
                     wrong.insert(
                         (processor.name(), name.clone()),
-                        format!("{what}: {text}: {code:08x?}: {ours:?}"),
+                        format!("{what}: {text}: {code:08x?}"),
                     );
                 }
             }
@@ -108,11 +126,30 @@ fn mnemonics_lengths_and_registers_agree_with_llvm() {
     assert!(wrong.is_empty(), "{} opcodes disagree", wrong.len());
 }
 
+/// LLVM's disassembler also reads some encodings that its assembler never makes.
+fn is_illegal(processor: Processor, encoding: &str, code: &[u32; 4], text: &str) -> bool {
+    let has = |parts: &[&str]| parts.iter().any(|part| text.contains(part));
+    // Its own complaints, and modifiers of later processors.
+    has(&["*", ";", " nv", "scale_offset", "src_flat_scratch"])
+        // It takes these numbers for the codes of small constants, and prints those.
+        || has(&["dpp8"]) && code[1..3].iter().any(|word| (128..=248).contains(&(word >> 8)))
+        || has(&["mk_f", "ak_f"]) && code[1..3].iter().any(|word| (128..=248).contains(word))
+        || match encoding {
+            // The offset has 12 bits, and the hardware ignores the next.
+            "flat" => processor != Processor::Gfx1201 && code[0] >> 12 & 1 == 1,
+            // Given the half of an operand that does not exist, it prints none of the halves.
+            "vop3" => code[0] >> 11 & 15 != 0 && !has(&["_sel", ".h", "_co_", "div_scale", "64_u32", "64_i32"]) || has(&["_sr_"]) && code[0] >> 11 & 3 != 0,
+            "vop3p" => has(&["wmma"]) && has(&["op_sel_hi"]),
+            _ => false,
+        }
+}
+
 /// LLVM's disassembler crashes on some illegal operands.
 fn crashes_llvm(processor: Processor, code: &[u32; 4]) -> bool {
     const ALL_VECTOR: u32 = 0x402_0100;
     let [first, second, ..] = *code;
-    let is = |part| processor.inspect(code).name.is_some_and(|name| name.contains(part));
+    let is =
+        |part| processor.inspect(code).instruction.name.is_some_and(|name| name.contains(part));
     let reserved = [7 << 8, 3 << 11, 7 << 16, 7 << 24].iter().any(|field| second & field == *field);
     let literal = first & 255 == 255 || [0, 9, 18].iter().any(|at| second >> at & 0x1ff == 255);
     match first >> 26 {
@@ -122,6 +159,8 @@ fn crashes_llvm(processor: Processor, code: &[u32; 4]) -> bool {
         0b10_1111 => first & 255 == 255 && is("barrier"),
         0b11_1000 => second >> 24 == 255,
         0b11_0100 if literal => true,
+        // Three trap registers.
+        0b11_1101 => first >> 6 & 127 >= 108 && is("b96"),
         // A matrix in scalar registers.
         0b11_0011 | 0b11_0100 => second & ALL_VECTOR != ALL_VECTOR && (is("mma") || is("mfma")),
         _ => false,
@@ -132,8 +171,9 @@ fn crashes_llvm(processor: Processor, code: &[u32; 4]) -> bool {
 fn change_a_bit(rng: &mut Rng, encoding: &str, code: &mut [u32; 4], words: usize) {
     let bit = rng.usize(..32 * words);
     if encoding.starts_with("vop") && rng.u32(..16) == 0 {
-        let word = &mut code[usize::from(encoding.starts_with("vop3"))];
-        *word = *word & !0x1ff | rng.choice([233, 234, 249, 250, 255, 256]).unwrap();
+        let at = usize::from(encoding.starts_with("vop3"));
+        code[at] = code[at] & !0x1ff | rng.choice([233, 234, 249, 250, 255, 256]).unwrap();
+        code[at + 1 + usize::from(encoding == "vopd")] = 0;
     } else {
         code[bit / 32] ^= 1 << (bit % 32);
     }
@@ -147,7 +187,7 @@ fn no_bits_make_the_emulator_panic() {
             for _ in 0..8 {
                 let mut code = example.map(|word| word ^ rng.u32(..) & rng.u32(..));
                 code[0] = code[0] & 0xffff | example[0] & !0xffff;
-                assert!((1..=4).contains(&processor.inspect(&code).words));
+                assert!((1..=4).contains(&processor.inspect(&code).instruction.words));
             }
         }
     }

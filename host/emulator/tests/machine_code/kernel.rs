@@ -31,9 +31,7 @@ impl Target {
 
     pub fn load(self, ir: &str) -> Kernels {
         let features = format!("+wavefrontsize{}", self.lanes);
-        let (code, memory) =
-            (llvm::code_object(self.processor.name(), &features, ir), Arc::default());
-        Kernels { module: Module::load(&memory, self.processor, 0, &code).unwrap(), memory }
+        Kernels::new(self.processor, &llvm::code_object(self.processor.name(), &features, ir))
     }
 }
 
@@ -43,6 +41,11 @@ pub struct Kernels {
 }
 
 impl Kernels {
+    pub fn new(processor: Processor, code: &[u8]) -> Self {
+        let memory = Arc::default();
+        Self { module: Module::load(&memory, processor, 0, code).unwrap(), memory }
+    }
+
     /// Runs a kernel whose first argument points to `words`, and whose others are `further`.
     pub fn run(
         &self,

@@ -51,6 +51,15 @@ fn string(text: Text) -> String {
     unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
+/// `ir` is text or bitcode.
+fn parse(context: Ref, ir: &[u8]) -> Ref {
+    let (mut module, mut message) = (null_mut(), null());
+    let buffer = llvm!(CreateMemoryBufferWithMemoryRangeCopy(ir.as_ptr() => *const u8, ir.len() => usize, c"ir".as_ptr() => Text) -> Ref);
+    let failed = llvm!(ParseIRInContext(context => Ref, buffer => Ref, &mut module => *mut Ref, &mut message => *mut Text) -> i32);
+    assert!(failed == 0, "{}", string(message));
+    module
+}
+
 /// A module and the machine that it is for.
 struct Unit {
     context: Ref,
@@ -62,7 +71,7 @@ impl Unit {
     fn new(processor: &str, features: &str, ir: &str) -> Self {
         let ir = format!("target triple = {TRIPLE:?}\n{ir}");
         let [processor, features] = [processor, features].map(|text| CString::new(text).unwrap());
-        let (mut target, mut module, mut message) = (null_mut(), null_mut(), null());
+        let (mut target, mut message) = (null_mut(), null());
         llvm!(GetTargetFromTriple(TRIPLE.as_ptr() => Text, &mut target => *mut Ref, &mut message => *mut Text) -> i32);
         // The numbers ask for the highest optimisation and position-independent code.
         let machine = llvm!(CreateTargetMachine(
@@ -70,10 +79,7 @@ impl Unit {
             3 => u32, 2 => u32, 0 => u32
         ) -> Ref);
         let context = llvm!(ContextCreate() -> Ref);
-        let buffer = llvm!(CreateMemoryBufferWithMemoryRangeCopy(ir.as_ptr() => *const u8, ir.len() => usize, c"ir".as_ptr() => Text) -> Ref);
-        let failed = llvm!(ParseIRInContext(context => Ref, buffer => Ref, &mut module => *mut Ref, &mut message => *mut Text) -> i32);
-        assert!(failed == 0, "{}", string(message));
-        Self { context, module, machine }
+        Self { context, module: parse(context, ir.as_bytes()), machine }
     }
 
     fn run(&self, passes: &CStr) {
@@ -103,7 +109,23 @@ pub fn optimised(ir: &str) -> String {
 
 /// The linked code object of `ir`, which is optimised first.
 pub fn code_object(processor: &str, features: &str, ir: &str) -> Vec<u8> {
+    code_object_with(processor, features, ir, None)
+}
+
+/// The same, with what it uses of the bitcode `library`.
+pub fn code_object_with(
+    processor: &str,
+    features: &str,
+    ir: &str,
+    library: Option<&[u8]>,
+) -> Vec<u8> {
     let unit = Unit::new(processor, features, ir);
+    if let Some(library) = library {
+        assert_eq!(
+            llvm!(LinkModules2(unit.module => Ref, parse(unit.context, library) => Ref) -> i32),
+            0
+        );
+    }
     unit.run(c"default<O2>");
     let (mut message, mut buffer) = (null(), null_mut());
     let failed = llvm!(TargetMachineEmitToMemoryBuffer(
@@ -134,9 +156,11 @@ pub fn code_object(processor: &str, features: &str, ir: &str) -> Vec<u8> {
 
 /// A function from machine code to the text of its first instruction, and how many words that has.
 pub fn disassembler(processor: &str) -> impl Fn(&[u32]) -> Option<(String, usize)> {
+    // Without this, LLVM does not know the instructions that only move half a register.
+    let features = if processor == "gfx1201" { c"+real-true16" } else { c"" };
     let processor = CString::new(processor).unwrap();
-    let context = llvm!(CreateDisasmCPU(
-        TRIPLE.as_ptr() => Text, processor.as_ptr() => Text, null_mut() => Ref, 0 => i32, null_mut() => Ref, null_mut() => Ref
+    let context = llvm!(CreateDisasmCPUFeatures(
+        TRIPLE.as_ptr() => Text, processor.as_ptr() => Text, features.as_ptr() => Text, null_mut() => Ref, 0 => i32, null_mut() => Ref, null_mut() => Ref
     ) -> Ref);
     move |code| {
         let mut line = [0; 512];

@@ -8,8 +8,13 @@ use ruddle_emu::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
 use crate::kernel::{Target, targets};
 use crate::wave::{Case, Lane, assemble, check};
 
-fn bits(ty: &str) -> usize {
+pub fn bits(ty: &str) -> usize {
     ty.trim_start_matches(char::is_alphabetic).parse().unwrap()
+}
+
+/// How a mnemonic names the types of A and B.
+pub fn types(a: &str, b: &str) -> String {
+    if a.ends_with("p8") || a.ends_with("f8") { format!("{a}_{b}") } else { a.into() }
 }
 
 /// A whole number from −3 to 3, or any that an accumulator holds.
@@ -33,7 +38,7 @@ fn encode(processor: Processor, ty: &str, value: i32) -> u64 {
 /// From a lane and an item to the block, the row of A or C or column of B, and the other index.
 type Layout<'a> = &'a dyn Fn(usize, usize) -> [usize; 3];
 
-struct Matrix<'a> {
+pub struct Matrix<'a> {
     ty: &'a str,
     /// Items in a lane, and bits from each to the next.
     items: usize,
@@ -42,15 +47,15 @@ struct Matrix<'a> {
 }
 
 impl<'a> Matrix<'a> {
-    fn new(ty: &'a str, items: usize, layout: Layout<'a>) -> Self {
+    pub fn new(ty: &'a str, items: usize, layout: Layout<'a>) -> Self {
         Self { ty, items, pitch: bits(ty), layout }
     }
 
-    fn registers(&self, first: usize) -> String {
+    pub fn registers(&self, first: usize) -> String {
         format!("v[{first}:{}]", first + (self.items * self.pitch).div_ceil(32) - 1)
     }
 
-    fn fill(
+    pub fn fill(
         &self,
         processor: Processor,
         lane: usize,
@@ -123,13 +128,15 @@ fn every_mfma_multiplies_in_its_layout() {
         ("gfx942", ["xf32", "xf32", "f32"], "", &[(32, 4, 1), (16, 8, 1)]),
         ("gfx942", ["fp8", "bf8", "f32"], "", &[(32, 16, 1), (16, 32, 1)]),
         ("gfx942", ["bf8", "fp8", "f32"], "", &[(32, 16, 1), (16, 32, 1)]),
+        ("gfx942", ["fp8", "fp8", "f32"], "", &[(32, 16, 1), (16, 32, 1)]),
+        ("gfx942", ["bf8", "bf8", "f32"], "", &[(32, 16, 1), (16, 32, 1)]),
     ];
     for (names, [a, b, c], suffix, shapes) in families {
         for (target, &(m, k, blocks)) in targets()
             .filter(|it| it.is(names))
             .flat_map(|it| shapes.iter().map(move |shape| (it, shape)))
         {
-            let types = if a == b { a.into() } else { format!("{a}_{b}") };
+            let types = types(a, b);
             let rest = match (target.processor, blocks) {
                 (Gfx90a, _) => format!("{a}{suffix}"),
                 (_, 1) => format!("_{types}"),
@@ -168,6 +175,8 @@ fn every_wmma_multiplies_in_its_layout() {
         ("gfx1201", ["iu4", "iu4", "i32"], 32),
         ("gfx1201", ["fp8", "bf8", "f32"], 16),
         ("gfx1201", ["bf8", "fp8", "f32"], 16),
+        ("gfx1201", ["fp8", "fp8", "f32"], 16),
+        ("gfx1201", ["bf8", "bf8", "f32"], 16),
     ];
     for (names, [a, b, c], k) in forms {
         for target in targets().filter(|target| target.is(names)) {
@@ -194,7 +203,7 @@ fn every_wmma_multiplies_in_its_layout() {
                 Matrix::new(b, items, &input),
                 Matrix { pitch, ..Matrix::new(c, sums, &output) },
             ];
-            let types = if a == b { a.into() } else { format!("{a}_{b}") };
+            let types = types(a, b);
             let signed = if c == "i32" { "neg_lo:[1,1,0]" } else { "" };
             multiply(target, &format!("v_wmma_{c}_16x16x{k}_{types}"), signed, k, matrices);
         }

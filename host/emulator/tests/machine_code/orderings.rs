@@ -84,7 +84,7 @@ fn each(
     count
 }
 
-fn holds(predicate: &str, a: f64, b: f64) -> bool {
+pub fn holds(predicate: &str, a: f64, b: f64) -> bool {
     match predicate {
         "f" => false,
         "t" | "tru" => true,

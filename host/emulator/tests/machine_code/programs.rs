@@ -17,7 +17,7 @@ const OWN: usize = 4;
 type Inputs = Vec<[u64; PARAMETERS]>;
 
 /// Items of one width, each near an edge of the integers or of the floats, or near 1, or anything.
-fn input(rng: &mut Rng) -> u64 {
+pub fn input(rng: &mut Rng) -> u64 {
     let (bits, fraction) =
         *rng.choice(&[(8, 3), (16, 10), (16, 7), (32, 23), (32, 23), (64, 52)]).unwrap();
     let (all, sign) = (u64::MAX >> (64 - bits), 1 << (bits - 1));
