@@ -25,3 +25,4 @@ mod shuffles;
 mod sparse;
 mod sweep;
 mod wave;
+mod weak;
