@@ -5,6 +5,7 @@
 
 mod annotations;
 mod atomics;
+mod casts;
 mod description;
 mod globals;
 mod inline;
@@ -26,6 +27,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("mod.rs"),
     include_str!("annotations.rs"),
     include_str!("atomics.rs"),
+    include_str!("casts.rs"),
     include_str!("description.rs"),
     include_str!("globals.rs"),
     include_str!("inline.rs"),
@@ -75,6 +77,7 @@ pub fn link(
     panics::keep_messages(&module, target)?;
     machine.run(&module, "globaldce")?;
     globals::declare(&module);
+    casts::define(&module, target.vendor().triple())?;
     markers::define(&module, target)?;
     let kernels = kernels::declare(&module, target)?;
     kernels::retarget(&module, target);
