@@ -78,6 +78,8 @@ const BARRIER: &str = r#"
 /// Whether the payload is ever stale when one wave stores it, a second sets the flag, a third sees
 /// that in another block, and a fourth loads the payload. This is what a grid sync relies on.
 fn relay_is_stale(target: Target, features: &str, release: &str, acquire: &str) -> bool {
+    // LLVM 22 can leave out the wait for a write-back. Ruddle's link step adds it like this.
+    let wait = if target.is("cdna") { "call void @llvm.amdgcn.s.waitcnt(i32 u0xf70)" } else { "" };
     let body = format!(
         r#"%early = load atomic i32, global %x scope(wavefront)
         store i32 %early, global %b
@@ -92,6 +94,7 @@ fn relay_is_stale(target: Target, features: &str, release: &str, acquire: &str) 
         br i1 %is_first_wave, label %end, label %publish
     publish:
         fence syncscope("{release}") release
+        {wait}
         store atomic i32 1, global %y scope(agent)
         br label %end
     readers:
@@ -160,7 +163,7 @@ fn two_waves_buffer_their_stores_only_on_two_compute_units() {
 
 /// `%a` after lines that start with 7 in v1 and v2, and leave a result in v3. `%x` is 0x180 and
 /// `%y` is 9. In the lines, `wait N` leaves N loads outstanding.
-fn result_of(target: Target, lines: &str) -> impl Iterator<Item = u32> {
+fn result_of(target: Target, lines: &str) -> Vec<u32> {
     let wait = |count| match target.processor {
         Gfx1201 => format!("s_wait_loadcnt {count}"),
         _ => format!("s_waitcnt vmcnt({count})"),
@@ -177,8 +180,7 @@ fn result_of(target: Target, lines: &str) -> impl Iterator<Item = u32> {
     (before[X], before[Y]) = (0x180, 9);
     runs(load(target, "", &body), 20, [1, 1], &before)
         .map(|words| words[A])
-        .collect::<Vec<_>>()
-        .into_iter()
+        .collect()
 }
 
 #[test]
