@@ -5,6 +5,7 @@
 
 mod annotations;
 mod atomics;
+mod casts;
 mod description;
 mod globals;
 mod inline;
@@ -12,6 +13,7 @@ mod kernels;
 mod markers;
 mod math;
 mod panics;
+mod releases;
 mod symbols;
 
 use std::fs;
@@ -25,6 +27,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("mod.rs"),
     include_str!("annotations.rs"),
     include_str!("atomics.rs"),
+    include_str!("casts.rs"),
     include_str!("description.rs"),
     include_str!("globals.rs"),
     include_str!("inline.rs"),
@@ -32,6 +35,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("markers.rs"),
     include_str!("math.rs"),
     include_str!("panics.rs"),
+    include_str!("releases.rs"),
     include_str!("symbols.rs"),
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
@@ -40,6 +44,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("../llvm/machine.rs"),
     include_str!("../llvm/memory.rs"),
     include_str!("../llvm/module.rs"),
+    include_str!("../llvm/ordering.rs"),
     include_str!("../llvm/rewrite.rs"),
     include_str!("../llvm/value.rs"),
 ];
@@ -72,6 +77,7 @@ pub fn link(
     panics::keep_messages(&module, target)?;
     machine.run(&module, "globaldce")?;
     globals::declare(&module);
+    casts::define(&module, target.vendor().triple())?;
     markers::define(&module, target)?;
     let kernels = kernels::declare(&module, target)?;
     kernels::retarget(&module, target);
@@ -90,6 +96,7 @@ pub fn link(
     if annotates && !target.is_ptx() {
         annotations::write(&module);
     }
+    releases::mend(&module, target);
     module.verify()?;
     let code = machine.emit(&module)?;
 
