@@ -51,7 +51,10 @@ fn open(name: &str, change: fn(&mut Emulation)) -> Result<Device> {
 
 fn report(name: &str, options: &Options) -> Result {
     let (fast, timer) = (open(name, |_| ())?, Timer { rounds: options.rounds.get() });
-    let [one, two] = [open(name, |it| it.threads = NonZero::new(1))?, open(name, |it| it.threads = NonZero::new(2))?];
+    let [one, two] = [
+        open(name, |it| it.threads = NonZero::new(1))?,
+        open(name, |it| it.threads = NonZero::new(2))?,
+    ];
     let checking = open(name, |it| it.check = true)?;
     let square = |device| Square::new(device, SQUARES);
     let sgemm = |device| Sgemm::new(device, SIDE);

@@ -5,8 +5,8 @@
 
 use ruddle_device::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use ruddle_device::{
-    Atomic, Disjoint, Scope, barrier, block_idx, dynamic_shared, fence, global_rank, grid_dim, kernel, pause,
-    shared, thread_rank,
+    Atomic, Disjoint, Scope, barrier, block_idx, dynamic_shared, fence, global_rank, grid_dim,
+    kernel, pause, shared, thread_rank,
 };
 
 /// Twice passes values to the opposite thread of a block of 128. `missing` is the barrier left out.

@@ -28,7 +28,9 @@ pub fn cases(family: &mut Family) {
 fn copy(stream: &Stream, from: *const u32, len: usize, shift: isize) -> Result<Vec<u32>> {
     let mut to = stream.zeros(len)?;
     // SAFETY: the device is the emulator.
-    unsafe { copy_shifted(stream, Launch::new(len.div_ceil(100) as u32, 100), from, &mut to, shift)? };
+    unsafe {
+        copy_shifted(stream, Launch::new(len.div_ceil(100) as u32, 100), from, &mut to, shift)?
+    };
     stream.download(&to)
 }
 
@@ -95,7 +97,9 @@ fn one_byte_outside_shared_memory_is_found(device: Device) -> Result {
     let mut out = stream.zeros(99)?;
     for bytes in [99, 98] {
         // SAFETY: the device is the emulator.
-        unsafe { read_shared_bytes(&stream, Launch::new(1, 99).shared_bytes(bytes), &mut out, 99)? };
+        unsafe {
+            read_shared_bytes(&stream, Launch::new(1, 99).shared_bytes(bytes), &mut out, 99)?
+        };
         if bytes == 99 {
             is_silent(&stream);
         }
@@ -187,7 +191,10 @@ fn a_deadlock_is_stopped_and_shows_each_wave(device: Device) -> Result {
         };
         let wanted = (0..3 * 128).step_by(lanes as usize).map(|rank| wave(rank / 128, rank % 128));
         same(&Vec::from_iter(waves.iter().map(|it| (it.activity, place(&it.site)))), wanted);
-        assert!(fault.to_string().contains("\n  3 waves are sleeping, the first in block [0, 0, 0]"), "{fault}");
+        assert!(
+            fault.to_string().contains("\n  3 waves are sleeping, the first in block [0, 0, 0]"),
+            "{fault}"
+        );
 
         let stream = limited(Duration::from_secs(600))?.stream()?;
         wait_before_barrier(&stream, Launch::new(3, 128), &stream.upload(&[1u32])?)?;
@@ -204,7 +211,10 @@ fn a_mode_that_is_off_or_impossible_is_refused(device: Device) -> Result {
     let mut emulation = Emulation::default();
     emulation.check = true;
     for gpu in ["hip", "cuda"] {
-        says(&refused(Runtime::open_with(gpu, emulation), Code::NotSupported), &[gpu, "RUDDLE_CHECK"]);
+        says(
+            &refused(Runtime::open_with(gpu, emulation), Code::NotSupported),
+            &[gpu, "RUDDLE_CHECK"],
+        );
     }
     emulation.weak = Some(1);
     says(&refused(Runtime::open_with("emu:gfx942", emulation), Code::InvalidValue), &["combined"]);

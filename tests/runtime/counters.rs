@@ -17,7 +17,8 @@ const THREADS: u64 = 1024;
 
 fn a_stride_spreads_an_access_over_lines(device: Device) -> Result {
     let stream = reopen(device, |it| it.counters = true)?.stream()?;
-    let (from, mut to) = (stream.zeros::<u32>(64 * THREADS as usize)?, stream.zeros(THREADS as usize)?);
+    let (from, mut to) =
+        (stream.zeros::<u32>(64 * THREADS as usize)?, stream.zeros(THREADS as usize)?);
     let strides = [0, 1, 2, 8, 64];
     for stride in strides {
         gather_strided(&stream, Launch::new(4, 256), &from, &mut to, stride as usize)?;

@@ -48,16 +48,22 @@ impl Race {
 fn a_missing_barrier_is_found_before_a_read_and_before_a_write(device: Device) -> Result {
     let (stream, launch) = (checking(device)?, Launch::new(3, 128));
     let mut out = stream.zeros(384)?;
-    for (missing, lines) in [(1, ["first read", "first write"]), (2, ["first read", "second write"])] {
+    for (missing, lines) in
+        [(1, ["first read", "first write"]), (2, ["first read", "second write"])]
+    {
         mirror_twice(&stream, launch, &mut out, missing)?;
         let race = race(&stream);
-        assert_eq!((race.lines(), race.span.bytes, race.span.region), (lines, 4, Region::Shared(512)));
+        assert_eq!(
+            (race.lines(), race.span.bytes, race.span.region),
+            (lines, 4, Region::Shared(512))
+        );
         let writer = &race.sites[usize::from(race.touches[1].0)];
         assert_eq!(race.span.address, 4 * u64::from(writer.thread[0]));
         assert_eq!(race.sites[0].thread[0] + race.sites[1].thread[0], 127);
     }
     mirror_twice(&stream, launch, &mut out, 2)?;
-    let parts = ["kernel `mirror_twice`", "data race", "tests/kernels/planted.rs:", "shared memory"];
+    let parts =
+        ["kernel `mirror_twice`", "data race", "tests/kernels/planted.rs:", "shared memory"];
     says(&refused(stream.synchronize(), Code::LaunchFailure), &parts);
     mirror_twice(&stream, launch, &mut out, 0)?;
     is_silent(&stream);
@@ -118,7 +124,9 @@ macro_rules! instance {
 
 const PAYLOAD: &[&str] = &["the payload's read", "the payload's write"];
 
-fn a_message_between_blocks_needs_both_fences_and_its_flag_at_device_scope(device: Device) -> Result {
+fn a_message_between_blocks_needs_both_fences_and_its_flag_at_device_scope(
+    device: Device,
+) -> Result {
     let stream = checking(device)?;
     let flag = ["the flag's write", "while flag.load(Relaxed, scope(FLAG)) == 0 {"];
     let cases: [(HandOver, &[&str]); _] = [
@@ -172,7 +180,10 @@ fn a_release_covers_other_waves_only_after_a_barrier(device: Device) -> Result {
             assert_eq!(stream.download(&cells)?[1], (0..40 * 128).sum());
         } else {
             let second_wave = (0, device.properties().wave_size, "a part");
-            assert_eq!(race(&stream).sites.each_ref().map(place), [(39, 0, "the sum"), second_wave]);
+            assert_eq!(
+                race(&stream).sites.each_ref().map(place),
+                [(39, 0, "the sum"), second_wave]
+            );
         }
     }
     Ok(())
@@ -183,7 +194,8 @@ fn atomics_race_with_plain_accesses_and_across_their_scope(device: Device) -> Re
     let mut cells = stream.zeros::<u32>(2)?;
     let start = cells.slice_mut(..).as_mut_ptr();
     // SAFETY: the device is the emulator.
-    let count = |blocks, way| unsafe { count_threads(&stream, Launch::new(blocks, 128), start, way) };
+    let count =
+        |blocks, way| unsafe { count_threads(&stream, Launch::new(blocks, 128), start, way) };
     count(5, 0)?;
     count(1, 1)?;
     is_silent(&stream);

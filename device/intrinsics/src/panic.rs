@@ -88,20 +88,24 @@ mod device {
 
     /// Where a kernel leaves [`report`]'s last arguments for the functions that it really calls.
     #[inline(always)]
-    fn context() -> Shared<[usize; 3]> {
-        crate::shared!([[usize; 3]; 1])
+    fn context() -> Shared<u64> {
+        crate::shared!([u64; 3])
     }
 
     /// Every thread writes the same, so each reads it back without a barrier.
     #[unsafe(export_name = "__ruddle.enter")]
     extern "C" fn enter(kernel: *const u8, kernel_len: usize, rendezvous: *const Rendezvous) {
-        context().set(0, [kernel.expose_provenance(), kernel_len, rendezvous.expose_provenance()]);
+        let words = [kernel.expose_provenance(), kernel_len, rendezvous.expose_provenance()];
+        for (index, word) in words.into_iter().enumerate() {
+            context().atomic(index).store(word as u64, Relaxed, Scope::Block);
+        }
     }
 
     #[unsafe(export_name = "__ruddle.report_in_call")]
     unsafe extern "C" fn report_in_call(location: &Location, message: *const u8, len: usize) -> ! {
         use core::ptr::with_exposed_provenance as pointer;
-        let [kernel, kernel_len, rendezvous] = context().get(0);
+        let word = |index| context().atomic(index).load(Relaxed, Scope::Block) as usize;
+        let (kernel, kernel_len, rendezvous) = (word(0), word(1), word(2));
         // SAFETY: the link step has each kernel that makes calls begin with `enter`.
         unsafe { report(location, message, len, pointer(kernel), kernel_len, pointer(rendezvous)) }
     }

@@ -56,9 +56,14 @@ macro_rules! each_word {
     (@ $chosen:ty, $ty:ty, $word:ident, $index:ident, $body:expr) => {{
         type $word = $chosen;
         let mut $index = 0;
-        while $index < size_of::<$ty>() / size_of::<$word>() {
+        // LLVM would hoist the access out of a loop that runs once, and drop its source line.
+        if const { size_of::<$ty>() == size_of::<$word>() } {
             $body;
-            $index += 1;
+        } else {
+            while $index < size_of::<$ty>() / size_of::<$word>() {
+                $body;
+                $index += 1;
+            }
         }
     }};
 }

@@ -106,7 +106,8 @@ impl Reach<'_, '_> {
         for lane in active(registers.word(at.exec)) {
             let [low, high] = rows.map(|row| row.map_or(0, |row| row.0[lane]));
             let number = lane + usize::from(at.first_lane);
-            let located = self.locate(at.space, base.wrapping_add(join(low, high)), bytes, number, write);
+            let located =
+                self.locate(at.space, base.wrapping_add(join(low, high)), bytes, number, write);
             addresses[lane] = located.map_err(|cause| LaneFault { lane: number as u32, cause })?;
         }
         Ok(addresses)
@@ -142,13 +143,17 @@ impl Reach<'_, '_> {
                 (least.min(low[lane] | !active[lane]), greatest.max(low[lane] & active[lane]))
             }),
         };
-        let (first, len) = (base.wrapping_add(least.into()), u64::from(greatest - least) + bytes as u64);
+        let (first, len) =
+            (base.wrapping_add(least.into()), u64::from(greatest - least) + bytes as u64);
         let (start, stride) = self.stretch(at.space, first, len, write)?;
         if is_run && stride == 0 {
             return Some(Span::Run(start));
         }
         let before = |lane: usize| (lane as u32 + u32::from(at.first_lane)) * stride;
-        Some(Span::Scattered(start, Row::of(|lane| (low[lane].wrapping_sub(least) & active[lane]) + before(lane))))
+        Some(Span::Scattered(
+            start,
+            Row::of(|lane| (low[lane].wrapping_sub(least) & active[lane]) + before(lane)),
+        ))
     }
 
     /// Where lane 0 has `len` bytes from `address` on, if they are known to be in bounds, and how much
@@ -164,7 +169,9 @@ impl Reach<'_, '_> {
                 let each = (self.scratch.len / self.lanes) as u32;
                 (offset + len <= each.into()).then(|| (self.scratch.start() + offset, each))
             }
-            _ => self.view.knows(address, address.saturating_add(len), write).then_some((address, 0)),
+            _ => {
+                self.view.knows(address, address.saturating_add(len), write).then_some((address, 0))
+            }
         }
     }
 }

@@ -293,11 +293,14 @@ fn map_row<P, F: Function<P>>(registers: &mut Registers, places: &Places, functi
     if exec == 0 && !F::R::MASK {
         return;
     }
-    let (a, b) = (Reader::new::<F::A>(registers, places, 0), Reader::new::<F::B>(registers, places, 1));
-    let (c, d) = (Reader::new::<F::C>(registers, places, 2), Reader::new::<F::D>(registers, places, 3));
+    let (a, b) =
+        (Reader::new::<F::A>(registers, places, 0), Reader::new::<F::B>(registers, places, 1));
+    let (c, d) =
+        (Reader::new::<F::C>(registers, places, 2), Reader::new::<F::D>(registers, places, 3));
     let (mut low, mut high, mut mask) = (Row::ZERO, Row::ZERO, 0);
     for lane in 0..LANES {
-        let (value, bit) = function.call(a.get(lane), b.get(lane), c.get(lane), d.get(lane)).split();
+        let (value, bit) =
+            function.call(a.get(lane), b.get(lane), c.get(lane), d.get(lane)).split();
         (low.0[lane], high.0[lane]) = (value as u32, (value >> 32) as u32);
         mask |= u32::from(bit) << lane;
     }

@@ -136,10 +136,7 @@ impl Module {
     pub(crate) fn instruction(&self, word: u32) -> (String, u64) {
         let code = self.code.get(word as usize..).unwrap_or_default();
         let bits = || format!("{:#010x}", code.first().unwrap_or(&0));
-        (
-            decode(self.processor, code).name.map_or_else(bits, Into::into),
-            self.address(word),
-        )
+        (decode(self.processor, code).name.map_or_else(bits, Into::into), self.address(word))
     }
 }
 

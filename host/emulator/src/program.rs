@@ -11,10 +11,11 @@ use crate::lanes::Step;
 use crate::lower::Lowering;
 use crate::registers::Scalar;
 use crate::view::View;
-use crate::wave::Wave;
 use crate::watch::{Event, Note};
+use crate::wave::Wave;
 
-pub type Transfer = Box<dyn Fn(&mut [Wave], &mut View, &mut Bytes) -> Result<(), Failure> + Send + Sync>;
+pub type Transfer =
+    Box<dyn Fn(&mut [Wave], &mut View, &mut Bytes) -> Result<(), Failure> + Send + Sync>;
 
 /// One of the few operations that an instruction becomes.
 pub struct Operation {

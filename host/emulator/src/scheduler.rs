@@ -12,11 +12,11 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use crate::{Fault, gang};
 use crate::dispatch::{Block, Launch};
 use crate::standing::Stuck;
 use crate::view::View;
 use crate::wave::{State, Unwatched, Wave};
+use crate::{Fault, gang};
 
 /// How many barriers a block may pass before the others get a turn.
 const SLICE: usize = 256;
@@ -59,7 +59,8 @@ pub fn run(launch: &Launch) -> Result<(), Box<Fault>> {
         }
     };
     thread::scope(|scope| {
-        for _ in 1..launch.blocks().min(launch.options.threads.map_or(*CORES, NonZero::get) as u64) {
+        for _ in 1..launch.blocks().min(launch.options.threads.map_or(*CORES, NonZero::get) as u64)
+        {
             // If the system has no more threads, those that did start run the whole grid.
             let _ = thread::Builder::new().name("ruddle-emu".into()).spawn_scoped(scope, work);
         }
@@ -141,15 +142,19 @@ impl Grid<'_> {
         let most = if block.rank.is_multiple_of(OUT_OF_STEP) { 1 } else { usize::MAX };
         let mut first = 0;
         while let Some(&Wave { next, .. }) = block.waves.get(first) {
-            let joins = |wave: &&Wave| wave.next == next && matches!(wave.state, State::Ready | State::Sleeping);
+            let joins = |wave: &&Wave| {
+                wave.next == next && matches!(wave.state, State::Ready | State::Sleeping)
+            };
             let len = block.waves[first..].iter().take(most).take_while(joins).count();
             if len == 0 {
                 first += 1;
                 continue;
             }
             let gang = &mut block.waves[first..][..len];
-            let stayed = gang::run(gang, self.launch.program, view, &mut block.shared, &mut Unwatched);
-            first += stayed.map_err(|(index, fault)| self.launch.fault(block, first + index, *fault))?;
+            let stayed =
+                gang::run(gang, self.launch.program, view, &mut block.shared, &mut Unwatched);
+            first +=
+                stayed.map_err(|(index, fault)| self.launch.fault(block, first + index, *fault))?;
         }
         Ok(())
     }

@@ -70,7 +70,12 @@ vectorised! {
 }
 
 #[inline(always)]
-fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, to: Data) -> Outcome {
+fn load_row<const BYTES: usize>(
+    registers: &mut Registers,
+    reach: &mut Reach,
+    at: &Addressing,
+    to: Data,
+) -> Outcome {
     let (exec, words) = (registers.word(at.exec), BYTES.div_ceil(4));
     if exec == 0 {
         return Ok(());
@@ -79,7 +84,8 @@ fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at
         Some(Span::Run(start)) => {
             for word in 0..words {
                 // SAFETY: the span was checked.
-                let row = Row::of(|lane| unsafe { read(start + (lane * BYTES) as u64, BYTES, word) });
+                let row =
+                    Row::of(|lane| unsafe { read(start + (lane * BYTES) as u64, BYTES, word) });
                 registers.rows[to.word(word)] = row;
             }
         }
@@ -102,7 +108,12 @@ fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at
 }
 
 #[inline(always)]
-fn store_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, from: Data) -> Outcome {
+fn store_row<const BYTES: usize>(
+    registers: &mut Registers,
+    reach: &mut Reach,
+    at: &Addressing,
+    from: Data,
+) -> Outcome {
     let (exec, words) = (registers.word(at.exec), BYTES.div_ceil(4));
     if exec == 0 {
         return Ok(());
@@ -126,7 +137,14 @@ fn store_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, a
 
 /// A load or a store of a row that is in several pieces of memory, in a new one, or out of bounds.
 #[cold]
-fn move_each(registers: &mut Registers, reach: &mut Reach, at: &Addressing, data: Data, bytes: usize, stores: bool) -> Outcome {
+fn move_each(
+    registers: &mut Registers,
+    reach: &mut Reach,
+    at: &Addressing,
+    data: Data,
+    bytes: usize,
+    stores: bool,
+) -> Outcome {
     let addresses = reach.locate_each(registers, at, bytes, stores)?;
     for lane in active(registers.word(at.exec)) {
         for word in 0..bytes.div_ceil(4) {

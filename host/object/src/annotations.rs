@@ -72,13 +72,18 @@ impl Annotations {
                 let entry = row.file(header).filter(|_| !row.end_sequence());
                 let file = *numbers.entry(row.file_index()).or_insert(self.files.len());
                 if file == self.files.len() {
-                    let text = |value| dwarf.attr_string(&unit, value).map(|it| it.to_string_lossy());
+                    let text =
+                        |value| dwarf.attr_string(&unit, value).map(|it| it.to_string_lossy());
                     let named = row.file(header);
                     // Directory 0 is where the compiler ran.
-                    let folder = named.filter(|it| it.directory_index() != 0).and_then(|it| it.directory(header));
-                    let [folder, name] = [folder, named.map(|it| it.path_name())].map(|it| it.map(text));
+                    let folder = named
+                        .filter(|it| it.directory_index() != 0)
+                        .and_then(|it| it.directory(header));
+                    let [folder, name] =
+                        [folder, named.map(|it| it.path_name())].map(|it| it.map(text));
                     let (folder, name) = (folder.transpose()?, name.transpose()?);
-                    let path = Path::new(&*folder.unwrap_or_default()).join(&*name.unwrap_or_default());
+                    let path =
+                        Path::new(&*folder.unwrap_or_default()).join(&*name.unwrap_or_default());
                     self.files.push(path.display().to_string());
                 }
                 self.rows.push(Row {

@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 pub use ruddle_emu::{
-    Activity, Atomicity, Cause, Counters, Fault, Instructions, Refusal, Region, Site, Span, Standing, Touch, Traffic,
+    Activity, Atomicity, Cause, Counters, Fault, Instructions, Refusal, Region, Site, Span,
+    Standing, Touch, Traffic,
 };
 
 use crate::error::refuse;
@@ -40,7 +41,10 @@ impl Stream {
     fn emulated(&self, is_on: bool, option: &str) -> Result<Arc<raw::Stream>> {
         if !is_on {
             let runtime = self.device().runtime;
-            refuse!(NotSupported, "{runtime} was opened without {option}; see `Runtime::open_with`");
+            refuse!(
+                NotSupported,
+                "{runtime} was opened without {option}; see `Runtime::open_with`"
+            );
         }
         Ok(self.state().backend_stream(self.0.lane))
     }

@@ -111,7 +111,9 @@ impl Runtime {
     fn named(name: &str, emulation: Emulation) -> Answer<&'static Self> {
         static OPEN: Mutex<Vec<&Runtime>> = Mutex::new(Vec::new());
         let (choice, mut open) = (Choice::parse(name.trim())?, OPEN.lock());
-        if let Some(runtime) = open.iter().find(|it| (it.choice, it.emulation) == (choice, emulation)) {
+        if let Some(runtime) =
+            open.iter().find(|it| (it.choice, it.emulation) == (choice, emulation))
+        {
             return Ok(runtime);
         }
         let backend: Box<dyn Backend> = match choice {
@@ -120,11 +122,18 @@ impl Runtime {
             }
             Choice::Hip => Box::new(Hip::open()?),
             Choice::Cuda => Box::new(Cuda::open()?),
-            Choice::Emulator(processor, devices) => Box::new(Emulator::new(processor, devices, emulation)),
+            Choice::Emulator(processor, devices) => {
+                Box::new(Emulator::new(processor, devices, emulation))
+            }
         };
         let devices = backend.devices()?.into_iter().map(Resident::new).collect();
-        let runtime =
-            Box::leak(Box::new(Self { choice, emulation, backend, devices, state: Mutex::default() }));
+        let runtime = Box::leak(Box::new(Self {
+            choice,
+            emulation,
+            backend,
+            devices,
+            state: Mutex::default(),
+        }));
         open.push(runtime);
         Ok(runtime)
     }

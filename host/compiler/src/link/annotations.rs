@@ -18,8 +18,13 @@ pub fn write(module: &Module) {
     let functions = module.functions().into_iter().filter(|function| function.is_defined());
     let functions: Vec<_> = functions.map(|function| (function, function.blocks())).collect();
     let (mut files, mut names) = (HashMap::new(), Vec::new());
-    let mut source = |instruction: &Value| {
-        instruction.frames().filter(|frame| frame.line() != 0).find_map(|frame| {
+    let source = |instruction: &Value| {
+        // A load that LLVM has hoisted has lost its line, and takes that of a use.
+        let is_hoisted = instruction.frames().next().is_none()
+            && matches!(instruction.effect(), Effect::Load(_));
+        let users = is_hoisted.then(|| instruction.users()).into_iter().flatten();
+        let frames = instruction.frames().chain(users.flat_map(Value::frames));
+        frames.filter(|frame| frame.line() != 0).find_map(|frame| {
             let file = files.entry(frame.scope()).or_insert_with(|| {
                 names.push(frame.file());
                 (!LIBRARIES.contains(&frame.krate().as_str())).then(|| names.len() - 1)
@@ -28,7 +33,7 @@ pub fn write(module: &Module) {
         })
     };
     let instructions = functions.iter().flat_map(|(_, blocks)| blocks.iter().flatten());
-    let mut sources = instructions.map(&mut source).collect::<Vec<_>>().into_iter();
+    let mut sources = instructions.map(source).collect::<Vec<_>>().into_iter();
     module.strip_debug_info();
 
     let mut table = module.line_table("kernels");
@@ -73,7 +78,8 @@ fn fences(effects: &[Effect]) -> impl Iterator<Item = (usize, Order)> {
     effects.iter().enumerate().filter_map(|(index, effect)| {
         let Effect::Fence(order) = *effect else { return None };
         let neighbours = &effects[index.saturating_sub(1)..=index + 1];
-        let covered = if neighbours.contains(&Effect::Barrier) { Scope::Block } else { Scope::Wave };
+        let covered =
+            if neighbours.contains(&Effect::Barrier) { Scope::Block } else { Scope::Wave };
         (order.scope > covered).then_some((index, order))
     })
 }

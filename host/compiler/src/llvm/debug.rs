@@ -51,10 +51,11 @@ impl Frame<'_> {
     /// The crate that its function is from, which is the outermost of its namespaces.
     pub fn krate(self) -> String {
         let (Context { llvm, raw, .. }, Scope(scope), mut len) = (self.context, self.scope(), 0);
-        let operand = |node: Ref, index: u32| match call!(llvm, LLVMGetMDNodeNumOperands(node)) > index {
-            true => call!(llvm, LLVMGetOperand(node, index)),
-            false => null_mut(),
-        };
+        let operand =
+            |node: Ref, index: u32| match call!(llvm, LLVMGetMDNodeNumOperands(node)) > index {
+                true => call!(llvm, LLVMGetOperand(node, index)),
+                false => null_mut(),
+            };
         let scopes = chain(call!(llvm, LLVMMetadataAsValue(*raw, scope)), |it| operand(it, PARENT));
         let name = scopes.last().map(|root| operand(root, NAME)).filter(|name| !name.is_null());
         let start = name.map_or(null(), |name| call!(llvm, LLVMGetMDString(name, &mut len)));
@@ -64,6 +65,14 @@ impl Frame<'_> {
 
 /// Methods of an instruction.
 impl<'c> Value<'c> {
+    /// The instructions that use its result.
+    pub fn users(self) -> impl Iterator<Item = Self> {
+        let llvm = self.context.llvm;
+        let uses =
+            chain(call!(llvm, LLVMGetFirstUse(self.raw)), |at| call!(llvm, LLVMGetNextUse(at)));
+        uses.map(move |usage| self.with(call!(llvm, LLVMGetUser(usage))))
+    }
+
     /// The innermost first.
     pub fn frames(self) -> impl Iterator<Item = Frame<'c>> {
         let (context, llvm) = (self.context, self.context.llvm);
@@ -95,17 +104,28 @@ impl<'c> Module<'c> {
         let (name, len) = (name.as_ptr(), name.len());
         let file = call!(llvm, LLVMDIBuilderCreateFile(builder, name, len, no, 0));
         let (language, kind) = (LANGUAGE_RUST, EMISSION_LINE_TABLES);
-        call!(llvm, LLVMDIBuilderCreateCompileUnit(builder, language, file, name, len, 1, no, 0, 0, no, 0, kind, 0, 0, 0, no, 0, no, 0));
+        call!(
+            llvm,
+            LLVMDIBuilderCreateCompileUnit(
+                builder, language, file, name, len, 1, no, 0, 0, no, 0, kind, 0, 0, 0, no, 0, no, 0
+            )
+        );
         LineTable { context, builder, file, function: null_mut(), scopes: HashMap::new() }
     }
 }
 
 impl LineTable<'_> {
     pub fn begin(&mut self, function: Value) {
-        let (llvm, builder, file, name) = (self.context.llvm, self.builder, self.file, function.name());
+        let (llvm, builder, file, name) =
+            (self.context.llvm, self.builder, self.file, function.name());
         let (no, name, len) = ("".as_ptr(), name.as_ptr(), name.len());
         let ty = call!(llvm, LLVMDIBuilderCreateSubroutineType(builder, file, null_mut(), 0, 0));
-        self.function = call!(llvm, LLVMDIBuilderCreateFunction(builder, file, name, len, no, 0, file, 0, ty, 0, 1, 0, 0, 1));
+        self.function = call!(
+            llvm,
+            LLVMDIBuilderCreateFunction(
+                builder, file, name, len, no, 0, file, 0, ty, 0, 1, 0, 0, 1
+            )
+        );
         call!(llvm, LLVMSetSubprogram(function.raw, self.function));
         self.scopes.clear();
     }
@@ -118,7 +138,8 @@ impl LineTable<'_> {
             let file = call!(llvm, LLVMDIBuilderCreateFile(builder, name, len, no, 0));
             call!(llvm, LLVMDIBuilderCreateLexicalBlockFile(builder, function, file, discriminator))
         });
-        let location = call!(llvm, LLVMDIBuilderCreateDebugLocation(*context, line, 0, scope, null_mut()));
+        let location =
+            call!(llvm, LLVMDIBuilderCreateDebugLocation(*context, line, 0, scope, null_mut()));
         call!(llvm, LLVMInstructionSetDebugLoc(instruction.raw, location));
     }
 }

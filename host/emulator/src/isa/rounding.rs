@@ -91,7 +91,9 @@ pub fn obeying(name: &str, nearest: Meaning) -> Meaning {
             let steps = binds.each_ref().map(|bind| bind(places));
             Box::new(move |gang| {
                 for wave in gang {
-                    steps[wave.registers.word(MODE) as usize >> field & 3](std::slice::from_mut(wave));
+                    steps[wave.registers.word(MODE) as usize >> field & 3](std::slice::from_mut(
+                        wave,
+                    ));
                 }
             })
         }),

@@ -2,12 +2,12 @@
 
 use super::memory::Address;
 use super::{Lowered, Lowering, OPCODE, Place, vgpr};
-use crate::transfer::load_scalars;
 use crate::decode::{Buffer, Space};
 use crate::isa::buffer::{Request, Resource};
 use crate::isa::memory::{Access, Shape};
 use crate::lanes::{Type, lanes};
 use crate::registers::{EXEC, LIVE, Registers, Scalar};
+use crate::transfer::load_scalars;
 use crate::wave::uniform;
 
 fn resource(registers: &Registers, first: u8) -> Resource {

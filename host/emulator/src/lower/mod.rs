@@ -21,9 +21,9 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use crate::access::Reach;
+use crate::decode::{Form, Instruction};
 use crate::fault::Outcome;
 use crate::gang;
-use crate::decode::{Form, Instruction};
 use crate::lanes::{Meaning, Places, Type, lanes};
 use crate::program::{Action, Operation};
 use crate::registers::{DISCARD, EXEC, LANES, Registers};
@@ -189,8 +189,13 @@ impl Lowering {
     }
 
     /// Pushes an operation that may touch memory, or fail.
-    fn fallible(&mut self, step: impl Fn(&mut Registers, &mut Reach) -> Outcome + Send + Sync + 'static) {
-        self.push(Action::Transfer(Box::new(move |gang, view, shared| gang::each(gang, view, shared, &step))));
+    fn fallible(
+        &mut self,
+        step: impl Fn(&mut Registers, &mut Reach) -> Outcome + Send + Sync + 'static,
+    ) {
+        self.push(Action::Transfer(Box::new(move |gang, view, shared| {
+            gang::each(gang, view, shared, &step)
+        })));
     }
 
     fn temporary(&mut self, words: usize) -> u16 {

@@ -69,7 +69,8 @@ impl Lowering {
         let operation = name.replace("_saveexec", "").replace("_wrexec", "");
         let meaning = isa::scalar::meaning(&operation).ok_or(OPCODE)?;
         let (ty, saves) = (meaning.value, name.contains("save"));
-        let (source, exec) = (self.scalar_source(source, ty)?, self.scalar_source(EXEC.into(), ty)?);
+        let (source, exec) =
+            (self.scalar_source(source, ty)?, self.scalar_source(EXEC.into(), ty)?);
         self.scalar_operation(meaning, STAGED_MASK, source, exec);
         self.compute(move |registers| {
             let new = registers.pair(STAGED_MASK);

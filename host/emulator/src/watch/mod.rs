@@ -226,7 +226,12 @@ impl<M: Model> Watcher for Watch<'_, '_, M> {
 
 impl<M: Model> Watch<'_, '_, M> {
     #[inline(never)]
-    fn access(&mut self, request: &Request, registers: &mut Registers, reach: &mut Reach) -> Outcome {
+    fn access(
+        &mut self,
+        request: &Request,
+        registers: &mut Registers,
+        reach: &mut Reach,
+    ) -> Outcome {
         let (who, note) = (self.who, &self.notes[self.note]);
         request.resolve(registers, reach, |access, registers, reach| {
             if let Some(checker) = &mut self.checker {

@@ -170,7 +170,10 @@ impl Note {
         let class = class(name, form, kind);
         let is_memory = matches!(class, Class::ScalarMemory | Class::Shared | Class::VectorMemory);
         let access = is_memory.then(|| lowering.access(name).ok()).flatten();
-        let (read, named) = (lowering.scalar_reads.get(), lowering.scalars.get());
+        // The lowering asks for the old value of any register that goes with an immediate.
+        let read = if name == "s_movk_i32" { 0 } else { lowering.scalar_reads.get() };
+        let written = lowering.scalars.get() & !read;
+        let is_wide = name.contains("64") || class == Class::Vector && !name.contains("lane");
         let mut note = Self {
             word: word as u32,
             name,
@@ -181,10 +184,8 @@ impl Note {
             loaded: 0..0,
             used: Box::default(),
             scalars_loaded: 0,
-            // The lowering asks for the old value of any register that goes with an immediate.
-            scalars_read: if name == "s_movk_i32" { 0 } else { read },
-            scalars_written: (named | named << 1) & !read
-                | if name == "s_movk_i32" { read } else { 0 },
+            scalars_read: read,
+            scalars_written: written | if is_wide { written << 1 } else { 0 },
         };
         let sources = note.results(processor, form, access);
         let others = lowering.vectors.iter().cloned().flatten();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{ptr, slice};
 
-use ruddle_emu::{Dispatch, Fault, Memory, Module, Options, Owner, Processor};
+use ruddle_emu::{Dispatch, Fault, Memory, Module, Options, Owner, Processor, Report};
 
 use crate::llvm;
 
@@ -49,7 +49,11 @@ pub struct Kernels {
 impl Kernels {
     pub fn new(processor: Processor, code: &[u8]) -> Self {
         let memory = Arc::default();
-        Self { module: Module::load(&memory, processor, 0, code).unwrap(), memory, options: Options::from_env().unwrap() }
+        Self {
+            module: Module::load(&memory, processor, 0, code).unwrap(),
+            memory,
+            options: Options::from_env().unwrap(),
+        }
     }
 
     /// Runs a kernel whose first argument points to `words`, and whose others are `further`.
@@ -61,6 +65,18 @@ impl Kernels {
         words: &mut [u32],
         further: &[u64],
     ) -> Result<(), Box<Fault>> {
+        self.report(name, grid, threads, words, further).outcome
+    }
+
+    /// As [`run`](Self::run), with the warnings and the counters.
+    pub fn report(
+        &self,
+        name: &str,
+        grid: [u32; 3],
+        threads: usize,
+        words: &mut [u32],
+        further: &[u64],
+    ) -> Report {
         let address = self.memory.allocate(size_of_val(words), Owner::Host).unwrap();
         let start = ptr::with_exposed_provenance_mut(address as usize);
         // SAFETY: the allocation has this size, and no kernel is running.
@@ -75,10 +91,10 @@ impl Kernels {
             resident_blocks: 256,
         };
         let index = self.module.kernels().position(|kernel| kernel.name == name).expect(name);
-        let outcome = self.module.run_with(index, &dispatch, &self.options).outcome;
+        let report = self.module.run_with(index, &dispatch, &self.options);
         // SAFETY: as above.
         words.copy_from_slice(unsafe { slice::from_raw_parts(start, words.len()) });
         self.memory.free(address);
-        outcome
+        report
     }
 }

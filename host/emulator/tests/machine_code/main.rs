@@ -3,6 +3,8 @@
 
 mod arithmetic;
 mod calls;
+mod checking;
+mod counters;
 mod decoding;
 mod definitions;
 mod disassembly;

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use ruddle_emu::Fault;
+use ruddle_emu::{Counters, Fault};
 
 use crate::kernel::{Kernels, Target};
 
@@ -72,6 +72,17 @@ impl Snippets {
 
     pub fn run(&self, index: usize, set: impl FnMut(usize, &mut Lane)) -> Vec<Lane> {
         self.try_run(index, set).unwrap_or_else(|fault| panic!("{fault}"))
+    }
+
+    /// The counters of a run in which v0 has each lane's number.
+    pub fn count(&mut self, index: usize) -> Counters {
+        let mut lanes = vec![[0; 64]; 64 + 16];
+        (0..).zip(&mut lanes).for_each(|(lane, registers): (_, &mut Lane)| registers[0] = lane);
+        self.kernels.options.counters = true;
+        let (name, words) = (format!("k{index}"), lanes.as_flattened_mut());
+        let report = self.kernels.report(&name, [1; 3], self.lanes, words, &[]);
+        report.outcome.unwrap();
+        report.counters.unwrap()
     }
 }
 

@@ -178,9 +178,7 @@ fn result_of(target: Target, lines: &str) -> Vec<u32> {
     );
     let mut before = [0; WORDS];
     (before[X], before[Y]) = (0x180, 9);
-    runs(load(target, "", &body), 20, [1, 1], &before)
-        .map(|words| words[A])
-        .collect()
+    runs(load(target, "", &body), 20, [1, 1], &before).map(|words| words[A]).collect()
 }
 
 #[test]

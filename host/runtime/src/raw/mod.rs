@@ -16,8 +16,8 @@ pub use owned::{Event, Executable, Function, Graph, Memory, Module, Stream};
 use std::sync::Arc;
 
 use crate::Properties;
-pub use emu::Remarks;
 pub use crate::error::Failure;
+pub use emu::Remarks;
 
 /// What a backend answers.
 pub type Answer<T = ()> = Result<T, Failure>;

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Answer, Backend, Failure, Handle, Object, Pattern, Remarks, Shape, Signature, Space, Transfer};
+use super::{
+    Answer, Backend, Failure, Handle, Object, Pattern, Remarks, Shape, Signature, Space, Transfer,
+};
 use crate::{Code, Device};
 
 struct Owned {

@@ -40,7 +40,11 @@ struct Place {
 
 impl Place {
     fn span(self, bytes: Range<u32>) -> Span {
-        Span { address: self.address + u64::from(bytes.start), bytes: bytes.len(), region: self.region }
+        Span {
+            address: self.address + u64::from(bytes.start),
+            bytes: bytes.len(),
+            region: self.region,
+        }
     }
 }
 
@@ -67,20 +71,26 @@ impl Checker<'_> {
         for (address, lane) in lanes {
             let offset = (address - start) as u32;
             items[count % 32] = Item { offset, lane };
-            (count, last, greatest) = (count + usize::from(offset != last), offset, greatest.max(offset));
+            (count, last, greatest) =
+                (count + usize::from(offset != last), offset, greatest.max(offset));
         }
-        let (items, place) = (&items[..count], Place { address: 0, region: Region::Shared(*shared_bytes) });
+        let (items, place) =
+            (&items[..count], Place { address: 0, region: Region::Shared(*shared_bytes) });
         // The emulator rounds shared memory up to whole words.
         if (greatest + act.bytes) as usize > *shared_bytes {
-            let lane = items.iter().find(|item| item.offset == greatest).map_or(0, |item| item.lane);
-            let cause = Cause::bad(Refusal::OutOfBounds, greatest.into(), act.bytes as usize, place.region);
+            let lane =
+                items.iter().find(|item| item.offset == greatest).map_or(0, |item| item.lane);
+            let cause =
+                Cause::bad(Refusal::OutOfBounds, greatest.into(), act.bytes as usize, place.region);
             return Err(LaneFault { lane: lane.into(), cause }.into());
         }
         let from = ordering.viewpoint(act.who, act.note);
         let (page, visit) = (&mut shared[act.who.slot], act.visit(items, Scope::Block));
         page.fit(&visit);
         let mut court = Court { act, from, launch, roles, findings };
-        if act.needs > 0 && let Some((lane, bytes)) = page.unwritten(&visit, court.from.first) {
+        if act.needs > 0
+            && let Some((lane, bytes)) = page.unwritten(&visit, court.from.first)
+        {
             court.unwritten(lane, place.span(bytes));
         }
         court.hear::<true>(page, place, &visit)
@@ -110,13 +120,21 @@ impl Checker<'_> {
                 let before = Act { bytes, needs: act.needs.min(bytes), ..act };
                 self.visit_page(before, allocation, page, &items[..1])?;
                 if page + u64::from(len) < writable.end {
-                    let rest = Act { bytes: act.bytes - bytes, needs: act.needs - before.needs, ..act };
-                    self.visit_page(rest, allocation, page + PAGE_BYTES, &[Item { offset: 0, lane }])?;
+                    let rest =
+                        Act { bytes: act.bytes - bytes, needs: act.needs - before.needs, ..act };
+                    self.visit_page(
+                        rest,
+                        allocation,
+                        page + PAGE_BYTES,
+                        &[Item { offset: 0, lane }],
+                    )?;
                 }
                 continue;
             }
             let (first, last, mut count) = (start + page, u64::from(len - act.bytes), 1);
-            while let Some((address, lane)) = lanes.next_if(|(at, _)| at.wrapping_sub(first) <= last) {
+            while let Some((address, lane)) =
+                lanes.next_if(|(at, _)| at.wrapping_sub(first) <= last)
+            {
                 let offset = (address - first) as u32;
                 if offset != items[(count - 1) % 32].offset {
                     items[count % 32] = Item { offset, lane };
@@ -129,20 +147,31 @@ impl Checker<'_> {
     }
 
     /// `page` is its offset in the allocation.
-    fn visit_page(&mut self, act: Act, allocation: &Arc<Allocation>, page: u64, items: &[Item]) -> Outcome {
+    fn visit_page(
+        &mut self,
+        act: Act,
+        allocation: &Arc<Allocation>,
+        page: u64,
+        items: &[Item],
+    ) -> Outcome {
         let Self { launch, roles, ordering, findings, global, .. } = self;
         let place = Place { address: allocation.start() + page, region: allocation.region() };
         let from = ordering.viewpoint(act.who, act.note);
         let mut court = Court { act, from, launch, roles, findings };
         let written = &allocation.written;
         if !written.is_whole() {
-            let range = |item: &Item, bytes: u32| page + u64::from(item.offset)..page + u64::from(item.offset + bytes);
+            let range = |item: &Item, bytes: u32| {
+                page + u64::from(item.offset)..page + u64::from(item.offset + bytes)
+            };
             for run in items.chunk_by(|a, b| a.offset + act.bytes == b.offset) {
                 let whole = range(&run[0], act.bytes * run.len() as u32);
                 if act.needs > 0 && written.gap(whole.clone()).is_some() {
                     let gap = |item: &Item| Some((item.lane, written.gap(range(item, act.needs))?));
                     if let Some((lane, gap)) = run.iter().find_map(gap) {
-                        court.unwritten(lane, place.span((gap.start - page) as u32..(gap.end - page) as u32));
+                        court.unwritten(
+                            lane,
+                            place.span((gap.start - page) as u32..(gap.end - page) as u32),
+                        );
                     }
                 }
                 if act.writes {
@@ -185,7 +214,12 @@ impl Claim {
 
 impl Court<'_> {
     #[inline]
-    fn hear<const SHARED: bool>(&mut self, page: &mut Page, place: Place, visit: &Visit) -> Outcome {
+    fn hear<const SHARED: bool>(
+        &mut self,
+        page: &mut Page,
+        place: Place,
+        visit: &Visit,
+    ) -> Outcome {
         let Self { act, from, launch, roles, findings } = self;
         page.compare::<SHARED, _>(visit, from, |Conflict { lane, bytes, other, other_writes }| {
             let scope = if from.is_near(other) { Scope::Block } else { Scope::Device };
@@ -194,10 +228,15 @@ impl Court<'_> {
                 .map(|(writes, claim)| Touch { writes, atomicity: claim.atomicity(scope) });
             let any = |wanted| touches.iter().any(|touch| touch.atomicity == wanted);
             let is_certain = any(Atomicity::Plain) || any(Atomicity::TooNarrow);
-            if !is_certain && !(any(Atomicity::Unknown) && findings.warned.insert([act.note, other.note()])) {
+            if !is_certain
+                && !(any(Atomicity::Unknown) && findings.warned.insert([act.note, other.note()]))
+            {
                 return Ok(());
             }
-            let (word, thread) = (launch.program.notes[other.note()].word, other.wave() * launch.lanes() + other.lane());
+            let (word, thread) = (
+                launch.program.notes[other.note()].word,
+                other.wave() * launch.lanes() + other.lane(),
+            );
             let other = Box::new(launch.site(word, from.block_of(other).into(), thread));
             let cause = Cause::Race { span: place.span(bytes), other, touches };
             if is_certain {
@@ -219,7 +258,14 @@ impl Court<'_> {
 
 impl Act {
     fn fault(&self, launch: &Launch, lane: u8, cause: Cause) -> crate::Fault {
-        let (word, thread) = (launch.program.notes[self.note].word, self.who.wave * launch.lanes() + usize::from(lane));
-        crate::Fault { kernel: launch.kernel.name.clone(), site: launch.site(word, self.who.block, thread), cause }
+        let (word, thread) = (
+            launch.program.notes[self.note].word,
+            self.who.wave * launch.lanes() + usize::from(lane),
+        );
+        crate::Fault {
+            kernel: launch.kernel.name.clone(),
+            site: launch.site(word, self.who.block, thread),
+            cause,
+        }
     }
 }

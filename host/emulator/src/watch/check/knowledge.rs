@@ -150,7 +150,8 @@ mod tests {
                     clocks.learn(tree, &other);
                     flat.iter_mut().zip(other_flat).for_each(|(own, other)| *own = other.max(*own));
                 } else {
-                    let (block, phases) = (random.u32(..blocks), [0; WAVES].map(|_| random.u32(..)));
+                    let (block, phases) =
+                        (random.u32(..blocks), [0; WAVES].map(|_| random.u32(..)));
                     *tree = clocks.with(tree, block, phases.into());
                     let own = flat[block as usize * WAVES..].iter_mut();
                     own.zip(phases).for_each(|(own, phase)| *own = phase.max(*own));

@@ -64,12 +64,14 @@ impl<'a> Checker<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Result<Self, Box<Fault>> {
         let Launch { module, program, dispatch, kernel, .. } = launch;
         if program.notes.len() > 1 << NOTE_BITS {
-            let cause = Cause::UnknownInstruction("room to check more than 2^21 instructions in a module");
+            let cause =
+                Cause::UnknownInstruction("room to check more than 2^21 instructions in a module");
             return Err(Box::new(Fault::at_entry(&kernel.name, launch.descriptor.entry(), cause)));
         }
         Ok(Self {
             launch,
-            roles: module.roles[launch.lanes() / 64].get_or_init(|| roles::roles(module, &program.notes)),
+            roles: module.roles[launch.lanes() / 64]
+                .get_or_init(|| roles::roles(module, &program.notes)),
             ordering: Ordering::new(launch.blocks()),
             global: FxHashMap::default(),
             shared: Vec::new(),
@@ -83,7 +85,8 @@ impl<'a> Checker<'a> {
 
     /// What came of the launch, given how it ended, and the warnings.
     pub fn finish(self, outcome: Result<(), Box<Fault>>) -> (Result<(), Box<Fault>>, Vec<Fault>) {
-        let is_race = outcome.as_ref().is_err_and(|fault| matches!(fault.cause, Cause::Race { .. }));
+        let is_race =
+            outcome.as_ref().is_err_and(|fault| matches!(fault.cause, Cause::Race { .. }));
         // Any other fault may follow from the value that was read.
         let unwritten = self.findings.unwritten.filter(|_| !is_race);
         (unwritten.map_or(outcome, Err), self.findings.warnings)
@@ -115,7 +118,13 @@ impl<'a> Checker<'a> {
     }
 
     #[inline(always)]
-    pub fn instruction(&mut self, who: Who, index: usize, note: &Note, registers: &Registers) -> Outcome {
+    pub fn instruction(
+        &mut self,
+        who: Who,
+        index: usize,
+        note: &Note,
+        registers: &Registers,
+    ) -> Outcome {
         let (role, waits) = (&self.roles[index], &mut self.waits[who.slot * self.waves + who.wave]);
         if waits.is_early(note, &role.used) {
             self.blame_wait(who, note, registers)?;
@@ -128,7 +137,9 @@ impl<'a> Checker<'a> {
         } else if note.counters != [false; 4] {
             waits.issue(index, note);
         }
-        if let Some(order) = role.fence && self.first_lane(registers).is_some() {
+        if let Some(order) = role.fence
+            && self.first_lane(registers).is_some()
+        {
             self.ordering.fence(who, order);
         }
         Ok(())
@@ -137,15 +148,26 @@ impl<'a> Checker<'a> {
     #[cold]
     fn blame_wait(&self, who: Who, note: &Note, registers: &Registers) -> Outcome {
         let (launch, waits) = (self.launch, &self.waits[who.slot * self.waves + who.wave]);
-        let Some((register, load)) = waits.culprit(note, &launch.program.notes) else { return Ok(()) };
-        let thread = who.wave * launch.lanes() + usize::from(self.first_lane(registers).unwrap_or(0));
+        let Some((register, load)) = waits.culprit(note, &launch.program.notes) else {
+            return Ok(());
+        };
+        let thread =
+            who.wave * launch.lanes() + usize::from(self.first_lane(registers).unwrap_or(0));
         let load = Box::new(launch.site(launch.program.notes[load].word, who.block, thread));
         Err(uniform(registers, Cause::NotWaitedFor { register, load }))
     }
 
     /// Comes before the access is performed.
-    pub fn access(&mut self, who: Who, index: usize, note: &Note, access: &Access, reach: &mut Reach) -> Outcome {
-        let (role, writes, is_shared) = (&self.roles[index], access.writes(), access.space == Space::Shared);
+    pub fn access(
+        &mut self,
+        who: Who,
+        index: usize,
+        note: &Note,
+        access: &Access,
+        reach: &mut Reach,
+    ) -> Outcome {
+        let (role, writes, is_shared) =
+            (&self.roles[index], access.writes(), access.space == Space::Shared);
         let waits = &mut self.waits[who.slot * self.waves + who.wave];
         if role.may_release && writes && access.space == Space::Global && waits.has_written_all() {
             self.ordering.fence(who, Order::new(Scope::Device, false, true));
@@ -154,15 +176,25 @@ impl<'a> Checker<'a> {
         if access.space == Space::Scratch {
             return Ok(());
         }
-        let claim = if access.bytes <= ATOMIC_BYTES { role.claims[usize::from(is_shared)] } else { Claim::default() };
+        let claim = if access.bytes <= ATOMIC_BYTES {
+            role.claims[usize::from(is_shared)]
+        } else {
+            Claim::default()
+        };
         let (bytes, reads) = (access.bytes as u32, !matches!(access.verb, Verb::Store { .. }));
         // An exchange whose result goes nowhere is a store.
-        let needs = if reads && (!writes || !note.loaded.is_empty() || !note.name.contains("_swap")) { bytes } else { 0 };
+        let needs = if reads && (!writes || !note.loaded.is_empty() || !note.name.contains("_swap"))
+        {
+            bytes
+        } else {
+            0
+        };
         let act = Act { who, note: index, bytes, needs, writes, claim };
         if act.is_atomic() && reads {
             self.ordering.receive(who, access, claim);
         }
-        let lanes = active(access.exec).map(|lane| (access.addresses[lane], access.first_lane + lane as u8));
+        let lanes = active(access.exec)
+            .map(|lane| (access.addresses[lane], access.first_lane + lane as u8));
         if is_shared {
             self.visit_shared(act, reach.shared.start(), lanes)?;
         } else {
@@ -175,9 +207,17 @@ impl<'a> Checker<'a> {
     }
 
     /// LLVM loads a whole word for a byte at its start, so that byte is all that must be there.
-    pub fn scalar_load(&mut self, who: Who, note: usize, (address, bytes): (u64, usize), registers: &Registers, view: &mut View) -> Outcome {
+    pub fn scalar_load(
+        &mut self,
+        who: Who,
+        note: usize,
+        (address, bytes): (u64, usize),
+        registers: &Registers,
+        view: &mut View,
+    ) -> Outcome {
         let bytes = bytes.min(4) as u32;
-        let (first, lane) = (address & !u64::from(bytes - 1), self.first_lane(registers).unwrap_or(0));
+        let (first, lane) =
+            (address & !u64::from(bytes - 1), self.first_lane(registers).unwrap_or(0));
         let words = u32::from(self.roles[note].words);
         let addresses = || active(words).map(move |word| first.wrapping_add(4 * word as u64));
         let end = first.saturating_add(4 * u64::from(u32::BITS - words.leading_zeros()));
@@ -186,7 +226,9 @@ impl<'a> Checker<'a> {
         }
         for address in addresses() {
             let wholly = |view: &mut View| view.check(address, bytes as usize, false);
-            view.check(address, 1, false).or_else(|_| wholly(view)).map_err(|cause| uniform(registers, cause))?;
+            view.check(address, 1, false)
+                .or_else(|_| wholly(view))
+                .map_err(|cause| uniform(registers, cause))?;
         }
         let act = Act { who, note, bytes, needs: 1, writes: false, claim: Claim::default() };
         self.visit_global(act, view, addresses().map(|address| (address, lane)))

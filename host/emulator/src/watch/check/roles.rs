@@ -9,10 +9,12 @@ use ruddle_object::{Mark, Order, Scope};
 use super::waits::Vectors;
 use crate::Module;
 use crate::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
-use crate::watch::{Class, Kind, Note};
+use crate::watch::{Class, Counter, Kind, Note};
 
 /// How many instructions are searched for the uses of a scalar load.
 const SEARCH: usize = 512;
+/// How many instructions may lie between a release and the write before it.
+const SEQUENCE: usize = 48;
 
 /// How an access synchronises. Each scope is [`Scope::Wave`] for a plain one.
 #[derive(Clone, Copy, Default)]
@@ -66,7 +68,6 @@ fn shown(processor: Processor, note: &Note) -> (Scope, Scope) {
     let bits = note.bits;
     let sure = |scope| (scope, scope);
     match (processor, verb(note)) {
-        _ if note.class == Class::ScalarMemory => sure(Wave),
         (Gfx1201, verb) => {
             let least = if verb == Verb::Update { Block } else { Wave };
             sure([least, Block, Device, System][usize::from(bits.scope)])
@@ -74,7 +75,7 @@ fn shown(processor: Processor, note: &Note) -> (Scope, Scope) {
         (_, Verb::Update) => sure(System),
         (Gfx942, _) if bits.sc1 => sure(Device),
         (Gfx942, _) => sure(if bits.glc { Block } else { Wave }),
-        // With both bits it is non-temporal.
+        // `slc` makes an access non-temporal.
         (_, Verb::Load) if bits.glc && !bits.slc => sure(Device),
         _ if bits.slc => sure(Wave),
         (Gfx90a, Verb::Load) => (Wave, Block),
@@ -83,11 +84,32 @@ fn shown(processor: Processor, note: &Note) -> (Scope, Scope) {
     }
 }
 
+/// Whether the store at `index` ends the sequence of a release: a wait that no load, but only an
+/// earlier write, could have needed.
+fn ends_release(processor: Processor, notes: &[Note], index: usize) -> bool {
+    let counter = processor.pick(Counter::Vector, Counter::Store) as usize;
+    let mut has_waited = false;
+    for note in notes[..index].iter().rev().take(SEQUENCE) {
+        match note.kind {
+            Kind::Wait(limits) => has_waited |= limits[counter] == 0,
+            Kind::Barrier | Kind::End => return false,
+            Kind::Cache => {}
+            _ if note.class == Class::VectorMemory => {
+                return has_waited && (processor.is_rdna() || note.loaded.is_empty());
+            }
+            _ => {}
+        }
+    }
+    false
+}
+
 /// The fence that a cache instruction of foreign code is part of.
 fn inferred_fence(processor: Processor, note: &Note) -> Option<Order> {
     let (acquire, release) = (Order::new(Device, true, false), Order::new(Device, false, true));
     match (processor, note.name) {
-        (Gfx90a, "buffer_wbinvl1" | "buffer_wbinvl1_vol") | (Gfx1100, "buffer_gl1_inv") => Some(acquire),
+        (Gfx90a, "buffer_wbinvl1" | "buffer_wbinvl1_vol") | (Gfx1100, "buffer_gl1_inv") => {
+            Some(acquire)
+        }
         (Gfx942, "buffer_inv") if note.bits.sc1 => Some(acquire),
         (Gfx942, "buffer_wbl2") if note.bits.sc1 => Some(release),
         (Gfx1201, "global_inv") if note.bits.scope >= 2 => Some(acquire),
@@ -108,15 +130,21 @@ fn listens(processor: Processor, note: &Note) -> bool {
 impl Role {
     /// Fences of block scope leave next to nothing, so each atomic is taken to have both. If nothing
     /// `is_heard`, that is left out, for speed.
-    fn infer(&mut self, processor: Processor, note: &Note, is_heard: bool) {
-        let (sure, maybe) = shown(processor, note);
+    fn infer(&mut self, processor: Processor, notes: &[Note], index: usize, is_heard: bool) {
+        let note = &notes[index];
+        let (by_bits, maybe) = shown(processor, note);
+        let is_release = verb(note) == Verb::Store && ends_release(processor, notes, index);
+        let sure = if is_release { maybe } else { by_bits };
         let claim = |sure, maybe: Scope| {
             let order = if is_heard { maybe.min(Block) } else { Wave };
             Claim { sure, maybe, acquires: order, releases: order }
         };
         // Shared memory is not cached, so its loads and stores have no bits that could tell.
-        let shared = if verb(note) == Verb::Update { Block } else { sure.min(Block) };
-        let shared = if note.class == Class::Shared && verb(note) != Verb::Update { Wave } else { shared };
+        let shared = match verb(note) {
+            Verb::Update => Block,
+            _ if note.class == Class::Shared => Wave,
+            _ => by_bits.min(Block),
+        };
         self.claims = [claim(sure, maybe), claim(shared, shared)];
         self.may_release = is_heard && processor != Gfx942;
     }
@@ -125,16 +153,26 @@ impl Role {
     fn take(&mut self, processor: Processor, note: &Note, mark: Option<Mark>, leads: bool) {
         let is_update = verb(note) == Verb::Update;
         let claim = match mark {
-            _ if note.class == Class::ScalarMemory => Claim::default(),
             None => {
                 let sure = if is_update { System } else { Wave };
                 Claim { sure, ..Order::new(System, true, true).into() }
             }
             Some(mark) => {
                 let may_be_atomic = shown(processor, note).1 > Wave;
-                let order = if leads { mark.own } else if may_be_atomic { mark.near } else { Order::default() };
+                let order = if leads {
+                    mark.own
+                } else if may_be_atomic {
+                    mark.near
+                } else {
+                    Order::default()
+                };
                 // An intrinsic such as `ds_append` is atomic without being marked so.
-                if is_update && order.scope == Wave { Order::new(System, false, false) } else { order }.into()
+                if is_update && order.scope == Wave {
+                    Order::new(System, false, false)
+                } else {
+                    order
+                }
+                .into()
             }
         };
         self.claims = [claim; 2];
@@ -186,7 +224,10 @@ pub fn roles(module: &Module, notes: &[Note]) -> Vec<Role> {
     let role = |(index, note): (usize, &Note)| {
         let (mut role, address) = (Role::default(), module.address(note.word));
         // An indexed move names every register.
-        note.used.iter().filter(|used| used.len() < 256).for_each(|used| role.used.add(used.clone()));
+        note.used
+            .iter()
+            .filter(|used| used.len() < 256)
+            .for_each(|used| role.used.add(used.clone()));
         role.fence = match hearing {
             Some(_) => inferred_fence(processor, note),
             None => annotations.fences(address).reduce(Order::union),
@@ -199,7 +240,7 @@ pub fn roles(module: &Module, notes: &[Note]) -> Vec<Role> {
         }
         match &hearing {
             _ if !matches!(note.class, Class::Shared | Class::VectorMemory) => {}
-            Some(hearing) => role.infer(processor, note, hearing[index]),
+            Some(hearing) => role.infer(processor, notes, index, hearing[index]),
             None => {
                 let leads = index == clause.start || !clause.contains(&index);
                 role.take(processor, note, annotations.mark(address), leads);

@@ -83,16 +83,20 @@ pub struct Page {
 macro_rules! each_cell {
     ($visit:expr, $shift:expr, |$item:ident, $cell:ident| $body:expr) => {
         match $visit.bytes >> $shift {
-            1 => for $item in $visit.items {
-                let $cell = ($item.offset >> $shift) as usize;
-                $body
-            },
-            cells => for $item in $visit.items {
-                let first = ($item.offset >> $shift) as usize;
-                for $cell in first..first + cells as usize {
+            1 => {
+                for $item in $visit.items {
+                    let $cell = ($item.offset >> $shift) as usize;
                     $body
                 }
-            },
+            }
+            cells => {
+                for $item in $visit.items {
+                    let first = ($item.offset >> $shift) as usize;
+                    for $cell in first..first + cells as usize {
+                        $body
+                    }
+                }
+            }
         }
     };
 }
@@ -106,11 +110,13 @@ impl Page {
     /// Splits the cells until `visit` takes whole ones.
     #[inline]
     pub fn fit(&mut self, visit: &Visit) {
-        let shift = visit.items.iter().fold(visit.bytes, |all, item| all | item.offset).trailing_zeros();
+        let shift =
+            visit.items.iter().fold(visit.bytes, |all, item| all | item.offset).trailing_zeros();
         if shift < self.shift {
             let parts = 1 << (self.shift - shift);
             for plane in &mut self.planes {
-                *plane = plane.iter().flat_map(|&stamp| std::iter::repeat_n(stamp, parts)).collect();
+                *plane =
+                    plane.iter().flat_map(|&stamp| std::iter::repeat_n(stamp, parts)).collect();
             }
             self.shift = shift;
         }
@@ -118,8 +124,10 @@ impl Page {
 
     /// The first lane that reads bytes which nothing has written since phase `first`, and those bytes.
     pub fn unwritten(&self, visit: &Visit, first: u32) -> Option<(u8, Range<u32>)> {
-        let [plain, atomic] = [Kind::Write, Kind::AtomicWrite].map(|it| &self.planes[it as usize][..]);
-        let is_in = |plane: &[u64], cell| plane.get(cell).is_some_and(|&it| Stamp(it).phase() >= first);
+        let [plain, atomic] =
+            [Kind::Write, Kind::AtomicWrite].map(|it| &self.planes[it as usize][..]);
+        let is_in =
+            |plane: &[u64], cell| plane.get(cell).is_some_and(|&it| Stamp(it).phase() >= first);
         let is_written = |cell: usize| is_in(plain, cell) || is_in(atomic, cell);
         each_cell!(visit, self.shift, |item, cell| if !is_written(cell) {
             return Some((item.lane, self.run(visit, item, cell, |cell| !is_written(cell))));
@@ -129,7 +137,13 @@ impl Page {
 
     /// The bytes of `item` from `cell` on, for as long as their cells are `alike`.
     #[cold]
-    fn run(&self, visit: &Visit, item: &Item, cell: usize, alike: impl Fn(usize) -> bool) -> Range<u32> {
+    fn run(
+        &self,
+        visit: &Visit,
+        item: &Item,
+        cell: usize,
+        alike: impl Fn(usize) -> bool,
+    ) -> Range<u32> {
         let end = ((item.offset + visit.bytes) >> self.shift) as usize;
         let last = (cell..end).find(|&cell| !alike(cell)).unwrap_or(end);
         (cell as u32) << self.shift..(last as u32) << self.shift
@@ -181,7 +195,11 @@ impl Page {
                 }
                 // The only access of another block must stay, unless this one follows it.
                 let other = Stamp(second[cell]);
-                if SHARED || !from.is_near(kept) || from.is_near(other) || from.follows::<false>(other) {
+                if SHARED
+                    || !from.is_near(kept)
+                    || from.is_near(other)
+                    || from.follows::<false>(other)
+                {
                     second[cell] = own;
                 }
             }

@@ -102,7 +102,11 @@ impl Waits {
     /// Takes in an access of the instruction that was last issued.
     #[inline]
     pub fn access(&mut self, index: usize, note: &Note, space: Space, writes: bool) {
-        self.expect(index, note, if space == Space::Shared { Counter::Shared } else { Counter::Vector });
+        self.expect(
+            index,
+            note,
+            if space == Space::Shared { Counter::Shared } else { Counter::Vector },
+        );
         if writes && space == Space::Global {
             let is_apart = note.counters[Counter::Store as usize];
             self.write = Some(self.latest(if is_apart { Counter::Store } else { Counter::Vector }));

@@ -64,7 +64,8 @@ fn failure(fault: Box<Fault>) -> Failure {
         _ => Code::LaunchFailure,
     };
     let (site, kernel) = (&fault.site, fault.kernel.clone());
-    let (thread, instruction) = (Thread { kernel, block: site.block, index: site.thread }, site.instruction.clone());
+    let (thread, instruction) =
+        (Thread { kernel, block: site.block, index: site.thread }, site.instruction.clone());
     Failure::new(code, fault.to_string()).with(Detail::Fault { thread, instruction, fault })
 }
 

@@ -23,7 +23,8 @@ impl Remarks {
     pub(super) fn add(&self, warnings: Vec<Fault>, counters: Option<Counters>) {
         let mut lists = self.0.lock();
         for warning in warnings {
-            let other = if let Cause::Race { other, .. } = &warning.cause { other } else { &warning.site };
+            let other =
+                if let Cause::Race { other, .. } = &warning.cause { other } else { &warning.site };
             if lists.given.insert((warning.kernel.clone(), warning.site.address, other.address)) {
                 eprintln!("ruddle: warning: {warning}");
                 lists.warnings.push(warning);
