@@ -8,8 +8,11 @@ mod atomics;
 mod failing;
 mod globals;
 mod language;
+mod litmus;
+mod planted;
 mod printing;
 mod shapes;
+mod strides;
 mod views;
 mod waiting;
 
@@ -19,8 +22,11 @@ pub use atomics::*;
 pub use failing::*;
 pub use globals::*;
 pub use language::*;
+pub use litmus::*;
+pub use planted::*;
 pub use printing::*;
 pub use shapes::*;
+pub use strides::*;
 pub use views::*;
 pub use waiting::*;
 

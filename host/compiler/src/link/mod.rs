@@ -3,7 +3,9 @@
 //! rustc cannot express scoped fences, shared memory or launch bounds, so `ruddle-device` calls
 //! undefined marker functions, all named `__ruddle.…`, and this step gives them their meaning.
 
+mod annotations;
 mod atomics;
+mod casts;
 mod description;
 mod globals;
 mod inline;
@@ -11,6 +13,7 @@ mod kernels;
 mod markers;
 mod math;
 mod panics;
+mod releases;
 mod symbols;
 
 use std::fs;
@@ -22,7 +25,9 @@ use crate::{Target, Toolchain, command};
 /// All that decides what this step makes. A cached result is stale once this changes.
 pub const SOURCE: &[&str] = &[
     include_str!("mod.rs"),
+    include_str!("annotations.rs"),
     include_str!("atomics.rs"),
+    include_str!("casts.rs"),
     include_str!("description.rs"),
     include_str!("globals.rs"),
     include_str!("inline.rs"),
@@ -30,12 +35,16 @@ pub const SOURCE: &[&str] = &[
     include_str!("markers.rs"),
     include_str!("math.rs"),
     include_str!("panics.rs"),
+    include_str!("releases.rs"),
     include_str!("symbols.rs"),
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
+    include_str!("../llvm/debug.rs"),
     include_str!("../llvm/function.rs"),
     include_str!("../llvm/machine.rs"),
+    include_str!("../llvm/memory.rs"),
     include_str!("../llvm/module.rs"),
+    include_str!("../llvm/ordering.rs"),
     include_str!("../llvm/rewrite.rs"),
     include_str!("../llvm/value.rs"),
 ];
@@ -46,16 +55,20 @@ const SHARED: u32 = 3;
 
 const TIDY: &str = "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,infer-address-spaces),globaldce";
 
-/// Writes the code object or PTX to `product`.
+/// Writes the code object or PTX to `product`. A code object gets [`annotations`] if `annotates`.
 pub fn link(
     bitcode: &[u8],
     target: Target,
+    annotates: bool,
     toolchain: &Toolchain,
     product: &Path,
 ) -> Result<(), String> {
     let llvm = Llvm::of(toolchain)?;
     let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
     let module = context.parse(bitcode)?;
+    if !annotates {
+        module.strip_debug_info();
+    }
 
     math::adapt(&module);
     symbols::keep_only(&module, |name| {
@@ -64,6 +77,7 @@ pub fn link(
     panics::keep_messages(&module, target)?;
     machine.run(&module, "globaldce")?;
     globals::declare(&module);
+    casts::define(&module, target.vendor().triple())?;
     markers::define(&module, target)?;
     let kernels = kernels::declare(&module, target)?;
     kernels::retarget(&module, target);
@@ -79,6 +93,10 @@ pub fn link(
     }
     symbols::check(&module, &kernels, target)?;
     symbols::normalise(&module, &kernels, &globals);
+    if annotates && !target.is_ptx() {
+        annotations::write(&module);
+    }
+    releases::mend(&module, target);
     module.verify()?;
     let code = machine.emit(&module)?;
 

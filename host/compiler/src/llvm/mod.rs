@@ -5,15 +5,19 @@
 //! has been erased.
 
 mod api;
+mod debug;
 mod disassembler;
 mod function;
 mod machine;
+mod memory;
 mod module;
+mod ordering;
 mod rewrite;
 mod value;
 
 pub use api::Llvm;
 pub use disassembler::Disassembler;
 pub use machine::Machine;
+pub use memory::Effect;
 pub use module::{Context, Module};
 pub use value::Value;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{ptr, slice};
 
-use ruddle_emu::{Dispatch, Fault, Memory, Module, Owner, Processor};
+use ruddle_emu::{Dispatch, Fault, Memory, Module, Options, Owner, Processor, Report};
 
 use crate::llvm;
 
@@ -30,19 +30,32 @@ impl Target {
     }
 
     pub fn load(self, ir: &str) -> Kernels {
-        let features = format!("+wavefrontsize{}", self.lanes);
-        let (code, memory) =
-            (llvm::code_object(self.processor.name(), &features, ir), Arc::default());
-        Kernels { module: Module::load(&memory, self.processor, 0, &code).unwrap(), memory }
+        self.load_with("", ir)
+    }
+
+    /// `features` are further ones of LLVM's, each after a comma.
+    pub fn load_with(self, features: &str, ir: &str) -> Kernels {
+        let features = format!("+wavefrontsize{}{features}", self.lanes);
+        Kernels::new(self.processor, &llvm::code_object(self.processor.name(), &features, ir))
     }
 }
 
 pub struct Kernels {
     module: Module,
     memory: Arc<Memory>,
+    pub options: Options,
 }
 
 impl Kernels {
+    pub fn new(processor: Processor, code: &[u8]) -> Self {
+        let memory = Arc::default();
+        Self {
+            module: Module::load(&memory, processor, 0, code).unwrap(),
+            memory,
+            options: Options::from_env().unwrap(),
+        }
+    }
+
     /// Runs a kernel whose first argument points to `words`, and whose others are `further`.
     pub fn run(
         &self,
@@ -52,6 +65,18 @@ impl Kernels {
         words: &mut [u32],
         further: &[u64],
     ) -> Result<(), Box<Fault>> {
+        self.report(name, grid, threads, words, further).outcome
+    }
+
+    /// As [`run`](Self::run), with the warnings and the counters.
+    pub fn report(
+        &self,
+        name: &str,
+        grid: [u32; 3],
+        threads: usize,
+        words: &mut [u32],
+        further: &[u64],
+    ) -> Report {
         let address = self.memory.allocate(size_of_val(words), Owner::Host).unwrap();
         let start = ptr::with_exposed_provenance_mut(address as usize);
         // SAFETY: the allocation has this size, and no kernel is running.
@@ -63,13 +88,13 @@ impl Kernels {
             block: [threads as u32, 1, 1],
             shared_bytes: 0,
             arguments,
-            resident_blocks: 1,
+            resident_blocks: 256,
         };
         let index = self.module.kernels().position(|kernel| kernel.name == name).expect(name);
-        let outcome = self.module.run(index, &dispatch);
+        let report = self.module.run_with(index, &dispatch, &self.options);
         // SAFETY: as above.
         words.copy_from_slice(unsafe { slice::from_raw_parts(start, words.len()) });
         self.memory.free(address);
-        outcome
+        report
     }
 }
