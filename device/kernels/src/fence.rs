@@ -38,11 +38,11 @@ fn write([payload, flag]: Cells, scope: Scope) {
 }
 
 fn read([payload, flag]: Cells, seen: Cells, scope: Scope, wait: bool) {
-    let mut flag_seen = flag.load(Relaxed, scope);
-    while wait && flag_seen != FLAG {
+    while wait && flag.load(Relaxed, scope) != FLAG {
         pause();
-        flag_seen = flag.load(Relaxed, scope);
     }
+    // Nothing tests this value, because waiting for it would do the fence's work.
+    let flag_seen = flag.load(Relaxed, scope);
     fence(SeqCst, scope);
     seen[0].store(payload.load(Relaxed, scope), Relaxed, scope);
     seen[1].store(flag_seen, Relaxed, scope);
