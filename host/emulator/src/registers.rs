@@ -10,10 +10,22 @@ pub struct Row(pub [u32; LANES]);
 
 impl Row {
     pub const ZERO: Self = Self([0; LANES]);
+
+    /// Unlike `array::from_fn`, this is always inlined, and so takes its caller's vector instructions.
+    #[inline(always)]
+    pub fn of(value: impl Fn(usize) -> u32) -> Self {
+        let mut row = Self::ZERO;
+        for (lane, slot) in row.0.iter_mut().enumerate() {
+            *slot = value(lane);
+        }
+        row
+    }
 }
 
 /// Scalar registers are numbered as operands encode them.
 pub const VCC: u8 = 106;
+/// The trap register in which gfx12 gives a wave its number, between two with its block's index.
+pub const TTMP8: u8 = 116;
 pub const EXEC: u8 = 126;
 pub const SCC: u8 = 253;
 /// Numbers that encode constants are free for registers of the emulator's own. Each is a pair.
@@ -25,8 +37,9 @@ pub const ALL_LANES: u8 = 134;
 /// These are single words. The first is the hardware's register of floating-point modes.
 pub const MODE: u8 = 136;
 pub const BLOCK_RANK: u8 = 137;
-pub const WAVE_NUMBER: u8 = 138;
-pub const WAVES_IN_BLOCK: u8 = 139;
+pub const WAVES_IN_BLOCK: u8 = 138;
+/// The only one that differs between the waves of a block at their start, unless one is not full.
+pub const WAVE_NUMBER: u8 = 139;
 /// How many scalar registers a wave's start sets.
 pub const INITIAL: usize = 140;
 
@@ -116,5 +129,28 @@ impl Scalar {
             Self::Pair(register) => registers.pair(register),
             Self::Constant(value) => value,
         }
+    }
+
+    pub fn flattened(self) -> Flattened {
+        match self {
+            Self::Word(register) => Flattened { register, kept: u32::MAX.into(), constant: 0 },
+            Self::Pair(register) => Flattened { register, kept: u64::MAX, constant: 0 },
+            Self::Constant(constant) => Flattened { register: 0, kept: 0, constant },
+        }
+    }
+}
+
+/// A [`Scalar`] that is read without a branch.
+#[derive(Clone, Copy)]
+pub struct Flattened {
+    register: u8,
+    kept: u64,
+    constant: u64,
+}
+
+impl Flattened {
+    #[inline(always)]
+    pub fn read(self, registers: &Registers) -> u64 {
+        registers.pair(self.register) & self.kept | self.constant
     }
 }
