@@ -38,6 +38,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
     include_str!("../llvm/debug.rs"),
+    include_str!("../llvm/edges.rs"),
     include_str!("../llvm/function.rs"),
     include_str!("../llvm/machine.rs"),
     include_str!("../llvm/memory.rs"),
@@ -87,6 +88,7 @@ pub fn link(
     if !target.is_ptx() {
         // Finds the registers and hidden arguments that each kernel can do without.
         machine.run(&module, "amdgpu-attributor")?;
+        module.functions().into_iter().for_each(|function| function.separate_from_phis(&module));
     }
     symbols::check(&module, &kernels, target)?;
     symbols::normalise(&module, &kernels, &globals);

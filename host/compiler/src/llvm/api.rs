@@ -130,6 +130,17 @@ api! {
     LLVMPositionBuilderBefore(Ref, Ref);
     LLVMGetInstructionOpcode(Ref) -> u32;
     LLVMIsALoadInst(Ref) -> Ref;
+    LLVMIsAInstruction(Ref) -> Ref;
+    LLVMIsABinaryOperator(Ref) -> Ref;
+    LLVMIsACmpInst(Ref) -> Ref;
+    LLVMIsAPHINode(Ref) -> Ref;
+    LLVMIsASelectInst(Ref) -> Ref;
+    LLVMGetIncomingBlock(Ref, u32) -> Ref;
+    LLVMGetNumSuccessors(Ref) -> u32;
+    LLVMGetSuccessor(Ref, u32) -> Ref;
+    LLVMSetSuccessor(Ref, u32, Ref);
+    LLVMMoveBasicBlockAfter(Ref, Ref);
+    LLVMBlockAddress(Ref, Ref) -> Ref;
     LLVMSetVolatile(Ref, i32);
     LLVMReplaceAllUsesWith(Ref, Ref);
     LLVMIsACallInst(Ref) -> Ref;

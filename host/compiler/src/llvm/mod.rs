@@ -7,6 +7,7 @@
 mod api;
 mod debug;
 mod disassembler;
+mod edges;
 mod function;
 mod machine;
 mod memory;
