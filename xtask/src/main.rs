@@ -5,6 +5,7 @@ mod difftest;
 mod intrinsics;
 mod opcodes;
 mod resources;
+mod tampered;
 
 use std::process::ExitCode;
 
@@ -18,18 +19,24 @@ enum Command {
     BuildKernels(build_kernels::Options),
     /// Run Rust functions natively and on the emulator, and compare their bits.
     Difftest(difftest::Options),
+    /// Plant twenty faults in a copy of the emulator, one at a time, and see its tests catch them.
+    Faults,
     /// Regenerate the reference in docs/intrinsics from the catalogue.
     Intrinsics(intrinsics::Options),
     /// Regenerate the emulator's opcode tables from LLVM's disassembler.
     Opcodes(opcodes::Options),
+    /// Regenerate the list of the emulator's instructions that no test executes.
+    Reach(tampered::reach::Options),
 }
 
 fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::BuildKernels(options) => build_kernels::run(options),
         Command::Difftest(options) => difftest::run(options),
+        Command::Faults => tampered::faults::run(),
         Command::Intrinsics(options) => intrinsics::run(options),
         Command::Opcodes(options) => opcodes::run(options),
+        Command::Reach(options) => tampered::reach::run(options),
     };
     match done {
         Ok(()) => ExitCode::SUCCESS,

@@ -44,6 +44,10 @@ fn half_results_keep_or_clear_the_other_half() {
         Case("gfx1100", "v_fmac_f16_e64 v0.h, -v1.h, v2.l", &[pair(7, H8), pair(0, H2), H3], &[pair(7, H2)]),
         Case("gfx1100", "v_fmaak_f16 v0.l, v1.l, v2.l, 0x4000", &[pair(0, 7), H2, H3], &[pair(H8, 7)]),
         Case("gfx1100", "v_swap_b16 v0.h, v1.l", &[pair(1, 2), pair(3, 4)], &[pair(1, 3), pair(2, 4)]),
+        Case("gfx1100", "v_fmamk_f16 v0.l, v1.l, 0x4200, v2.l; v_pack_b32_f16 v1, v1.l, -v2.l", &[0, H2, H2], &[H8, pair(H2, H2 | MINUS)]),
+        Case("gfx1201", "v_fmamk_f16 v0, v1, 0x4200, v2; v_fmaak_f16 v1, v1, v2, 0x4000", &[0, H2, H2], &[H8, H6]),
+        // v_swap_b16 v0.h, v1.l, which LLVM assembles for gfx1201 only with an option.
+        Case("gfx1201", ".long 0x7f00cd01", &[pair(1, 2), pair(3, 4)], &[pair(1, 3), pair(2, 4)]),
         Case("gfx1201", "v_mul_f16 v0, 0.5, v1", &[pair(0, 7), H6], &[pair(H3, 7)]),
     ]);
 }
@@ -56,7 +60,7 @@ fn packed_instructions_select_and_negate_each_half() {
         Case("all", "v_pk_mul_f16 v0, v1, 2.0 op_sel_hi:[1,0]", &[0, pair(H3, H4)], &[pair(H6, H8)]),
         Case("all", "v_pk_add_f16 v0, v1, v1 clamp", &[0, pair(H3, H1 | MINUS)], &[pair(H1, 0)]),
         Case("all", "v_pk_mad_i16 v0, v1, v1, v2 clamp", &[0, pair(200, 3), pair(0, 0xfff0)], &[pair(0x7fff, 0xfff9)]),
-        Case("rdna", "v_pk_fmac_f16 v0, v1, v2", &[pair(H1, H2), pair(H1, H2), pair(H2, H3)], &[pair(H3, H8)]),
+        Case("all", "v_pk_fmac_f16 v0, v1, v2", &[pair(H1, H2), pair(H1, H2), pair(H2, H3)], &[pair(H3, H8)]),
         Case("cdna", "v_pk_fma_f32 v[0:1], v[2:3], v[2:3], 1.0 op_sel:[0,1,0] op_sel_hi:[1,1,0] neg_lo:[1,0,0]", &[0, 0, f(2.0), f(3.0)], &[f(-5.0), f(10.0)]),
         Case("all", "v_fma_mix_f32 v0, |v1|, -v2, v3 op_sel:[1,0,0] op_sel_hi:[1,0,1]", &[0, pair(0, H2 | MINUS), f(1.5), H8], &[f(5.0)]),
         Case("all", "v_fma_mixlo_f16 v0, v1, v1, 2.0", &[pair(0, 7), f(2.0)], &[pair(H6, 7)]),
@@ -87,6 +91,9 @@ fn dot_products_take_their_signs_and_saturate() {
         Case("gfx1100", "v_dot2acc_f32_f16 v0, 2.0, v1", halves, &[f(10.5)]),
         Case("gfx1201", "v_dot2_f16_f16 v0, v1, v2, v3", &[pair(0, 7), pair(H2, H3), pair(H4, H1 | MINUS), H1], &[pair(H6, 7)]),
         Case("gfx1201", "v_dot2_bf16_bf16 v0, v1, v1, 1.0", &[0, pair(0x4000, 0x4040)], &[f(14.0) >> 16]),
+        Case("gfx1100", "v_dot2_f16_f16 v0.l, v1, v2, v3.l; v_dot2_bf16_bf16 v1.h, v4, v4, 1.0", &[0, pair(H2, H3), pair(H4, H1 | MINUS), H1, pair(0x4000, 0x4040)], &[H6, f(14.0) | H2]),
+        Case("gfx1201", "v_dual_dot2acc_f32_f16 v0, v1, v2 :: v_dual_mov_b32 v3, v4", halves, &[f(5.5)]),
+        Case("gfx1201", "v_dot4_f32_bf8_fp8 v0, v2, v1, 0; v_dot4_f32_fp8_fp8 v1, v1, v1, 0; v_dot4_f32_bf8_bf8 v2, v2, v2, 0", &[0, 0x4000_0038, 0x4400_00c0], &[f(6.0), f(5.0), f(20.0)]),
         Case("rdna", "v_dot2_f32_bf16 v0, v1, v1, 1.0", &[0, pair(0x4000, 0x4040)], &[f(14.0)]),
         Case("gfx1201", "v_dot4_f32_fp8_bf8 v0, v1, v2, 1.0", &[0, 0x4000_0038, 0x4400_00c0], &[f(1.0 - 2.0 + 8.0)]),
     ]);
@@ -113,6 +120,10 @@ fn sums_of_differences_and_conversions_follow_their_definitions() {
         Case("cdna", "v_cvt_pknorm_i16_f32 v0, -2.0, v1", &[0, f(0.25)], &[pair(0x8001, 0x2000)]),
         Case("rdna", "v_cvt_pk_norm_u16_f32 v0, -2.0, 1.0", &[], &[pair(0, 0xffff)]),
         Case("rdna", "v_cvt_pk_i16_f32 v0, v1, -4.0", &[0, f(1e9)], &[pair(0x7fff, 0xfffc)]),
+        Case("rdna", "v_cvt_pk_u16_f32 v0, v1, -4.0; v_cvt_pk_norm_i16_f32 v1, -2.0, v2", &[0, f(1e9), f(0.25)], &[0xffff, pair(0x8001, 0x2000)]),
+        Case("cdna", "v_cvt_pknorm_u16_f32 v0, -2.0, 1.0; v_cvt_pknorm_i16_f16 v1, -1.0, 2.0", &[], &[pair(0, 0xffff), pair(0x8001, 0x7fff)]),
+        Case("rdna", "v_cvt_pk_norm_u16_f16 v0, -2.0, 1.0; v_cvt_pk_norm_i16_f16 v1, -1.0, 2.0", &[], &[pair(0, 0xffff), pair(0x8001, 0x7fff)]),
+        Case("gfx1100", "v_cvt_norm_i16_f16 v0.l, -1.0; v_cvt_norm_u16_f16 v0.h, 2.0; v_sat_pk_u8_i16 v1.h, v1", &[0, pair(300, 0xfff0)], &[pair(0x8001, 0xffff), pair(300, 0xff)]),
         Case("cdna", "v_cvt_flr_i32_f32 v0, -0.5; v_cvt_rpi_i32_f32 v1, 0.5", &[], &[i(-1), 1]),
         Case("all", "v_sin_f32 v0, 0.5; v_cos_f32 v1, v1; v_sin_f32 v2, v2; v_cos_f32 v3, -0.5", &[0, f(2.25), f(-1.25)], &[0, 0, f(-1.0), f(-1.0)]),
         Case("cdna gfx1201", "v_exp_f16 v0, v1; v_log_f16 v1, v2; v_rsq_f16 v2, 4.0", &[0, H3, H8], &[H8, H3, H0_5]),
@@ -154,6 +165,9 @@ fn rare_float_instructions_follow_their_definitions() {
     check("", &[
         // 3 × 683 is a tie, which the least denormal settles. An `f32` would lose it.
         Case("cdna gfx1201", "v_fma_f16 v0, v1, v2, v3", &[0, H3, 0x6156, 1], &[0x6801]),
+        Case("gfx942 rdna", "v_fmaak_f32 v0, 2.0, v0, 0x40400000", &[f(4.0)], &[f(11.0)]),
+        Case("gfx1100", "v_div_fixup_f16 v0.h, 2.0, -1.0, 4.0", &[], &[pair(0, H2 | MINUS)]),
+        Case("cdna", "v_div_fixup_legacy_f16 v0, 2.0, -1.0, 4.0", &[!0], &[H2 | MINUS]),
         Case("cdna", "v_mul_legacy_f32 v0, 0, v0", &[infinity], &[0]),
         Case("rdna", "v_fma_dx9_zero_f32 v0, 0, v0, 2.0; v_mullit_f32 v1, 2.0, 4.0, 1.0; v_mullit_f32 v2, 2.0, 4.0, 0", &[infinity], &[f(2.0), f(8.0), f(f32::MIN)]),
         Case("gfx90a", "v_mad_legacy_f32 v0, 0, v0, 2.0; v_madak_f32 v1, 2.0, v1, 0x40400000", &[infinity, f(4.0)], &[f(2.0), f(11.0)]),

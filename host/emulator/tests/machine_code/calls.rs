@@ -67,7 +67,7 @@ fn a_stack_that_overflows_is_a_fault() {
     }
 }
 
-/// Each thread fills two arrays of a length of its own, and then adds the ends at which they meet.
+/// Each thread fills two arrays of a length of its own, and then adds their last items.
 /// LLVM 22 takes an array's size times the wave's from each thread's stack, so `@deep` makes that larger.
 #[test]
 fn arrays_of_variable_length_do_not_overlap() {
@@ -103,7 +103,8 @@ fn arrays_of_variable_length_do_not_overlap() {
         %last = sub i32 %length, 1
         %slot = getelementptr i32, ptr addrspace(5) %first, i32 %last
         %a = load volatile i32, ptr addrspace(5) %slot
-        %b = load volatile i32, ptr addrspace(5) %second
+        %other = getelementptr i32, ptr addrspace(5) %second, i32 %last
+        %b = load volatile i32, ptr addrspace(5) %other
         %r = add i32 %a, %b
         store i32 %r, ptr addrspace(1) %own
         ret void
@@ -113,7 +114,7 @@ fn arrays_of_variable_length_do_not_overlap() {
         let mut words: Vec<_> = (0..100).map(length).collect();
         kernels.run("k", [1; 3], 100, &mut words, &[]).unwrap();
         assert!(
-            words.iter().zip(0..).all(|(&word, thread)| word == length(thread) * thread + 1000),
+            words.iter().zip(0..).all(|(&word, thread)| word == length(thread) * (thread + 1000)),
             "{target:?}: {words:?}"
         );
         let fault = kernels.run("k", [1; 3], 1, &mut [10_000], &[]).unwrap_err();

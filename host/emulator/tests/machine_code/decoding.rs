@@ -205,6 +205,7 @@ fn the_manual_has_the_current_coverage() {
     ];
     let mut rows = classes.map(|(title, _)| format!("| {title} |"));
     for processor in Processor::ALL {
+        let mut implemented = BTreeSet::new();
         for (row, (_, starts)) in rows.iter_mut().zip(classes) {
             let mut runs = BTreeMap::new();
             for (encoding, name, code) in opcodes(processor) {
@@ -218,7 +219,10 @@ fn the_manual_has_the_current_coverage() {
                 runs.iter().filter(|(_, runs)| !**runs).map(|(name, _)| &**name).collect();
             println!("{} lacks {}", processor.name(), lacking.join(" "));
             *row += &format!(" {} of {} |", runs.len() - lacking.len(), runs.len());
+            implemented.extend(runs.into_iter().filter_map(|(name, runs)| runs.then_some(name)));
         }
+        // For `cargo xtask reach`.
+        println!("{} implements {}", processor.name(), Vec::from_iter(implemented).join(" "));
     }
     let table = rows.join("\n");
     assert!(

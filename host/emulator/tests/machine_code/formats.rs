@@ -97,6 +97,8 @@ fn eight_bit_conversions_select_their_bytes() {
         "",
         &[
             Case("gfx942", "v_cvt_f32_fp8_sdwa v0, v0 src0_sel:BYTE_1", &[0x4000], &[one]),
+            Case("gfx942", "v_cvt_pk_f32_bf8 v[0:1], v0", &[0x4440], &[one, two]),
+            Case("gfx1201", "v_cvt_pk_f32_bf8 v[0:1], v0", &[0x403c], &[one, two]),
             Case("gfx1201", "v_cvt_f32_fp8_e64 v0, v0 byte_sel:1", &[0x3800], &[one]),
             Case(
                 "gfx942",

@@ -36,7 +36,7 @@ impl Target {
     /// `features` are further ones of LLVM's, each after a comma.
     pub fn load_with(self, features: &str, ir: &str) -> Kernels {
         let features = format!("+wavefrontsize{}{features}", self.lanes);
-        Kernels::new(self.processor, &llvm::code_object(self.processor.name(), &features, ir))
+        Kernels::new(self.processor, &llvm::code_object(self.processor.name(), &features, ir, None))
     }
 }
 
@@ -49,7 +49,11 @@ pub struct Kernels {
 impl Kernels {
     pub fn new(processor: Processor, code: &[u8]) -> Self {
         let memory = Arc::default();
-        Self { module: Module::load(&memory, processor, 0, code).unwrap(), memory, options: Options::from_env().unwrap() }
+        Self {
+            module: Module::load(&memory, processor, 0, code).unwrap(),
+            memory,
+            options: Options::from_env().unwrap(),
+        }
     }
 
     /// Runs a kernel whose first argument points to `words`, and whose others are `further`.

@@ -82,6 +82,11 @@ impl Unit {
         Self { context, module: parse(context, ir.as_bytes()), machine }
     }
 
+    fn link(&self, library: Option<&[u8]>) {
+        let Some(library) = library.map(|bitcode| parse(self.context, bitcode)) else { return };
+        assert_eq!(llvm!(LinkModules2(self.module => Ref, library => Ref) -> i32), 0);
+    }
+
     fn run(&self, passes: &CStr) {
         let options = llvm!(CreatePassBuilderOptions() -> Ref);
         let error = llvm!(RunPasses(self.module => Ref, passes.as_ptr() => Text, self.machine => Ref, options => Ref) -> Ref);
@@ -98,8 +103,9 @@ impl Drop for Unit {
 }
 
 /// `ir` after optimisation, which folds what is constant.
-pub fn optimised(ir: &str) -> String {
+pub fn optimised(ir: &str, library: Option<&[u8]>) -> String {
     let unit = Unit::new("gfx942", "", ir);
+    unit.link(library);
     unit.run(c"function(scalarizer),default<O2>,default<O2>");
     let text = llvm!(PrintModuleToString(unit.module => Ref) -> Text);
     let optimised = string(text);
@@ -107,25 +113,10 @@ pub fn optimised(ir: &str) -> String {
     optimised
 }
 
-/// The linked code object of `ir`, which is optimised first.
-pub fn code_object(processor: &str, features: &str, ir: &str) -> Vec<u8> {
-    code_object_with(processor, features, ir, None)
-}
-
-/// The same, with what it uses of the bitcode `library`.
-pub fn code_object_with(
-    processor: &str,
-    features: &str,
-    ir: &str,
-    library: Option<&[u8]>,
-) -> Vec<u8> {
+/// The linked code object of `ir` and what it uses of the bitcode `library`, which are optimised first.
+pub fn code_object(processor: &str, features: &str, ir: &str, library: Option<&[u8]>) -> Vec<u8> {
     let unit = Unit::new(processor, features, ir);
-    if let Some(library) = library {
-        assert_eq!(
-            llvm!(LinkModules2(unit.module => Ref, parse(unit.context, library) => Ref) -> i32),
-            0
-        );
-    }
+    unit.link(library);
     unit.run(c"default<O2>");
     let (mut message, mut buffer) = (null(), null_mut());
     let failed = llvm!(TargetMachineEmitToMemoryBuffer(

@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod calls;
+mod control;
 mod decoding;
 mod definitions;
 mod disassembly;

@@ -113,6 +113,10 @@ fn a_load_can_go_straight_to_shared_memory() {
     ));
     check("", &[
         Case("gfx942", &passed("global_load_lds_sbyte v60, s[40:41] offset:4"), &[0x1281], &[0x1281, 0xffff_ff81]),
+        Case("gfx942", &passed("global_load_lds_ubyte v60, s[40:41] offset:4"), &[0x1281], &[0x1281, 0x81]),
+        Case("gfx942", &passed("global_load_lds_sshort v60, s[40:41] offset:4"), &[0x7_9281], &[0x7_9281, 0xffff_9281]),
+        Case("gfx942", &passed("global_load_lds_ushort v60, s[40:41] offset:4"), &[0x7_9281], &[0x7_9281, 0x9281]),
+        Case("gfx942", &passed("global_load_lds_dword v60, s[40:41] offset:4"), &[0x7_9281], &[0x7_9281; 2]),
         Case("gfx90a", &passed("global_load_dword v60, s[40:41] offset:4 lds"), &[0x1281], &[0x1281; 2]),
         Case("cdna", &passed("buffer_load_dword v60, s[20:23], 0 offen offset:4 lds"), &[0x1281], &[0x1281; 2]),
     ]);
@@ -164,15 +168,30 @@ fn records_of_a_buffer_are_a_stride_apart() {
 fn some_addresses_and_counts_come_from_the_lanes_themselves() {
     for target in targets() {
         let lines = [
-            "s_mov_b32 m0, 8; ds_write_addtid_b32 v0 offset:4; v_lshlrev_b32 v1, 2, v0; ds_read_b32 v0, v1 offset:12",
+            "s_mov_b32 m0, 8; ds_write_addtid_b32 v0 offset:4; v_lshlrev_b32 v1, 2, v0; ds_read_b32 v0, v1 offset:12; ds_read_addtid_b32 v2 offset:4",
             "s_mov_b32 m0, 8; ds_write_b32 v1, v1 offset:12; ds_append v0 offset:4; ds_append v0 offset:4; ds_consume v1 offset:4; ds_append v2 offset:4",
         ];
         let snippets = assemble(target, &lines, "");
         let [numbers, counts] =
             [0, 1].map(|index| snippets.run(index, |lane, v| v[0] = lane as u32));
-        assert!(numbers.iter().zip(0..).all(|(v, lane)| v[0] == lane), "{target:?}");
+        assert!(
+            numbers.iter().zip(0..).all(|(v, lane)| v[0] == lane && v[2] == lane),
+            "{target:?}"
+        );
         assert!(
             counts.iter().all(|v| v[..3] == [1, 2, 1].map(|waves| waves * target.lanes as u32)),
+            "{target:?}"
+        );
+    }
+}
+
+#[test]
+fn global_addresses_can_come_from_the_lanes_too() {
+    let lines = "global_store_addtid_b32 v0, s[40:41]; global_load_addtid_b32 v1, s[40:41] offset:4; global_load_b32 v0, v2, s[40:41] offset:8";
+    for target in targets().filter(|target| target.is("rdna")) {
+        let lanes = assemble(target, &[lines], "").run(0, |lane, v| v[0] = lane as u32);
+        assert!(
+            lanes.iter().zip(1..).all(|(v, next)| v[..2] == [2, next % target.lanes as u32]),
             "{target:?}"
         );
     }

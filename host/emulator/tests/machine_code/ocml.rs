@@ -17,54 +17,33 @@ const CASES: usize = 4096;
 const TYPES: [(&str, Type); 3] =
     [("half", Type('f', 16)), ("float", Type('f', 32)), ("double", Type('f', 64))];
 
-// The C library's, because those of the `libm` crate are several last places off.
-// SAFETY: these are the declarations in math.h, and any argument is valid.
-unsafe extern "C" {
-    safe fn tgamma(x: f64) -> f64;
-    safe fn lgamma(x: f64) -> f64;
+/// A function's name, its number of arguments, the C library's, and the error in last places that
+/// OpenCL allows it.
+type Function = (&'static str, usize, fn(f64, f64) -> f64, u128);
+
+macro_rules! functions {
+    ($($name:ident($x:ident $(, $y:ident)?) $allowed:literal),* $(,)?) => {
+        // SAFETY: these are the declarations in math.h, and any argument is valid.
+        unsafe extern "C" {
+            $(safe fn $name($x: f64 $(, $y: f64)?) -> f64;)*
+        }
+        const FUNCTIONS: &[Function] = &[$(
+            (stringify!($name), [stringify!($x) $(, stringify!($y))?].len(), |$x, _other| $name($x $(, { let $y = _other; $y })?), $allowed)
+        ),*];
+    };
 }
 
-/// A function, the host's, and the error in last places that OpenCL allows it.
-type Function = (&'static str, fn(f64, f64) -> f64, u128);
+// OpenCL sets no bound for lgamma, which is given that of tgamma.
+functions! {
+    acos(x) 4, acosh(x) 4, asin(x) 4, asinh(x) 4, atan(x) 5, atan2(x, y) 6, atanh(x) 5, cbrt(x) 2, cos(x) 4,
+    cosh(x) 4, erf(x) 16, erfc(x) 16, exp(x) 3, exp2(x) 3, exp10(x) 3, expm1(x) 3, fmod(x, y) 0,
+    hypot(x, y) 4, lgamma(x) 16, log(x) 3, log2(x) 3, log10(x) 3, log1p(x) 2, pow(x, y) 16,
+    remainder(x, y) 0, rint(x) 0, round(x) 0, sin(x) 4, sinh(x) 4, sqrt(x) 0, tan(x) 5, tanh(x) 5, tgamma(x) 16,
+}
 
-const UNARY: &[Function] = &[
-    ("acos", |x, _| x.acos(), 4),
-    ("acosh", |x, _| libm::acosh(x), 4),
-    ("asin", |x, _| x.asin(), 4),
-    ("asinh", |x, _| libm::asinh(x), 4),
-    ("atan", |x, _| x.atan(), 5),
-    ("atanh", |x, _| libm::atanh(x), 5),
-    ("cbrt", |x, _| x.cbrt(), 2),
-    ("cos", |x, _| x.cos(), 4),
-    ("cosh", |x, _| x.cosh(), 4),
-    ("erf", |x, _| libm::erf(x), 16),
-    ("erfc", |x, _| libm::erfc(x), 16),
-    ("exp", |x, _| x.exp(), 3),
-    ("exp2", |x, _| x.exp2(), 3),
-    ("exp10", |x, _| 10f64.powf(x), 3),
-    ("expm1", |x, _| x.exp_m1(), 3),
-    ("log", |x, _| x.ln(), 3),
-    ("log2", |x, _| x.log2(), 3),
-    ("log10", |x, _| x.log10(), 3),
-    ("log1p", |x, _| x.ln_1p(), 2),
-    ("rint", |x, _| x.round_ties_even(), 0),
-    ("round", |x, _| x.round(), 0),
-    ("rsqrt", |x, _| 1.0 / x.sqrt(), 2),
-    ("sin", |x, _| x.sin(), 4),
-    ("sinh", |x, _| x.sinh(), 4),
-    ("sqrt", |x, _| x.sqrt(), 0),
-    ("tan", |x, _| x.tan(), 5),
-    ("tanh", |x, _| x.tanh(), 5),
-    ("tgamma", |x, _| tgamma(x), 16),
-    ("lgamma", |x, _| lgamma(x), 16),
-];
-const BINARY: &[Function] = &[
-    ("atan2", f64::atan2, 6),
-    ("fmod", |x, y| x % y, 0),
-    ("hypot", f64::hypot, 4),
-    ("pow", f64::powf, 16),
-    ("remainder", libm::remainder, 0),
-];
+fn each() -> impl Iterator<Item = (Function, &'static str, Type)> {
+    FUNCTIONS.iter().flat_map(|&function| TYPES.map(|(name, ty)| (function, name, ty)))
+}
 
 /// The constants by which clang tells the library its target and options.
 fn settings(processor: Processor) -> String {
@@ -86,12 +65,9 @@ fn settings(processor: Processor) -> String {
 /// A kernel for each function and type. It replaces the first of each two 64-bit places by the result.
 fn kernels(processor: Processor) -> String {
     let mut ir = settings(processor);
-    for (functions, count) in [(UNARY, 1), (BINARY, 2)] {
-        for ((name, ..), (ty, Type(_, bits))) in
-            functions.iter().flat_map(|it| TYPES.map(|ty| (it, ty)))
-        {
-            let arguments = [format!("{ty} %x"), format!("{ty} %y")][..count].join(", ");
-            writeln!(
+    for ((name, count, ..), ty, Type(_, bits)) in each() {
+        let arguments = [format!("{ty} %x"), format!("{ty} %y")][..count].join(", ");
+        writeln!(
                 ir,
                 "declare {ty} @__ocml_{name}_f{bits}({arguments})
                 define amdgpu_kernel void @{name}{bits}(ptr addrspace(1) %words) {{
@@ -107,7 +83,6 @@ fn kernels(processor: Processor) -> String {
                 }}"
             )
             .unwrap();
-        }
     }
     ir
 }
@@ -123,18 +98,47 @@ fn argument(rng: &mut Rng, ty: Type) -> u128 {
     }
 }
 
+/// What LLVM's constant folder makes of the library's own code, where it can tell. No emulator is in that.
+fn folded(
+    library: &[u8],
+    processor: Processor,
+    name: &str,
+    ty: &str,
+    bits: u32,
+    x: u128,
+) -> Option<u128> {
+    let ir = format!(
+        "{}declare {ty} @__ocml_{name}_f{bits}({ty})
+        define i{bits} @case() {{
+            %r = call {ty} @__ocml_{name}_f{bits}({ty} bitcast (i{bits} {x} to {ty})) alwaysinline
+            %bits = bitcast {ty} %r to i{bits}
+            ret i{bits} %bits
+        }}",
+        settings(processor)
+    );
+    let optimised = llvm::optimised(&ir, Some(library));
+    let result =
+        optimised.split_once("@case(")?.1.split_once(&format!("ret i{bits} "))?.1.lines().next()?;
+    Some(result.parse::<i64>().ok()? as u128 & Type('f', bits).mask())
+}
+
+/// The folder's `log` and `exp` are exact, where a processor's take several instructions and may be a
+/// last place off. Near its roots lgamma subtracts logarithms of about 2, whose last places then count.
+fn is_near(name: &str, ty: Type, found: u128, folded: u128, allowed: u128) -> bool {
+    let [a, b] = [found, folded].map(|bits| ty.number(bits));
+    found.abs_diff(folded) <= allowed || name == "lgamma" && ty.holds(ty.bits(2.0 + a), 2.0 + b, 1)
+}
+
+/// A result beyond its bound passes only if the library gives the like without the emulator too.
 #[test]
 #[ignore = "needs RUDDLE_OCML, the path of ROCm's ocml.bc"]
 fn rocms_math_library_is_as_accurate_as_it_should_be() {
     let path = env::var("RUDDLE_OCML").expect("RUDDLE_OCML is the path of ocml.bc");
     let (library, mut wrong) = (fs::read(&path).expect(&path), Vec::new());
     for processor in Processor::ALL {
-        let code =
-            llvm::code_object_with(processor.name(), "", &kernels(processor), Some(&library));
+        let code = llvm::code_object(processor.name(), "", &kernels(processor), Some(&library));
         let kernels = Kernels::new(processor, &code);
-        for (&(name, host, allowed), (_, ty)) in
-            UNARY.iter().chain(BINARY).flat_map(|it| TYPES.map(|ty| (it, ty)))
-        {
+        for ((name, _, host, allowed), written, ty) in each() {
             let mut rng = Rng::with_seed(1);
             let cases: Vec<_> =
                 (0..CASES).map(|_| [0; 2].map(|_| argument(&mut rng, ty))).collect();
@@ -146,25 +150,30 @@ fn rocms_math_library_is_as_accurate_as_it_should_be() {
             kernels
                 .run(&format!("{name}{}", ty.1), [CASES as u32 / 256, 1, 1], 256, &mut words, &[])
                 .unwrap_or_else(|fault| panic!("{fault}"));
-            let errors = cases.iter().zip(words.chunks(4)).map(|(case, words)| {
+            let (mut worst, mut excused) = (0, 0);
+            for (case, words) in cases.iter().zip(words.chunks(4)) {
                 let ([x, y], found) =
                     (case.map(|bits| ty.number(bits)), joined(words, 2) & ty.mask());
-                let is_exact = ty.holds(found, host(x, y), 0);
-                (
-                    if is_exact { 0 } else { found.abs_diff(ty.bits(host(x, y))) },
-                    x,
-                    ty.number(found),
-                    host(x, y),
-                )
-            });
-            let errors: Vec<_> = errors.collect();
-            let over = errors.iter().filter(|it| it.0 > allowed).count();
-            let worst = errors.into_iter().max_by_key(|it| it.0).unwrap();
-            println!("{processor:?} {name} f{}: {worst:?} {over}", ty.1);
-            if worst.0 > allowed {
-                wrong.push(name);
+                let (number, expected) = (ty.number(found), ty.number(ty.bits(host(x, y))));
+                // The library gives some zeros the wrong sign.
+                let error = if number == expected || ty.holds(found, expected, 0) {
+                    0
+                } else {
+                    found.abs_diff(ty.bits(expected))
+                };
+                worst = worst.max(error);
+                if error > allowed {
+                    match folded(&library, processor, name, written, ty.1, case[0]) {
+                        Some(own) if is_near(name, ty, found, own, allowed) => excused += 1,
+                        own => wrong.push(format!("{processor:?}: {name}({x:e}, {y:e}) in f{} is {number:e}, and not {expected:e} or {:?}", ty.1, own.map(|it| ty.number(it)))),
+                    }
+                }
             }
+            println!(
+                "{processor:?}: {name} in f{} is up to {worst} last places off, and {excused} times beyond {allowed} by itself",
+                ty.1
+            );
         }
     }
-    assert!(wrong.is_empty(), "{wrong:?}");
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -53,7 +53,7 @@ fn folded(function: &str, inputs: &Inputs) -> Vec<Option<u64>> {
         writeln!(ir, "define i64 @case{index}() {{\n%r = call i64 @f({arguments})\nret i64 %r\n}}")
             .unwrap();
     }
-    let optimised = llvm::optimised(&ir);
+    let optimised = llvm::optimised(&ir, None);
     let result = |case: &str| {
         Some(case.split_once("ret i64 ")?.1.lines().next()?.parse::<i64>().ok()? as u64)
     };

@@ -88,6 +88,8 @@ fn some_reach_exec_the_program_counter_or_other_registers() {
         ("all", "s_mov_b64 exec, 12; s_andn1_wrexec_b64 s[20:21], 5", 8, true),
         ("all", "s_mov_b32 m0, 2; s_movrels_b64 s[20:21], s[22:23]", B, true),
         ("all", "s_mov_b32 m0, 1; s_movreld_b32 s20, 5", 5 << 32 | 0x99, true),
+        ("all", "s_mov_b32 m0, 3; s_movrels_b32 s20, s22", B >> 32, true),
+        ("all", "s_mov_b32 m0, 2; s_movreld_b64 s[18:19], s[22:23]", A, true),
         ("all", "s_call_b64 s[24:25], 1; s_branch 2; s_mov_b32 s20, 5; s_setpc_b64 s[24:25]", 5, true),
     ]);
 }
@@ -100,6 +102,8 @@ fn gfx1201_computes_floats_whichever_lanes_are_active() {
         ("gfx1201", "s_mov_b32 s20, 0x42000000; s_cvt_hi_f32_f16 s20, s20; s_fmamk_f32 s20, s20, 0x40a00000, s20", f(18.0), true),
         ("gfx1201", "s_fmaak_f32 s20, 2.0, 4.0, 0x40a00000; s_sub_f32 s20, s20, 0.5; s_rndne_f32 s20, s20", f(12.0), true),
         ("gfx1201", "s_add_f16 s20, 1.0, 2.0; s_fmac_f16 s20, 0.5, 2.0; s_cvt_pk_rtz_f16_f32 s21, 1.0, 2.0", 0x4000_3c00_0000_4400, true),
+        ("gfx1201", "s_min_num_f32 s20, s22, 2.0; s_max_num_f32 s20, s20, 1.0; s_maximum_f32 s21, 2.0, 4.0", f(4.0) << 32 | f(2.0), true),
+        ("gfx1201", "s_min_num_f16 s20, 4.0, 2.0; s_max_num_f16 s20, s20, 1.0; s_maximum_f16 s21, 2.0, 1.0; s_minimum_f16 s21, s21, 4.0", 0x4000_0000_4000, true),
         ("gfx1201", "s_mov_b64 exec, 0; v_s_rcp_f32 s20, -4.0; v_s_exp_f16 s21, 2.0", 0x4400 << 32 | f(-0.25), true),
     ]);
 }

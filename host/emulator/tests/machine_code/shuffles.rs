@@ -67,6 +67,7 @@ fn each_pattern_takes_from_the_lane_that_its_name_says() {
         ("rdna", "v_mov_b32 v0, v1 dpp8:[3,4,5,6,7,0,1,2]", |n| 100 + ring(n, 3, 8)),
         ("rdna", "s_mov_b32 s20, 0x87654321; v_permlane16_b32 v0, v1, s20, 0x0fedcba9", |n| 100 + ring(n, 1, 16)),
         ("rdna", "s_mov_b32 s20, 0x76543210; v_permlanex16_b32 v0, v1, s20, 0xfedcba98", |n| 100 + (n ^ 16)),
+        ("gfx1201", "v_permlane16_var_b32 v0, v1, v2", |n| 100 + n / 16 * 16 + 4 * next(n) % 16),
         ("gfx1201", "v_permlanex16_var_b32 v0, v1, v2", |n| 100 + (n ^ 16) / 16 * 16 + 4 * next(n) % 16),
         ("all", "ds_swizzle_b32 v0, v1 offset:swizzle(QUAD_PERM,1,2,3,0)", |n| 100 + ring(n, 1, 4)),
         ("all", "ds_swizzle_b32 v0, v1 offset:swizzle(SWAP,16)", |n| 100 + (n ^ 16)),
