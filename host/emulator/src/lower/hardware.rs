@@ -6,7 +6,7 @@ use crate::Processor::{Gfx90a, Gfx942, Gfx1100, Gfx1201};
 use crate::lanes::Type;
 use crate::processor::Seat;
 use crate::program::Action;
-use crate::registers::{BLOCK_RANK, MODE, Registers, Scalar, WAVE_NUMBER, WAVES_IN_BLOCK};
+use crate::registers::{TTMP8, BLOCK_RANK, MODE, Registers, Scalar, WAVE_NUMBER, WAVES_IN_BLOCK};
 use crate::wave::{WALL_CLOCK_KHZ, nanoseconds, uniform};
 
 const HW_REG_MODE: u16 = 1;
@@ -60,7 +60,7 @@ impl Lowering {
 
     pub(super) fn set_mode(&mut self, value: Scalar, first: u16, width: u16) -> Lowered {
         let field = u32::MAX >> (32 - width) << first;
-        self.push(Action::Transfer(Box::new(move |registers, _| {
+        self.fallible(move |registers, _| {
             let mode =
                 registers.word(MODE) & !field | (value.read(registers) as u32) << first & field;
             if mode & FP16_OVFL != 0 {
@@ -68,8 +68,16 @@ impl Lowering {
             }
             registers.set_word(MODE, mode);
             Ok(())
-        })));
+        });
+        self.push(Action::AgreeOnMode);
         Ok(())
+    }
+
+    /// Puts the wave's number in its trap register, before the operations from `first` on. Setting it
+    /// at the start would keep the waves of every gfx12 kernel from uniting.
+    pub(super) fn supply_wave_number(&mut self, first: usize) {
+        self.compute(|registers| registers.set_word(TTMP8, registers.word(WAVE_NUMBER) << 25));
+        self.operations[first..].rotate_right(1);
     }
 
     pub(super) fn cycle_clock(&mut self, dst: u8) {

@@ -1,0 +1,127 @@
+//! Waves that run in step.
+//!
+//! A gang is neighbouring waves of a block that stand at the same operation and have the same mode.
+//! Finding an operation and its operands is then paid for once. While all their scalar registers are
+//! equal too, which is usual until a comparison tells the waves apart, the gang is *united*: only the
+//! first wave's are kept up to date, and a scalar instruction runs once for all.
+
+use std::ops::Range;
+
+use crate::registers::{Registers, Row, SCC, WAVE_NUMBER};
+use crate::wave::{State, Wave};
+
+/// The most waves in a gang: as many as the largest block has.
+pub const MOST_WAVES: usize = 32;
+/// The scalar registers below this one, and SCC, are those that a united gang shares.
+const SHARED: usize = WAVE_NUMBER as usize;
+
+pub struct Gang<'w> {
+    waves: &'w mut [Wave],
+    united: bool,
+    /// A bit for each temporary row that the first wave holds for all of them.
+    common: u64,
+}
+
+impl<'w> Gang<'w> {
+    pub fn new(waves: &'w mut [Wave]) -> Self {
+        let (first, others) = waves.split_first().expect("a gang has a wave");
+        let united = others.iter().all(|Wave { registers, .. }| {
+            registers.scalar[..SHARED] == first.registers.scalar[..SHARED]
+                && registers.word(SCC) == first.registers.word(SCC)
+        });
+        Self { waves, united, common: 0 }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.waves.len()
+    }
+
+    /// The waves, for their vector registers and scratch memory only.
+    #[inline(always)]
+    pub fn vectors(&mut self) -> &mut [Wave] {
+        self.waves
+    }
+
+    /// Where wave `index` has its scalar registers.
+    #[inline(always)]
+    pub fn scalars(&self, index: usize) -> &Registers {
+        &self.waves[if self.united { 0 } else { index }].registers
+    }
+
+    /// The scalar registers of all the waves, if they share them.
+    #[inline(always)]
+    pub fn united(&self) -> Option<&Registers> {
+        self.united.then(|| self.scalars(0))
+    }
+
+    /// The waves that an operation on scalar registers alone has to run for.
+    #[inline(always)]
+    pub fn distinct(&mut self) -> &mut [Wave] {
+        if self.united { &mut self.waves[..1] } else { self.waves }
+    }
+
+    /// The waves, each with all its own registers up to date.
+    #[inline]
+    pub fn separate(&mut self) -> &mut [Wave] {
+        if let [first, others @ ..] = self.waves
+            && self.united
+            && !others.is_empty()
+        {
+            for Wave { registers, .. } in others {
+                registers.scalar[..SHARED].copy_from_slice(&first.registers.scalar[..SHARED]);
+                registers.set_word(SCC, first.registers.word(SCC));
+            }
+            self.united = false;
+        }
+        self.waves
+    }
+
+    /// Gives each wave its own word in a scalar register.
+    #[inline]
+    pub fn set_words(&mut self, register: u8, words: &[u32]) {
+        let are_equal = words.iter().all(|&word| word == words[0]);
+        let waves = if are_equal { self.distinct() } else { self.separate() };
+        for (wave, &word) in waves.iter_mut().zip(words) {
+            wave.registers.set_word(register, word);
+        }
+    }
+
+    /// The waves that have to fill the temporary `rows` with a scalar.
+    #[inline(always)]
+    pub fn holders(&mut self, rows: Range<usize>, is_constant: bool) -> &mut [Wave] {
+        let (is_common, bits) = (self.united || is_constant, !(u64::MAX << rows.len()) << rows.start);
+        self.common = if is_common { self.common | bits } else { self.common & !bits };
+        if is_common { &mut self.waves[..1] } else { self.waves }
+    }
+
+    /// Whether the first wave has filled `row` for all, as the last of its [`holders`](Self::holders).
+    #[inline(always)]
+    pub fn is_common(&self, row: usize) -> bool {
+        self.common >> row & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn rows(&self, index: usize) -> &[Row] {
+        &self.waves[index].registers.rows
+    }
+
+    /// What `choose` gives for the first wave. The gang ends before the first for which it gives
+    /// something else, and those behind stay at operation `here`.
+    #[inline(always)]
+    pub fn agree<T: PartialEq>(&mut self, here: usize, choose: impl Fn(&Registers) -> T) -> T {
+        let choice = choose(self.scalars(0));
+        let differs = |wave: &Wave| choose(&wave.registers) != choice;
+        if let Some(alike) = self.distinct()[1..].iter().position(differs) {
+            let others = self.waves.split_off_mut(alike + 1..).into_iter().flatten();
+            others.for_each(|wave| (wave.next, wave.state) = (here, State::Ready));
+        }
+        choice
+    }
+
+    /// Leaves every wave in `state`, before operation `next`.
+    pub fn stop(mut self, next: usize, state: State) {
+        let waves = if state == State::Ended { self.vectors() } else { self.separate() };
+        waves.iter_mut().for_each(|wave| (wave.next, wave.state) = (next, state));
+    }
+}
