@@ -36,7 +36,7 @@ impl Target {
     /// `features` are further ones of LLVM's, each after a comma.
     pub fn load_with(self, features: &str, ir: &str) -> Kernels {
         let features = format!("+wavefrontsize{}{features}", self.lanes);
-        Kernels::new(self.processor, &llvm::code_object(self.processor.name(), &features, ir))
+        Kernels::new(self.processor, &llvm::code_object(self.processor.name(), &features, ir, None))
     }
 }
 

@@ -4,6 +4,7 @@
 mod arithmetic;
 mod calls;
 mod checking;
+mod control;
 mod counters;
 mod decoding;
 mod definitions;
