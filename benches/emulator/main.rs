@@ -76,6 +76,9 @@ fn report(name: &str, options: &Options) -> Result {
             timer.against(&mut Sgemm::new(fast, 960)?, &mut Sgemm::new(fast, 448)?)
         }),
         ("square, checking / fast", &|| timer.against(&mut square(checking)?, &mut square(fast)?)),
+        ("square, grid-stride, checking / fast", &|| {
+            timer.against(&mut square(checking)?.striding(), &mut square(fast)?.striding())
+        }),
         ("sgemm, checking / fast", &|| timer.against(&mut sgemm(checking)?, &mut sgemm(fast)?)),
         ("empty launch, waited for", &|| empty_launch(fast, &timer, true)),
         ("empty launch, queued", &|| empty_launch(fast, &timer, false)),

@@ -8,6 +8,7 @@ use ruddle_object::{Descriptor, Kernel, UserRegister};
 
 use crate::access::Bytes;
 use crate::fault::LaneFault;
+use crate::gang::Gang;
 use crate::isa::buffer::Resource;
 use crate::lower::TEMPORARIES;
 use crate::memory::Allocation;
@@ -17,7 +18,7 @@ use crate::registers::{
     WAVES_IN_BLOCK,
 };
 use crate::wave::{State, Wave};
-use crate::{Cause, Counters, Fault, Module, Options, Owner, Processor, Site, scheduler, watch};
+use crate::{Cause, Counters, Fault, Module, Options, Processor, Site, scheduler, watch};
 
 /// Bytes of an HSA kernel dispatch packet, which is kept in front of the arguments.
 const PACKET_BYTES: usize = 64;
@@ -84,6 +85,8 @@ pub struct Block {
     /// Its place in the order of the grid.
     pub rank: u64,
     pub waves: Vec<Wave>,
+    /// Whether the waves are about to start as one [`Gang`], whose first alone has scalar registers.
+    pub united: bool,
     pub shared: Bytes,
 }
 
@@ -112,8 +115,7 @@ impl Module {
         let entry =
             program.at_address(self.base.wrapping_add(descriptor.entry()).wrapping_add(skipped));
         let entry = entry.ok_or_else(|| failure(Cause::BadJump))?;
-        let packet =
-            packet(kernel, dispatch, self.device).ok_or_else(|| failure(Cause::BadArguments))?;
+        let packet = packet(self, kernel, dispatch).ok_or_else(|| failure(Cause::BadArguments))?;
         let thread_indices = thread_indices(descriptor, dispatch.block);
         let mut scalars = scalars(self.processor, descriptor, kernel, &packet);
         scalars[usize::from(WAVES_IN_BLOCK)] =
@@ -133,7 +135,7 @@ impl Module {
         };
         let report =
             if options.watches() { watch::run(&launch) } else { scheduler::run(&launch).into() };
-        self.memory.remove(packet);
+        self.memory.retire(packet);
         Ok(report)
     }
 }
@@ -144,10 +146,10 @@ fn scratch_bytes(kernel: &Kernel) -> u32 {
 }
 
 /// The dispatch packet, followed by the arguments.
-fn packet(kernel: &Kernel, dispatch: &Dispatch, device: usize) -> Option<Allocation> {
+fn packet(module: &Module, kernel: &Kernel, dispatch: &Dispatch) -> Option<Allocation> {
     let Dispatch { grid, block, shared_bytes, .. } = *dispatch;
     let size = PACKET_BYTES + kernel.argument_bytes as usize;
-    let mut packet = Allocation::new(size, Owner::Device(device), size)?;
+    let mut packet = module.memory.packet(size, module.device)?;
     packet.write(PACKET_BYTES as u64, &dispatch.arguments)?;
     let arguments = packet.start() + PACKET_BYTES as u64;
     let mut put = |offset: usize, size: usize, value: u64| {
@@ -247,40 +249,57 @@ impl Launch<'_> {
         };
         let shared = self.kernel.shared_bytes as usize + self.dispatch.shared_bytes as usize;
         let waves = (0..self.thread_indices.len() / halves).map(wave).collect();
-        Block { index: [0; 3], rank: 0, waves, shared: Bytes::new(shared.next_multiple_of(4)) }
+        Block {
+            index: [0; 3],
+            rank: 0,
+            waves,
+            united: false,
+            shared: Bytes::new(shared.next_multiple_of(4)),
+        }
     }
 
     /// As on a GPU, shared memory and the other registers keep what the last block left.
     pub fn start(&self, block: &mut Block, rank: u64) {
+        self.start_united(block, rank);
+        if std::mem::take(&mut block.united) {
+            Gang::new(&mut block.waves, true).separate();
+        }
+    }
+
+    /// As [`start`](Self::start), but if the waves are all full it leaves them [united](Block::united).
+    pub fn start_united(&self, block: &mut Block, rank: u64) {
         let (lanes, halves) = (self.lanes(), self.lanes() / LANES);
-        let threads = self.dispatch.block.iter().product::<u32>() as usize;
         (block.index, block.rank) = (position(rank, self.dispatch.grid), rank);
-        let enabled = block
-            .index
-            .iter()
-            .zip(self.descriptor.block_index_enabled())
-            .filter(|&(_, enabled)| enabled && self.module.processor != Processor::Gfx1201);
-        for (number, (wave, indices)) in
-            block.waves.iter_mut().zip(self.thread_indices.chunks(halves)).enumerate()
-        {
-            let registers = &mut wave.registers;
-            registers.scalar[..INITIAL].copy_from_slice(&self.scalars[..INITIAL]);
-            registers.set_word(SCC, 0);
-            registers.set_word(BLOCK_RANK, rank as u32);
-            registers.set_word(WAVE_NUMBER, number as u32);
-            if self.module.processor == Processor::Gfx1201 {
-                let [x, y, z] = block.index;
-                registers.set_word(TTMP8 - 1, z << 16 | y);
-                registers.set_word(TTMP8 + 1, x);
+        let first = &mut block.waves[0].registers;
+        first.scalar[..INITIAL].copy_from_slice(&self.scalars[..INITIAL]);
+        first.set_word(SCC, 0);
+        first.set_word(BLOCK_RANK, rank as u32);
+        first.set(EXEC, 2, u64::MAX >> (64 - lanes));
+        if self.module.processor == Processor::Gfx1201 {
+            let [x, y, z] = block.index;
+            first.set_word(TTMP8 - 1, z << 16 | y);
+            first.set_word(TTMP8 + 1, x);
+        } else {
+            let indices = block.index.iter().zip(self.descriptor.block_index_enabled());
+            let enabled = indices.filter_map(|(&index, enabled)| enabled.then_some(index));
+            for (register, index) in (self.descriptor.user_register_count() as u8..).zip(enabled) {
+                first.set_word(register, index);
             }
-            for (register, (&index, _)) in
-                (self.descriptor.user_register_count() as u8..).zip(enabled.clone())
-            {
-                registers.set_word(register, index);
+        }
+        for (number, wave) in block.waves.iter_mut().enumerate() {
+            wave.registers.set_word(WAVE_NUMBER, number as u32);
+            for half in 0..halves {
+                let indices = self.thread_indices[number * halves + half];
+                wave.registers.rows[TEMPORARIES * halves + half] = indices;
             }
-            registers.set(EXEC, 2, u64::MAX >> (64 - lanes.min(threads - number * lanes)));
-            registers.rows[TEMPORARIES * halves..][..halves].copy_from_slice(indices);
             (wave.next, wave.state) = (self.entry, State::Ready);
+        }
+        let rest = self.dispatch.block.iter().product::<u32>() as usize & (lanes - 1);
+        block.united = rest == 0;
+        if !block.united
+            && let [.., last] = Gang::new(&mut block.waves, true).separate()
+        {
+            last.registers.set(EXEC, 2, !(u64::MAX << rest));
         }
     }
 

@@ -23,12 +23,14 @@ pub struct Gang<'w> {
 }
 
 impl<'w> Gang<'w> {
-    pub fn new(waves: &'w mut [Wave]) -> Self {
+    /// If `united`, the waves are so already, and only the first has scalar registers.
+    pub fn new(waves: &'w mut [Wave], united: bool) -> Self {
         let (first, others) = waves.split_first().expect("a gang has a wave");
-        let united = others.iter().all(|Wave { registers, .. }| {
-            registers.scalar[..SHARED] == first.registers.scalar[..SHARED]
-                && registers.word(SCC) == first.registers.word(SCC)
-        });
+        let united = united
+            || others.iter().all(|Wave { registers, .. }| {
+                registers.scalar[..SHARED] == first.registers.scalar[..SHARED]
+                    && registers.word(SCC) == first.registers.word(SCC)
+            });
         Self { waves, united, spread: [[Row::ZERO; 2]; 4] }
     }
 

@@ -14,18 +14,19 @@ const SLICE: u32 = 4096;
 /// The place in its gang of the wave that failed, and why.
 pub type Failure = (usize, Box<LaneFault>);
 
-/// Runs `waves`, which stand at one operation, and returns how many stayed with the first. The others
+/// Runs `gang`, and returns how many of its waves stayed with the first. The others
 /// left where they went another way, and are still ready. Only a single wave may be watched.
+#[inline]
 pub fn run(
-    waves: &mut [Wave],
+    mut gang: Gang,
     program: &Program,
     view: &mut View,
     shared: &mut Bytes,
     watcher: &mut impl Watcher,
 ) -> Result<usize, Failure> {
+    let waves = gang.vectors();
     let (mut next, mut jumps) = (waves[0].next, 0);
     let mut rows = waves.iter().map(|wave| wave.registers.rows.len() as u32).min().unwrap_or(0);
-    let mut gang = Gang::new(waves);
     gang.agree(next, |registers| registers.word(MODE));
     let fail = |gang: &Gang, cause| Err((0, uniform(gang.scalars(0), cause)));
     let stop = loop {

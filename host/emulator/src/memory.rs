@@ -46,13 +46,12 @@ impl Allocation {
         let map = MmapMut::map_anon(size.checked_add(gap)?).ok()?;
         // Only advice. Huge pages make a large buffer several times quicker to touch.
         let _ = map.advise(memmap2::Advice::HugePage);
-        Some(Self {
-            map: map.into(),
-            size: size as u64,
-            owner,
-            writable_from: writable_from as u64,
-            written: Written::new(size as u64, true),
-        })
+        Some(Self::within(map.into(), size, owner, writable_from))
+    }
+
+    fn within(map: MmapRaw, size: usize, owner: Owner, writable_from: usize) -> Self {
+        let (size, writable_from) = (size as u64, writable_from as u64);
+        Self { map, size, owner, writable_from, written: Written::new(size, true) }
     }
 
     pub fn start(&self) -> u64 {
@@ -108,6 +107,7 @@ pub struct Memory {
     checked: bool,
     /// The oldest first. They keep their addresses, and have given up their pages.
     freed: Mutex<VecDeque<Arc<Allocation>>>,
+    spare_packets: Mutex<Vec<Allocation>>,
 }
 
 impl Memory {
@@ -186,8 +186,22 @@ impl Memory {
         freed.push_back(allocation);
     }
 
-    pub(crate) fn remove(&self, address: u64) {
-        self.allocations.write().remove(&address);
+    /// Zeros for a launch's packet and arguments, which kernels may only read. Mapping a page takes
+    /// longer than an empty launch, so they are those of an earlier one if they fit.
+    pub(crate) fn packet(&self, size: usize, device: usize) -> Option<Allocation> {
+        let (spare, owner) = (self.spare_packets.lock().pop(), Owner::Device(device));
+        let Some(Allocation { map, .. }) = spare.filter(|it| it.map.len() >= size + GAP_BYTES)
+        else {
+            return Allocation::new(size, owner, size);
+        };
+        let mut packet = Allocation::within(map, size, owner, size);
+        packet.write(0, &vec![0; size]).map(|()| packet)
+    }
+
+    /// Takes back a [`packet`](Self::packet) that has been inserted.
+    pub(crate) fn retire(&self, address: u64) {
+        let packet = self.allocations.write().remove(&address);
+        self.spare_packets.lock().extend(packet.and_then(Arc::into_inner));
     }
 
     /// The allocation within which `device` may make an access.

@@ -13,7 +13,6 @@ use crate::lower::Lowering;
 use crate::registers::Scalar;
 use crate::view::View;
 use crate::watch::{Event, Note};
-use crate::wave::Wave;
 
 pub type Transfer =
     Box<dyn Fn(&mut Gang, &mut View, &mut Bytes) -> Result<(), Failure> + Send + Sync>;

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use crate::dispatch::{Block, Launch};
-use crate::gang::MOST_WAVES;
+use crate::gang::{Gang, MOST_WAVES};
 use crate::standing::Stuck;
 use crate::view::View;
 use crate::wave::{State, Unwatched, Wave};
@@ -100,7 +100,7 @@ impl Grid<'_> {
                 if turn == Turn::Ended {
                     ended += 1;
                     if let Some(rank) = self.next_rank(&mut claimed) {
-                        self.launch.start(block, rank);
+                        self.start(block, rank);
                     } else {
                         index -= 1;
                         resident.swap_remove(index);
@@ -129,8 +129,15 @@ impl Grid<'_> {
     fn admit(&self, claimed: &mut Range<u64>) -> Option<Block> {
         let rank = self.next_rank(claimed)?;
         let mut block = self.launch.room();
-        self.launch.start(&mut block, rank);
+        self.start(&mut block, rank);
         Some(block)
+    }
+
+    fn start(&self, block: &mut Block, rank: u64) {
+        match rank.is_multiple_of(OUT_OF_STEP) {
+            true => self.launch.start(block, rank),
+            false => self.launch.start_united(block, rank),
+        }
     }
 
     fn next_rank(&self, claimed: &mut Range<u64>) -> Option<u64> {
@@ -182,7 +189,8 @@ impl Grid<'_> {
                 first += 1;
                 continue;
             }
-            let gang = &mut block.waves[first..][..len];
+            let gang =
+                Gang::new(&mut block.waves[first..][..len], std::mem::take(&mut block.united));
             let stayed = interpreter::run(
                 gang,
                 self.launch.program,

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use crate::access::{Bytes, Reach};
 use crate::fault::{Cause, LaneFault, Outcome};
+use crate::gang::Gang;
 use crate::interpreter;
 use crate::program::Program;
 use crate::registers::{EXEC, Registers};
@@ -67,7 +68,7 @@ impl Wave {
         shared: &mut Bytes,
         watcher: &mut impl Watcher,
     ) -> Outcome {
-        let alone = std::slice::from_mut(self);
+        let alone = Gang::new(std::slice::from_mut(self), true);
         interpreter::run(alone, program, view, shared, watcher)
             .map(drop)
             .map_err(|(_, fault)| fault)

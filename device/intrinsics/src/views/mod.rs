@@ -12,6 +12,16 @@ pub use disjoint::Disjoint;
 pub use per_block::PerBlock;
 pub use plane::Disjoint2D;
 
+crate::ir::ir! {
+    /// The same number, which LLVM cannot see into. It would take a thread's rank apart, and have a
+    /// loop carry and add up each term in 64 bits. The assembly is empty.
+    safe fn whole(number: usize) -> usize {
+        amd: r#"%r = call i64 asm "", "=v,0"(i64 %0) memory(none) nounwind willreturn"#,
+        ptx: "%r = add i64 %0, 0",
+        host: number,
+    }
+}
+
 /// One thread's share of an axis that is dealt out in runs of `RUN`, to each of `threads` in turn.
 #[derive(Clone, Copy)]
 struct Share<const RUN: usize> {
@@ -36,7 +46,7 @@ impl<const RUN: usize> Share<RUN> {
     /// Where its runs start, below `len`.
     #[inline(always)]
     fn runs(self, len: usize) -> impl Iterator<Item = usize> {
-        let (mut next, runs) = (self.thread, len.div_ceil(RUN));
+        let (mut next, runs) = (whole(self.thread), len.div_ceil(RUN));
         core::iter::from_fn(move || {
             let run = next;
             (run < runs).then(|| {

@@ -14,6 +14,7 @@ mod every_access;
 mod every_operation;
 mod formats;
 mod generator;
+mod in_step;
 mod kernel;
 mod llvm;
 mod matrices;

@@ -137,7 +137,7 @@ impl Backend for Emulator {
 
     unsafe fn synchronize_stream(&self, stream: Handle) -> Answer {
         let signal = locked(stream).queue.signal()?;
-        signal.wait();
+        queue::wait(&signal);
         Ok(())
     }
 
@@ -169,7 +169,7 @@ impl Backend for Emulator {
     }
 
     unsafe fn synchronize_event(&self, event: Handle) -> Answer {
-        signal(event)?.inspect(|signal| _ = signal.wait());
+        signal(event)?.inspect(queue::wait);
         Ok(())
     }
 

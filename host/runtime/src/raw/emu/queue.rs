@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use ruddle_emu::{Cause, Dispatch, Fault, Memory, Module, Options};
@@ -18,6 +18,24 @@ use crate::{Code, Detail, Thread};
 
 /// Set when a queue gets as far as the task that holds it.
 pub type Signal = Arc<OnceLock<Instant>>;
+
+/// How long a thread asks again before it sleeps. Waking one takes longer than a short launch.
+const PATIENCE: Duration = Duration::from_micros(50);
+
+fn poll<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = Instant::now();
+    loop {
+        let answer = ask();
+        if answer.is_some() || start.elapsed() > PATIENCE {
+            return answer;
+        }
+        thread::yield_now();
+    }
+}
+
+pub fn wait(signal: &Signal) {
+    poll(|| signal.get()).unwrap_or_else(|| signal.wait());
+}
 
 /// What a stream or a graph's node does.
 #[derive(Clone)]
@@ -134,7 +152,11 @@ impl Queue {
 
 fn start(progress: Arc<Progress>) -> Answer<mpsc::Sender<Task>> {
     let (sender, tasks) = mpsc::channel();
-    let serve = move || tasks.into_iter().for_each(|task| progress.serve(task));
+    let serve = move || {
+        while let Some(task) = poll(|| tasks.try_recv().ok()).or_else(|| tasks.recv().ok()) {
+            progress.serve(task);
+        }
+    };
     match thread::Builder::new().name("ruddle-stream".into()).spawn(serve) {
         Ok(_) => Ok(sender),
         Err(cause) => refuse!(OutOfMemory, "an emulated stream cannot start its thread: {cause}"),
@@ -163,7 +185,7 @@ impl Progress {
                     self.fault.lock().get_or_insert(fault);
                 }
             }
-            Task::Wait(signal) => _ = signal.wait(),
+            Task::Wait(signal) => wait(signal),
             Task::Set(_) => {}
             Task::Reseed(seed) => self.options.lock().weak = Some(*seed),
         }
