@@ -35,7 +35,8 @@ impl Value<'_> {
             call!(llvm, LLVMIsAPHINode(value)),
             call!(llvm, LLVMIsASelectInst(value)),
         ];
-        let ty = llvm.take(call!(llvm, LLVMPrintTypeToString(call!(llvm, LLVMTypeOf(phi)))));
+        let ty = call!(llvm, LLVMTypeOf(phi));
+        let ty = llvm.take(call!(llvm, LLVMPrintTypeToString(ty)));
         let is_instruction = !call!(llvm, LLVMIsAInstruction(value)).is_null();
         ty.starts_with('<') || is_instruction && is_costly.iter().all(|it| it.is_null())
     }

@@ -1,4 +1,4 @@
-//! Instructions that compute nothing: branches, clocks, traps, waits and hints.
+//! Instructions that compute nothing: branches, barriers, clocks, traps, waits and hints.
 
 use ruddle_emu::Cause;
 
@@ -72,6 +72,44 @@ fn clocks_never_run_backwards_and_are_never_zero() {
             let [first, second] = [0, 2].map(|at| sweep::joined(&v[at..], 2));
             assert!(0 < first && first <= second, "{read} on {target:?}: {first}, {second}");
         }
+    }
+}
+
+#[test]
+fn the_short_clock_is_the_low_word_of_the_long_one() {
+    let lines = "s_sendmsg_rtn_b64 s[20:21], sendmsg(MSG_RTN_GET_REALTIME); s_mov_b32 s23, 7; s_sendmsg_rtn_b32 s22, sendmsg(MSG_RTN_GET_REALTIME);
+                 s_sendmsg_rtn_b64 s[24:25], sendmsg(MSG_RTN_GET_REALTIME); v_mov_b32 v0, s20; v_mov_b32 v1, s22; v_mov_b32 v2, s24; v_mov_b32 v3, s23";
+    for target in targets().filter(|target| target.is("rdna")) {
+        let [before, short, after, beside, ..] =
+            assemble(target, &[lines], "").run(0, |_, _| {})[0];
+        assert!(
+            short.wrapping_sub(before) <= after.wrapping_sub(before) && beside == 7,
+            "{target:?}"
+        );
+    }
+}
+
+#[test]
+fn a_barrier_holds_each_wave_until_the_last_has_written() {
+    let ir = r#"@shared = addrspace(3) global [256 x i32] poison
+    define amdgpu_kernel void @k(ptr addrspace(1) %words) {
+        %thread = call i32 @llvm.amdgcn.workitem.id.x()
+        %own = getelementptr i32, ptr addrspace(3) @shared, i32 %thread
+        store i32 %thread, ptr addrspace(3) %own
+        fence syncscope("workgroup") release
+        call void @llvm.amdgcn.s.barrier()
+        fence syncscope("workgroup") acquire
+        %opposite = sub i32 255, %thread
+        %other = getelementptr i32, ptr addrspace(3) @shared, i32 %opposite
+        %value = load i32, ptr addrspace(3) %other
+        %result = getelementptr i32, ptr addrspace(1) %words, i32 %thread
+        store i32 %value, ptr addrspace(1) %result
+        ret void
+    }"#;
+    for target in targets() {
+        let mut words = [0; 256];
+        target.load(ir).run("k", [1; 3], 256, &mut words, &[]).unwrap();
+        assert!(words.into_iter().eq((0..256).rev()), "{target:?}");
     }
 }
 

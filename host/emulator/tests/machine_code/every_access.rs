@@ -320,3 +320,23 @@ fn every_scalar_load_fills_its_registers() {
         implemented(processor, "smem").keys().filter_map(trial).collect()
     });
 }
+
+#[test]
+fn scratch_can_be_loaded_straight_into_shared_memory() {
+    let trial = |name: &String| {
+        let Access { ty, .. } =
+            Access::new(&name.replace("_lds", "")).filter(|_| name.contains("_lds"))?;
+        let line = format!(
+            "scratch_store_dword v68, v8, off; s_mov_b32 m0, 0; {name} v68, off; ds_read_b32 v0, v16"
+        );
+        let is_right = move |inputs: &Inputs, results: &Results| {
+            results[0] == ty.integer(inputs[8].into()) as u32
+        };
+        Some(Trial { name: name.clone(), line, is_right: Box::new(is_right) })
+    };
+    let place =
+        "v_mbcnt_lo_u32_b32 v16, -1, 0; v_mbcnt_hi_u32_b32 v16, -1, v16; v_lshlrev_b32 v16, 2, v16";
+    check(place, 64, 5, |processor| {
+        implemented(processor, "scratch").keys().filter_map(trial).collect()
+    });
+}
