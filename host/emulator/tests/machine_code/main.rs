@@ -3,7 +3,9 @@
 
 mod arithmetic;
 mod calls;
+mod checking;
 mod control;
+mod counters;
 mod decoding;
 mod definitions;
 mod disassembly;
