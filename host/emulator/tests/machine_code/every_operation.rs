@@ -55,7 +55,7 @@ fn vector(
         example & !0xffff | u32::from(clamp) << 15,
         264 | 266 << 9 | if takes_mask { VCC } else { 268 } << 18,
     ];
-    words[0] |= if classifies { VCC } else { u32::from(carries) * VCC << 8 };
+    words[0] |= if classifies { VCC } else { (u32::from(carries) * VCC) << 8 };
     if packed {
         words = [words[0] | 1 << 14, words[1] | 3 << 27];
     }

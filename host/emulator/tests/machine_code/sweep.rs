@@ -15,6 +15,7 @@ use crate::programs::input;
 
 pub type Inputs = [u32; 16];
 pub type Results = [u32; 8];
+type Judge = dyn Fn(&Inputs, &Results) -> bool;
 
 /// The example of each mnemonic that the emulator runs in one of `encodings`, with that encoding.
 pub fn implemented(processor: Processor, encodings: &str) -> BTreeMap<String, (String, [u32; 4])> {
@@ -112,7 +113,7 @@ pub fn sweep(
 pub struct Trial {
     pub name: String,
     pub line: String,
-    pub is_right: Box<dyn Fn(&Inputs, &Results) -> bool>,
+    pub is_right: Box<Judge>,
 }
 
 /// Runs each processor's trials, of which there must be `least` in all.
