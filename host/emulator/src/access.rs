@@ -1,5 +1,7 @@
 //! Finding and checking the addresses of one row of lanes.
 
+use std::hint::black_box;
+
 use crate::decode::Space;
 use crate::fault::{Cause, LaneFault, Outcome, Refusal, Region};
 use crate::registers::{LANES, Registers, Row, Scalar, active, join};
@@ -50,12 +52,25 @@ pub struct Addressing {
     pub first_lane: u8,
 }
 
+/// What an access takes from the scalar registers.
+#[derive(Clone, Copy)]
+pub struct Scalars {
+    pub exec: u32,
+    /// With the offset added.
+    base: u64,
+}
+
 impl Addressing {
-    /// The vector parts of the address, low word first, and the rest of it.
     #[inline(always)]
-    fn parts<'r>(&self, registers: &'r Registers) -> ([Option<&'r Row>; 2], u64) {
-        let rows = self.rows.map(|row| row.map(|row| &registers.rows[usize::from(row)]));
-        (rows, self.base.read(registers).wrapping_add_signed(self.offset))
+    pub fn scalars(&self, registers: &Registers) -> Scalars {
+        let base = self.base.read(registers).wrapping_add_signed(self.offset);
+        Scalars { exec: registers.word(self.exec), base }
+    }
+
+    /// The low or the high word of the vector part.
+    #[inline(always)]
+    fn row<'r>(&self, registers: &'r Registers, word: usize) -> Option<&'r Row> {
+        Some(&registers.rows[usize::from(self.rows[word]?)])
     }
 }
 
@@ -65,6 +80,35 @@ pub enum Span {
     Run(u64),
     /// An address, and each lane's offset from it. Those of inactive lanes are in bounds too.
     Scattered(u64, Row),
+}
+
+/// Each lane's bit in a mask.
+const BITS: Row = {
+    let (mut row, mut lane) = (Row::ZERO, 0);
+    while lane < LANES {
+        row.0[lane] = 1 << lane;
+        lane += 1;
+    }
+    row
+};
+
+/// A row that goes through memory. Left to see where its lanes end up, the compiler computes them one
+/// by one.
+#[inline(always)]
+fn staged(value: impl Fn(usize) -> u32) -> Row {
+    let mut row = Row::of(value);
+    black_box(&mut row);
+    row
+}
+
+/// Each lane's number, times `step`.
+const fn ramp(step: u32) -> Row {
+    let (mut row, mut lane) = (Row::ZERO, 0);
+    while lane < LANES {
+        row.0[lane] = lane as u32 * step;
+        lane += 1;
+    }
+    row
 }
 
 impl Reach<'_, '_> {
@@ -99,15 +143,15 @@ impl Reach<'_, '_> {
         &mut self,
         registers: &Registers,
         at: &Addressing,
+        Scalars { exec, base }: Scalars,
         bytes: usize,
         write: bool,
     ) -> Outcome<[u64; LANES]> {
-        let ((rows, base), mut addresses) = (at.parts(registers), [0; LANES]);
-        for lane in active(registers.word(at.exec)) {
-            let [low, high] = rows.map(|row| row.map_or(0, |row| row.0[lane]));
+        let mut addresses = [0; LANES];
+        for lane in active(exec) {
+            let [low, high] = [0, 1].map(|word| at.row(registers, word).map_or(0, |row| row.0[lane]));
             let number = lane + usize::from(at.first_lane);
-            let located =
-                self.locate(at.space, base.wrapping_add(join(low, high)), bytes, number, write);
+            let located = self.locate(at.space, base.wrapping_add(join(low, high)), bytes, number, write);
             addresses[lane] = located.map_err(|cause| LaneFault { lane: number as u32, cause })?;
         }
         Ok(addresses)
@@ -116,44 +160,54 @@ impl Reach<'_, '_> {
     /// Checks a row at once, by its least and greatest address. Some lane must be active. Where that
     /// does not show the row to be in bounds, [`locate_each`](Self::locate_each) has to decide.
     #[inline(always)]
-    pub fn span(
+    pub fn span<const BYTES: usize>(
         &mut self,
         registers: &Registers,
         at: &Addressing,
-        bytes: usize,
+        Scalars { exec, base }: Scalars,
         write: bool,
     ) -> Option<Span> {
-        let (exec, ([low, high], mut base)) = (registers.word(at.exec), at.parts(registers));
-        let low = &low.unwrap_or(&Row::ZERO).0;
-        let active = Row::of(|lane| (exec >> lane & 1).wrapping_neg()).0;
-        if let Some(Row(high)) = high {
-            let first = high[exec.trailing_zeros() as usize % LANES];
-            if (0..LANES).fold(0, |any, lane| any | (high[lane] ^ first) & active[lane]) != 0 {
-                return None;
+        let low = &at.row(registers, 0).unwrap_or(&Row::ZERO).0;
+        let high = &at.row(registers, 1).unwrap_or(&Row::ZERO).0;
+        let first = exec.trailing_zeros() as usize % LANES;
+        let (bottom, top) = (low[first], high[first]);
+        // Plain loops with nothing to fold in them, which are all that the compiler vectorises well.
+        let (steps, mut astray) = (black_box(&const { ramp(BYTES as u32) }), 0);
+        for lane in 0..LANES {
+            astray |= (low[lane].wrapping_sub(steps.0[lane]) ^ bottom) | (high[lane] ^ top);
+        }
+        let len = (LANES * BYTES) as u32;
+        if astray == 0 && exec == u32::MAX && bottom.checked_add(len).is_some() {
+            let first = base.wrapping_add(join(bottom, top));
+            if let (start, 0) = self.stretch(at.space, first, len.into(), write)? {
+                return Some(Span::Run(start));
             }
-            base = base.wrapping_add(join(0, first));
         }
-        let astray = |lane: usize| low[lane].wrapping_sub((lane * bytes) as u32) ^ low[0];
-        let is_run = exec == u32::MAX
-            && low[0] < low[LANES - 1]
-            && (0..LANES).fold(0, |any, lane| any | astray(lane)) == 0;
-        let (least, greatest) = match is_run {
-            true => (low[0], low[LANES - 1]),
-            false => (0..LANES).fold((u32::MAX, 0), |(least, greatest), lane| {
-                (least.min(low[lane] | !active[lane]), greatest.max(low[lane] & active[lane]))
-            }),
-        };
-        let (first, len) =
-            (base.wrapping_add(least.into()), u64::from(greatest - least) + bytes as u64);
+        let bits = black_box(&BITS);
+        let active = staged(|lane| u32::from(exec & bits.0[lane] != 0).wrapping_neg()).0;
+        if at.space == Space::Shared {
+            let offsets = staged(|lane| low[lane].wrapping_add(base as u32) & active[lane]);
+            let mut greatest = 0;
+            for &offset in &offsets.0 {
+                greatest = greatest.max(offset);
+            }
+            let fits = greatest as usize + BYTES <= self.shared.len;
+            return fits.then(|| Span::Scattered(self.shared.start(), offsets));
+        }
+        let (mut least, mut greatest, mut apart) = (u32::MAX, 0, 0);
+        for lane in 0..LANES {
+            least = least.min(low[lane] | !active[lane]);
+            greatest = greatest.max(low[lane] & active[lane]);
+            apart |= (high[lane] ^ top) & active[lane];
+        }
+        if apart != 0 {
+            return None;
+        }
+        let (first, len) = (base.wrapping_add(join(least, top)), u64::from(greatest - least) + BYTES as u64);
         let (start, stride) = self.stretch(at.space, first, len, write)?;
-        if is_run && stride == 0 {
-            return Some(Span::Run(start));
-        }
-        let before = |lane: usize| (lane as u32 + u32::from(at.first_lane)) * stride;
-        Some(Span::Scattered(
-            start,
-            Row::of(|lane| (low[lane].wrapping_sub(least) & active[lane]) + before(lane)),
-        ))
+        let numbers = black_box(&const { ramp(1) });
+        let before = |lane: usize| (numbers.0[lane] + u32::from(at.first_lane)) * stride;
+        Some(Span::Scattered(start, staged(|lane| (low[lane].wrapping_sub(least) & active[lane]) + before(lane))))
     }
 
     /// Where lane 0 has `len` bytes from `address` on, if they are known to be in bounds, and how much
@@ -169,9 +223,7 @@ impl Reach<'_, '_> {
                 let each = (self.scratch.len / self.lanes) as u32;
                 (offset + len <= each.into()).then(|| (self.scratch.start() + offset, each))
             }
-            _ => {
-                self.view.knows(address, address.saturating_add(len), write).then_some((address, 0))
-            }
+            _ => self.view.knows(address, address.saturating_add(len), write).then_some((address, 0)),
         }
     }
 }
