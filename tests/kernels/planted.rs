@@ -175,6 +175,21 @@ pub unsafe fn read_shared_bytes(mut out: Disjoint<u8>, written: u32) {
     }
 }
 
+/// Counts threads in two bins, of which it clears the first `cleared`, and reads bin `wanted`.
+#[kernel]
+pub fn count_in_bins(mut out: Disjoint<u32>, cleared: u32, wanted: usize) {
+    let (bins, own) = (shared!([u32; 2]), thread_rank());
+    if own < cleared {
+        bins.set(own as usize, 0);
+    }
+    barrier();
+    bins.atomic(own as usize % 2).fetch_add(1, Relaxed, Scope::Block); // the bin's update
+    barrier();
+    for (_, out) in out.grid_stride() {
+        *out = bins.get(wanted);
+    }
+}
+
 /// Thread 64 of each block waits for a flag that is set only after the barrier.
 #[kernel]
 pub fn wait_before_barrier(flag: &[Atomic<u32>]) {

@@ -17,6 +17,7 @@ pub fn cases(family: &mut Family) {
         freed_memory_stays_freed,
         unwritten_global_memory_is_followed_through_kernels_and_copies,
         shared_memory_is_unwritten_for_each_block,
+        an_update_of_unwritten_shared_memory_counts_once_it_is_read,
         a_deadlock_is_stopped_and_shows_each_wave,
         a_mode_that_is_off_or_impossible_is_refused,
     }
@@ -173,6 +174,22 @@ fn shared_memory_is_unwritten_for_each_block(device: Device) -> Result {
     let fault = fault(&stream, Code::LaunchFailure);
     assert_eq!(finding(&fault), (None, 127, 1, 128));
     assert_eq!(place(&fault.site), (1, 127, "the shared read"));
+    Ok(())
+}
+
+fn an_update_of_unwritten_shared_memory_counts_once_it_is_read(device: Device) -> Result {
+    let (stream, launch) = (checking(device)?, Launch::new(1, 128));
+    let mut out = stream.zeros(1)?;
+    for (cleared, wanted) in [(2, 1), (1, 0)] {
+        count_in_bins(&stream, launch, &mut out, cleared, wanted)?;
+        assert_eq!(stream.download(&out)?, [64]);
+    }
+    count_in_bins(&stream, launch, &mut out, 1, 1)?;
+    let fault = fault(&stream, Code::LaunchFailure);
+    assert_eq!(
+        (finding(&fault), place(&fault.site)),
+        ((None, 4, 4, 8), (0, 1, "the bin's update"))
+    );
     Ok(())
 }
 

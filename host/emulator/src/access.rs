@@ -149,9 +149,11 @@ impl Reach<'_, '_> {
     ) -> Outcome<[u64; LANES]> {
         let mut addresses = [0; LANES];
         for lane in active(exec) {
-            let [low, high] = [0, 1].map(|word| at.row(registers, word).map_or(0, |row| row.0[lane]));
+            let [low, high] =
+                [0, 1].map(|word| at.row(registers, word).map_or(0, |row| row.0[lane]));
             let number = lane + usize::from(at.first_lane);
-            let located = self.locate(at.space, base.wrapping_add(join(low, high)), bytes, number, write);
+            let located =
+                self.locate(at.space, base.wrapping_add(join(low, high)), bytes, number, write);
             addresses[lane] = located.map_err(|cause| LaneFault { lane: number as u32, cause })?;
         }
         Ok(addresses)
@@ -203,11 +205,15 @@ impl Reach<'_, '_> {
         if apart != 0 {
             return None;
         }
-        let (first, len) = (base.wrapping_add(join(least, top)), u64::from(greatest - least) + BYTES as u64);
+        let (first, len) =
+            (base.wrapping_add(join(least, top)), u64::from(greatest - least) + BYTES as u64);
         let (start, stride) = self.stretch(at.space, first, len, write)?;
         let numbers = black_box(&const { ramp(1) });
         let before = |lane: usize| (numbers.0[lane] + u32::from(at.first_lane)) * stride;
-        Some(Span::Scattered(start, staged(|lane| (low[lane].wrapping_sub(least) & active[lane]) + before(lane))))
+        Some(Span::Scattered(
+            start,
+            staged(|lane| (low[lane].wrapping_sub(least) & active[lane]) + before(lane)),
+        ))
     }
 
     /// Where lane 0 has `len` bytes from `address` on, if they are known to be in bounds, and how much
@@ -223,7 +229,9 @@ impl Reach<'_, '_> {
                 let each = (self.scratch.len / self.lanes) as u32;
                 (offset + len <= each.into()).then(|| (self.scratch.start() + offset, each))
             }
-            _ => self.view.knows(address, address.saturating_add(len), write).then_some((address, 0)),
+            _ => {
+                self.view.knows(address, address.saturating_add(len), write).then_some((address, 0))
+            }
         }
     }
 }

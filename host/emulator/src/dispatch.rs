@@ -13,8 +13,8 @@ use crate::lower::TEMPORARIES;
 use crate::memory::Allocation;
 use crate::program::Program;
 use crate::registers::{
-    ALL_LANES, BLOCK_RANK, EXEC, INITIAL, LANES, MODE, Registers, Row, WAVE_NUMBER, WAVES_IN_BLOCK,
-    SCC, TTMP8,
+    ALL_LANES, BLOCK_RANK, EXEC, INITIAL, LANES, MODE, Registers, Row, SCC, TTMP8, WAVE_NUMBER,
+    WAVES_IN_BLOCK,
 };
 use crate::wave::{State, Wave};
 use crate::{Cause, Counters, Fault, Module, Options, Owner, Processor, Site, scheduler, watch};

@@ -14,7 +14,8 @@ use crate::registers::Scalar;
 use crate::view::View;
 use crate::watch::{Event, Note};
 
-pub type Transfer = Box<dyn Fn(&mut Gang, &mut View, &mut Bytes) -> Result<(), Failure> + Send + Sync>;
+pub type Transfer =
+    Box<dyn Fn(&mut Gang, &mut View, &mut Bytes) -> Result<(), Failure> + Send + Sync>;
 
 /// One of the few operations that an instruction becomes.
 pub struct Operation {

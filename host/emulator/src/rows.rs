@@ -34,7 +34,13 @@ struct Reader<'r> {
 impl<'r> Reader<'r> {
     /// `half` is its number, and how many the wave has. `scalar` and `spread` are from [`refresh`].
     #[inline(always)]
-    fn new<T: Operand>(input: &Input, half: (usize, usize), rows: &'r [Row], scalar: u64, spread: &'r [Row; 2]) -> Self {
+    fn new<T: Operand>(
+        input: &Input,
+        half: (usize, usize),
+        rows: &'r [Row],
+        scalar: u64,
+        spread: &'r [Row; 2],
+    ) -> Self {
         let row = |word: usize| match *input {
             _ if word >= T::TYPE.words() => &Row::ZERO,
             Input::Row(first) => &rows[usize::from(first) + word * half.1 + half.0],
@@ -62,7 +68,12 @@ fn gather_bits(row: &Row, has_avx: bool) -> u32 {
     if has_avx {
         for (index, eight) in row.0.as_chunks::<8>().0.iter().enumerate() {
             // SAFETY: the host has AVX, and any bits are eight floats.
-            let bits = unsafe { std::arch::x86_64::_mm256_movemask_ps(std::mem::transmute::<[u32; 8], std::arch::x86_64::__m256>(*eight)) };
+            let bits = unsafe {
+                std::arch::x86_64::_mm256_movemask_ps(std::mem::transmute::<
+                    [u32; 8],
+                    std::arch::x86_64::__m256,
+                >(*eight))
+            };
             mask |= (bits as u32) << (8 * index);
         }
         return mask;
@@ -145,12 +156,15 @@ pub fn one_by_one(
                     let value = function([0, 1, 2].map(|i| match places.sources[i] {
                         Input::Scalar(_) => numbers[i],
                         Input::Row(first) => {
-                            let word = |word| u64::from(*registers.lane(row(first, word), lane)) << (32 * word);
+                            let word = |word| {
+                                u64::from(*registers.lane(row(first, word), lane)) << (32 * word)
+                            };
                             (0..words[i]).map(word).sum()
                         }
                     }));
                     for word in 0..words[3] {
-                        *registers.lane(row(places.value, word), lane) = (value >> (32 * word)) as u32;
+                        *registers.lane(row(places.value, word), lane) =
+                            (value >> (32 * word)) as u32;
                     }
                 }
             }

@@ -14,12 +14,12 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::{Fault, interpreter};
 use crate::dispatch::{Block, Launch};
 use crate::gang::MOST_WAVES;
 use crate::standing::Stuck;
 use crate::view::View;
 use crate::wave::{State, Unwatched, Wave};
+use crate::{Fault, interpreter};
 
 /// How many barriers a block may pass before the others get a turn.
 const SLICE: usize = 256;
@@ -144,7 +144,12 @@ impl Grid<'_> {
         claimed.next()
     }
 
-    fn turn(&self, block: &mut Block, view: &mut View, after_round: &mut dyn FnMut()) -> Result<Turn, Box<Fault>> {
+    fn turn(
+        &self,
+        block: &mut Block,
+        view: &mut View,
+        after_round: &mut dyn FnMut(),
+    ) -> Result<Turn, Box<Fault>> {
         for _ in 0..SLICE {
             self.round(block, view)?;
             let any = |state| block.waves.iter().any(|wave| wave.state == state);
@@ -169,15 +174,24 @@ impl Grid<'_> {
         let most = if block.rank.is_multiple_of(OUT_OF_STEP) { 1 } else { MOST_WAVES };
         let mut first = 0;
         while let Some(&Wave { next, .. }) = block.waves.get(first) {
-            let joins = |wave: &&Wave| wave.next == next && matches!(wave.state, State::Ready | State::Sleeping);
+            let joins = |wave: &&Wave| {
+                wave.next == next && matches!(wave.state, State::Ready | State::Sleeping)
+            };
             let len = block.waves[first..].iter().take(most).take_while(joins).count();
             if len == 0 {
                 first += 1;
                 continue;
             }
             let gang = &mut block.waves[first..][..len];
-            let stayed = interpreter::run(gang, self.launch.program, view, &mut block.shared, &mut Unwatched);
-            first += stayed.map_err(|(index, fault)| self.launch.fault(block, first + index, *fault))?;
+            let stayed = interpreter::run(
+                gang,
+                self.launch.program,
+                view,
+                &mut block.shared,
+                &mut Unwatched,
+            );
+            first +=
+                stayed.map_err(|(index, fault)| self.launch.fault(block, first + index, *fault))?;
         }
         Ok(())
     }

@@ -101,7 +101,13 @@ vectorised! {
 }
 
 #[inline(always)]
-fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, scalars: Scalars, to: Data) -> Outcome {
+fn load_row<const BYTES: usize>(
+    registers: &mut Registers,
+    reach: &mut Reach,
+    at: &Addressing,
+    scalars: Scalars,
+    to: Data,
+) -> Outcome {
     let (exec, words) = (scalars.exec, BYTES.div_ceil(4));
     if exec == 0 {
         return Ok(());
@@ -110,14 +116,16 @@ fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at
         Some(Span::Run(start)) => {
             for word in 0..words {
                 // SAFETY: the span was checked.
-                let row = Row::of(|lane| unsafe { read(start + (lane * BYTES) as u64, BYTES, word) });
+                let row =
+                    Row::of(|lane| unsafe { read(start + (lane * BYTES) as u64, BYTES, word) });
                 registers.rows[to.word(word)] = row;
             }
         }
         Some(Span::Scattered(start, Row(offsets))) => {
             for word in 0..words {
                 // SAFETY: the span was checked, for inactive lanes too.
-                let row = Row::of(|lane| unsafe { read(start + u64::from(offsets[lane]), BYTES, word) });
+                let row =
+                    Row::of(|lane| unsafe { read(start + u64::from(offsets[lane]), BYTES, word) });
                 registers.blend(to.word(word), &row, exec);
             }
         }
@@ -127,7 +135,13 @@ fn load_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at
 }
 
 #[inline(always)]
-fn store_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, at: &Addressing, scalars: Scalars, from: Data) -> Outcome {
+fn store_row<const BYTES: usize>(
+    registers: &mut Registers,
+    reach: &mut Reach,
+    at: &Addressing,
+    scalars: Scalars,
+    from: Data,
+) -> Outcome {
     let (exec, words) = (scalars.exec, BYTES.div_ceil(4));
     if exec == 0 {
         return Ok(());
@@ -167,7 +181,15 @@ fn store_row<const BYTES: usize>(registers: &mut Registers, reach: &mut Reach, a
 
 /// A load or a store of a row that is in several pieces of memory, in a new one, or out of bounds.
 #[cold]
-fn move_each(registers: &mut Registers, reach: &mut Reach, at: &Addressing, scalars: Scalars, data: Data, bytes: usize, stores: bool) -> Outcome {
+fn move_each(
+    registers: &mut Registers,
+    reach: &mut Reach,
+    at: &Addressing,
+    scalars: Scalars,
+    data: Data,
+    bytes: usize,
+    stores: bool,
+) -> Outcome {
     let addresses = reach.locate_each(registers, at, scalars, bytes, stores)?;
     for lane in active(scalars.exec) {
         for word in 0..bytes.div_ceil(4) {

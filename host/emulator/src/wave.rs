@@ -68,7 +68,9 @@ impl Wave {
         watcher: &mut impl Watcher,
     ) -> Outcome {
         let alone = std::slice::from_mut(self);
-        interpreter::run(alone, program, view, shared, watcher).map(drop).map_err(|(_, fault)| fault)
+        interpreter::run(alone, program, view, shared, watcher)
+            .map(drop)
+            .map_err(|(_, fault)| fault)
     }
 
     /// Its registers, and all the memory that it can reach.

@@ -63,7 +63,8 @@ fn high(value: impl Operand) -> u32 {
 /// `sign` flips the top bit of a signed number.
 #[inline(always)]
 fn wide_less<T: Operand>(a: T, b: T, sign: u32) -> bool {
-    ((high(a) ^ sign) < high(b) ^ sign) | (high(a) == high(b)) & ((a.bits() as u32) < b.bits() as u32)
+    ((high(a) ^ sign) < high(b) ^ sign)
+        | (high(a) == high(b)) & ((a.bits() as u32) < b.bits() as u32)
 }
 
 /// Whether a number is in one of `classes`: signalling NaN, quiet NaN, and then from −∞ to +∞.

@@ -50,7 +50,9 @@ impl Lowering {
             "s_set_gpr_idx_on" => {
                 let (index, m0) = (self.scalar_source(register, Type::B32)?, self.m0());
                 self.relative = immediate as u16 & 15;
-                self.compute_scalars(move |registers| registers.set(m0, 1, index.read(registers) & 0xff));
+                self.compute_scalars(move |registers| {
+                    registers.set(m0, 1, index.read(registers) & 0xff)
+                });
                 return Ok(());
             }
             "s_set_gpr_idx_off" => {

@@ -6,7 +6,7 @@ use crate::Processor::{Gfx90a, Gfx942, Gfx1100, Gfx1201};
 use crate::lanes::Type;
 use crate::processor::Seat;
 use crate::program::Action;
-use crate::registers::{TTMP8, BLOCK_RANK, MODE, Registers, Scalar, WAVE_NUMBER, WAVES_IN_BLOCK};
+use crate::registers::{BLOCK_RANK, MODE, Registers, Scalar, TTMP8, WAVE_NUMBER, WAVES_IN_BLOCK};
 use crate::wave::{WALL_CLOCK_KHZ, nanoseconds, uniform};
 
 const HW_REG_MODE: u16 = 1;

@@ -3,12 +3,12 @@
 use super::{Lowered, Lowering, OPCODE, OPERAND, Place, TEMPORARIES, vgpr};
 use crate::Processor;
 use crate::access::{Addressing, Data, Reach};
-use crate::transfer::{self, Move};
 use crate::decode::{Flat, Part, Space};
 use crate::isa::memory::{Access, Shape, Update, meaning};
 use crate::lanes::{Lane, Type, lanes};
 use crate::program::Action;
 use crate::registers::{LANES, Registers, Scalar};
+use crate::transfer::{self, Move};
 use crate::watch::{Event, Request, Verb};
 use crate::wave::uniform;
 
@@ -168,7 +168,9 @@ impl Lowering {
                 self.request(at, verb, bytes, (!stores).then_some(place));
                 continue;
             }
-            self.push(Action::Transfer(Box::new(move |gang, view, shared| mover(gang, view, shared, &at, data)))) ;
+            self.push(Action::Transfer(Box::new(move |gang, view, shared| {
+                mover(gang, view, shared, &at, data)
+            })));
         }
         Ok(())
     }

@@ -21,8 +21,8 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use crate::access::Reach;
-use crate::fault::Outcome;
 use crate::decode::{Form, Instruction};
+use crate::fault::Outcome;
 use crate::lanes::{Input, Meaning, Places, Type, lanes};
 use crate::program::{Action, Operation};
 use crate::registers::{DISCARD, EXEC, LANES, Registers, Scalar, TTMP8, join};
@@ -58,8 +58,12 @@ impl Place {
     fn plus(self, words: u16) -> Self {
         match self {
             Self::Register(register) => Self::Register(register + words),
-            Self::Scalar(Scalar::Pair(register)) if words == 1 => Self::Scalar(Scalar::Word(register.wrapping_add(1))),
-            Self::Scalar(Scalar::Constant(value)) if words == 1 => Self::Scalar(Scalar::Constant(value >> 32)),
+            Self::Scalar(Scalar::Pair(register)) if words == 1 => {
+                Self::Scalar(Scalar::Word(register.wrapping_add(1)))
+            }
+            Self::Scalar(Scalar::Constant(value)) if words == 1 => {
+                Self::Scalar(Scalar::Constant(value >> 32))
+            }
             Self::Scalar(_) if words > 0 => Self::Scalar(Scalar::Constant(0)),
             other => other,
         }
@@ -146,7 +150,8 @@ impl Lowering {
         {
             self.operations.truncate(first);
             self.push(Action::Fail(Cause::UnknownInstruction(lacking)));
-        } else if self.processor == Processor::Gfx1201 && self.scalar_reads.get() >> TTMP8 & 1 == 1 {
+        } else if self.processor == Processor::Gfx1201 && self.scalar_reads.get() >> TTMP8 & 1 == 1
+        {
             self.supply_wave_number(first);
         }
     }
@@ -199,8 +204,13 @@ impl Lowering {
     }
 
     /// Pushes an operation that may touch memory, or fail.
-    fn fallible(&mut self, step: impl Fn(&mut Registers, &mut Reach) -> Outcome + Send + Sync + 'static) {
-        self.push(Action::Transfer(Box::new(move |gang, view, shared| transfer::each(gang.separate(), view, shared, &step))));
+    fn fallible(
+        &mut self,
+        step: impl Fn(&mut Registers, &mut Reach) -> Outcome + Send + Sync + 'static,
+    ) {
+        self.push(Action::Transfer(Box::new(move |gang, view, shared| {
+            transfer::each(gang.separate(), view, shared, &step)
+        })));
     }
 
     fn temporary(&mut self, words: usize) -> u16 {

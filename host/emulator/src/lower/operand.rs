@@ -96,7 +96,9 @@ impl Lowering {
         let mut place = match ty {
             Type::Nothing => return Ok(Place::Nowhere),
             Type::Lane => return Ok(Place::Lane),
-            Type::Mask => return self.scalar_source(source.code, self.mask_type()).map(Place::Scalar),
+            Type::Mask => {
+                return self.scalar_source(source.code, self.mask_type()).map(Place::Scalar);
+            }
             _ if source.code < VECTOR && source.dpp.is_none() => {
                 Place::Scalar(self.scalar_source(source.code, ty)?)
             }

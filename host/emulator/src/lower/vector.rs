@@ -92,7 +92,9 @@ impl Lowering {
     /// The result goes to `held`, if there is one, in place of the destination.
     fn within_lanes(&mut self, name: &str, mut vector: Vector, held: Option<Place>) -> Lowered {
         let meaning = match name {
-            "v_lshl_add_u64" if vector.sources[1].code == ZERO && !vector.clamp => isa::integer::unshifted_add(),
+            "v_lshl_add_u64" if vector.sources[1].code == ZERO && !vector.clamp => {
+                isa::integer::unshifted_add()
+            }
             _ => isa::vector(self.processor, name, vector.clamp).ok_or(OPCODE)?,
         };
         vector.interpret(self.processor, name, &meaning);

@@ -211,6 +211,8 @@ impl Note {
                 let words =
                     if self.name.ends_with("time") { 2 } else { result_words(access, false) };
                 self.scalars_loaded = scalars(dst, words);
+                // The clocks' instructions have no address.
+                self.scalars_read = access.map_or(0, |_| self.scalars_read);
                 self.counters[scalar as usize] = self.class == Class::ScalarMemory;
                 return 0..0;
             }

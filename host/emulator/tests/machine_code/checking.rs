@@ -121,8 +121,8 @@ fn what_the_cache_bits_leave_open_is_a_warning() {
     let wide = |value| format!("store <4 x i32> splat (i32 {value}), global %words");
     let load = "%at = getelementptr i32, global %words, i32 %block
         %own = getelementptr i32, global %at, i32 %thread
-        %first = getelementptr i32, global %own, i32 -64
-        %value = load i32, global %first
+        %start = getelementptr i32, global %own, i32 -64
+        %value = load i32, global %start
         store i32 %value, global %result";
     for target in targets() {
         let stores_tell = matches!(target.processor, Gfx942 | Gfx1201);

@@ -31,6 +31,14 @@ pub struct Act {
     pub claim: Claim,
 }
 
+/// Shared memory that nothing had written when a lane updated it, without asking for the old value.
+/// That does no harm until something reads the result.
+pub struct Spoilt {
+    act: Act,
+    lane: u8,
+    bytes: Range<u32>,
+}
+
 /// Where a [`Page`] is.
 #[derive(Clone, Copy)]
 struct Place {
@@ -85,13 +93,24 @@ impl Checker<'_> {
             return Err(LaneFault { lane: lane.into(), cause }.into());
         }
         let from = ordering.viewpoint(act.who, act.note);
-        let (page, visit) = (&mut shared[act.who.slot], act.visit(items, Scope::Block));
+        let ((page, spoilt), visit) = (&mut shared[act.who.slot], act.visit(items, Scope::Block));
         page.fit(&visit);
         let mut court = Court { act, from, launch, roles, findings };
-        if act.needs > 0
-            && let Some((lane, bytes)) = page.unwritten(&visit, court.from.first)
-        {
-            court.unwritten(lane, place.span(bytes));
+        let first = court.from.first;
+        let unwritten = if act.needs > 0 { page.unwritten(&visit, first) } else { None };
+        if act.writes && act.needs > 0 && launch.program.notes[act.note].loaded.is_empty() {
+            let each = items.chunks(1).filter(|_| unwritten.is_some());
+            let gaps = each.filter_map(|items| page.unwritten(&Visit { items, ..visit }, first));
+            spoilt.extend(gaps.map(|(lane, bytes)| Spoilt { act, lane, bytes }));
+        } else if let Some((lane, bytes)) = unwritten {
+            court.unwritten(act, lane, place.span(bytes));
+        } else if !spoilt.is_empty() {
+            let is_met = |Spoilt { bytes, .. }: &mut Spoilt| {
+                items.iter().any(|it| it.offset < bytes.end && bytes.start < it.offset + act.bytes)
+            };
+            for met in spoilt.extract_if(.., is_met).filter(|_| act.needs > 0) {
+                court.unwritten(met.act, met.lane, place.span(met.bytes));
+            }
         }
         court.hear::<true>(page, place, &visit)
     }
@@ -169,6 +188,7 @@ impl Checker<'_> {
                     let gap = |item: &Item| Some((item.lane, written.gap(range(item, act.needs))?));
                     if let Some((lane, gap)) = run.iter().find_map(gap) {
                         court.unwritten(
+                            act,
                             lane,
                             place.span((gap.start - page) as u32..(gap.end - page) as u32),
                         );
@@ -250,8 +270,8 @@ impl Court<'_> {
     }
 
     #[cold]
-    fn unwritten(&mut self, lane: u8, span: Span) {
-        let fault = || Box::new(self.act.fault(self.launch, lane, Cause::Unwritten { span }));
+    fn unwritten(&mut self, act: Act, lane: u8, span: Span) {
+        let fault = || Box::new(act.fault(self.launch, lane, Cause::Unwritten { span }));
         self.findings.unwritten.get_or_insert_with(fault);
     }
 }

@@ -14,7 +14,7 @@ mod waits;
 use ruddle_object::{Order, Scope};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::accesses::Act;
+use self::accesses::{Act, Spoilt};
 use self::order::{NOTE_BITS, Ordering};
 use self::roles::Claim;
 pub use self::roles::Role;
@@ -51,11 +51,13 @@ pub struct Checker<'a> {
     /// By their addresses.
     global: FxHashMap<u64, Page>,
     /// By slot.
-    shared: Vec<Page>,
+    shared: Vec<(Page, Vec<Spoilt>)>,
     shared_bytes: usize,
     /// By slot, and then by wave.
     waits: Vec<Waits>,
     waves: usize,
+    /// The counter of scalar loads.
+    scalar: Counter,
     findings: Findings,
     grace: u32,
 }
@@ -78,6 +80,11 @@ impl<'a> Checker<'a> {
             shared_bytes: kernel.shared_bytes as usize + dispatch.shared_bytes as usize,
             waits: Vec::new(),
             waves: (dispatch.block.iter().product::<u32>() as usize).div_ceil(launch.lanes()),
+            scalar: if module.processor == Processor::Gfx1201 {
+                Counter::Scalar
+            } else {
+                Counter::Shared
+            },
             findings: Findings::default(),
             grace: GRACE,
         })
@@ -101,9 +108,10 @@ impl<'a> Checker<'a> {
     pub fn start(&mut self, slot: usize, rank: u64) {
         self.ordering.start(slot, rank, self.waves);
         if slot == self.shared.len() {
-            self.shared.push(Page::new(self.shared_bytes as u32));
+            self.shared.push((Page::new(self.shared_bytes as u32), Vec::new()));
             self.waits.resize_with((slot + 1) * self.waves, Waits::default);
         }
+        self.shared[slot].1.clear();
         self.waits[slot * self.waves..][..self.waves].iter_mut().for_each(Waits::clear);
     }
 
@@ -131,11 +139,9 @@ impl<'a> Checker<'a> {
         }
         let waits = &mut self.waits[who.slot * self.waves + who.wave];
         if let Kind::Wait(limits) = note.kind {
-            let is_apart = self.launch.module.processor == Processor::Gfx1201;
-            let scalar = if is_apart { Counter::Scalar } else { Counter::Shared };
-            waits.wait(limits, scalar, &self.launch.program.notes);
+            waits.wait(limits, self.scalar, &self.launch.program.notes);
         } else if note.counters != [false; 4] {
-            waits.issue(index, note);
+            waits.issue(index, note, self.scalar);
         }
         if let Some(order) = role.fence
             && self.first_lane(registers).is_some()

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::decode::{ACCUMULATORS, Space};
-use crate::watch::{Counter, Note};
+use crate::watch::{Class, Counter, Note};
 
 /// The hardware stalls a wave that has this many instructions of a counter incomplete.
 const MOST_INCOMPLETE: usize = 64;
@@ -41,7 +41,8 @@ pub struct Waits {
     issued: [u32; 4],
     /// With their notes.
     loads: Vec<(Issue, usize)>,
-    scalar_loads: Vec<usize>,
+    /// Of these, only the answers to messages come in order.
+    scalar_loads: Vec<(Option<Issue>, usize)>,
     /// The registers of those loads.
     vectors: Vectors,
     scalars: u128,
@@ -64,7 +65,7 @@ impl Waits {
 
     /// The name of such a register, and the note of its load.
     pub fn culprit(&self, note: &Note, notes: &[Note]) -> Option<(String, usize)> {
-        let scalar = self.scalar_loads.iter().find_map(|&load| {
+        let scalar = self.scalar_loads.iter().find_map(|&(_, load)| {
             let both = notes[load].scalars_loaded & note.scalars_read;
             (both != 0).then(|| (format!("s{}", both.trailing_zeros()), load))
         });
@@ -81,17 +82,16 @@ impl Waits {
         Issue { counter, number: self.issued[counter as usize] }
     }
 
-    /// Counts an instruction that raises counters.
-    pub fn issue(&mut self, index: usize, note: &Note) {
+    /// Counts an instruction that raises counters. `scalar` is the counter of scalar loads.
+    pub fn issue(&mut self, index: usize, note: &Note, scalar: Counter) {
+        let is_in_order = note.class != Class::ScalarMemory;
+        for (issued, raised) in self.issued.iter_mut().zip(note.counters) {
+            *issued = issued.wrapping_add((raised && is_in_order).into());
+        }
         if note.scalars_loaded != 0 {
             self.scalars |= note.scalars_loaded;
-            if !self.scalar_loads.contains(&index) {
-                self.scalar_loads.push(index);
-            }
-            return;
-        }
-        for (issued, raised) in self.issued.iter_mut().zip(note.counters) {
-            *issued = issued.wrapping_add(raised.into());
+            self.scalar_loads.retain(|&(_, load)| load != index);
+            self.scalar_loads.push((is_in_order.then(|| self.latest(scalar)), index));
         }
         // A flat load raises two counters, and its addresses say which of them it needs.
         if note.counters[Counter::Shared as usize] && !note.counters[Counter::Vector as usize] {
@@ -131,14 +131,12 @@ impl Waits {
 
     /// `scalar` is the counter of scalar loads.
     pub fn wait(&mut self, limits: [u8; 4], scalar: Counter, notes: &[Note]) {
-        if limits[scalar as usize] == 0 {
-            self.scalar_loads.clear();
-            self.scalars = 0;
-        }
         let issued = self.issued;
         let may_stay = |Issue { counter, number }: Issue| {
             issued[counter as usize].wrapping_sub(number) < limits[counter as usize].into()
         };
+        self.scalar_loads.retain(|&(load, _)| load.map_or(limits[scalar as usize] > 0, may_stay));
+        self.scalars = self.scalar_loads.iter().fold(0, |all, it| all | notes[it.1].scalars_loaded);
         self.write = self.write.filter(|&write| may_stay(write));
         self.loads.retain(|&(load, _)| may_stay(load));
         self.vectors = Vectors::default();
