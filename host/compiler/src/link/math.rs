@@ -2,7 +2,7 @@
 
 use rustc_demangle::demangle;
 
-use crate::llvm::{Module, Value};
+use crate::llvm::{Module, Opcode, Value};
 
 /// Followed by `<name>.<type>`. `ruddle-device` defines these, and each gives the same bits as the
 /// functions of libm that it stands for.
@@ -22,7 +22,7 @@ pub fn adapt(module: &Module) {
 
     for &function in &functions {
         if !remainders.is_empty() {
-            function.replace_remainders(&remainders);
+            function.replace_by_calls(|it| it.is(Opcode::FRem), &remainders);
         }
         let Some(name) = name_in_libm(function) else { continue };
         // libm raises floating-point exceptions with volatile reads of its stack. GPUs do not report

@@ -7,6 +7,7 @@ mod annotations;
 mod atomics;
 mod casts;
 mod description;
+mod folds;
 mod globals;
 mod inline;
 mod kernels;
@@ -29,6 +30,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("atomics.rs"),
     include_str!("casts.rs"),
     include_str!("description.rs"),
+    include_str!("folds.rs"),
     include_str!("globals.rs"),
     include_str!("inline.rs"),
     include_str!("kernels.rs"),
@@ -86,6 +88,9 @@ pub fn link(
     machine.run(&module, "globaldce,default<O3>")?;
 
     panics::merge(&module, &kernels)?;
+    if !target.is_ptx() {
+        folds::avoid(&module, target)?;
+    }
     machine.run(&module, TIDY)?;
     let globals = globals::publish(&module)?;
     if !target.is_ptx() {

@@ -103,6 +103,7 @@ api! {
     LLVMRemoveCallSiteEnumAttribute(Ref, u32, u32);
 
     LLVMTypeOf(Ref) -> Ref;
+    LLVMGetReturnType(Ref) -> Ref;
     LLVMPrintTypeToString(Ref) -> Message;
     LLVMIntTypeInContext(Ref, u32) -> Ref;
     LLVMPointerTypeInContext(Ref, u32) -> Ref;
@@ -129,6 +130,8 @@ api! {
     LLVMIsAInlineAsm(Ref) -> Ref;
     LLVMPositionBuilderBefore(Ref, Ref);
     LLVMGetInstructionOpcode(Ref) -> u32;
+    LLVMGetIsDisjoint(Ref) -> i32;
+    LLVMGetNumOperands(Ref) -> i32;
     LLVMIsALoadInst(Ref) -> Ref;
     LLVMIsAInstruction(Ref) -> Ref;
     LLVMIsABinaryOperator(Ref) -> Ref;

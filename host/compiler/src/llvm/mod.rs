@@ -21,4 +21,5 @@ pub use disassembler::Disassembler;
 pub use machine::Machine;
 pub use memory::Effect;
 pub use module::{Context, Module};
+pub use rewrite::Opcode;
 pub use value::Value;

@@ -1,26 +1,49 @@
 //! Replacing instructions by calls.
 
-use super::api::{Ref, call};
+use super::api::call;
 use super::{Context, Value};
 
-const OPCODE_FREM: u32 = 19;
+/// The values of `LLVMOpcode` that the link step looks for.
+#[derive(Clone, Copy)]
+pub enum Opcode {
+    FRem = 19,
+    AShr = 22,
+    Or = 24,
+    SExt = 32,
+    BitCast = 41,
+}
 
-/// Methods of a function.
 impl Value<'_> {
-    /// Replaces each `frem` by a call of the one of `callees` that takes its type.
-    pub fn replace_remainders(self, callees: &[Self]) {
+    /// Whether any value is such an instruction.
+    pub fn is(self, opcode: Opcode) -> bool {
+        call!(self.context.llvm, LLVMGetInstructionOpcode(self.raw)) == opcode as u32
+    }
+
+    /// Whether an `or` is known to have no bit set in both operands.
+    pub fn is_disjoint(self) -> bool {
+        call!(self.context.llvm, LLVMGetIsDisjoint(self.raw)) != 0
+    }
+
+    /// In a function, replaces each instruction that is `wanted` by a call of the one of `callees`
+    /// that has its signature, if there is one.
+    pub fn replace_by_calls(self, wanted: impl Fn(Self) -> bool, callees: &[Self]) {
         let Context { llvm, raw: context, .. } = self.context;
         let type_of = |value: Self| call!(llvm, LLVMTypeOf(value.raw));
-        let is_remainder = |&at: &Ref| call!(llvm, LLVMGetInstructionOpcode(at)) == OPCODE_FREM;
-        for raw in self.instructions().filter(is_remainder).collect::<Vec<_>>() {
-            let old = Self { raw, ..self };
-            let takes_it = |callee: &&Self| type_of(callee.parameter(0)) == type_of(old);
-            let Some(callee) = callees.iter().find(takes_it) else { continue };
+        let all = self.instructions().map(|raw| self.with(raw));
+        for old in all.filter(|&it| wanted(it)).collect::<Vec<_>>() {
+            let fits = |callee: &&Self| {
+                let signature = call!(llvm, LLVMGlobalGetValueType(callee.raw));
+                call!(llvm, LLVMGetReturnType(signature)) == type_of(old)
+                    && type_of(callee.parameter(0)) == type_of(old.argument(0))
+            };
+            let Some(callee) = callees.iter().find(fits) else { continue };
+            let count = call!(llvm, LLVMGetNumOperands(old.raw));
+            let operands: Vec<_> = (0..count as u32).map(|at| old.argument(at).raw).collect();
             let builder = call!(llvm, LLVMCreateBuilderInContext(*context));
-            call!(llvm, LLVMPositionBuilderBefore(builder, raw));
-            let raw = callee.build_call(builder, &[old.argument(0).raw, old.argument(1).raw]);
+            call!(llvm, LLVMPositionBuilderBefore(builder, old.raw));
+            let new = callee.build_call(builder, &operands);
             call!(llvm, LLVMDisposeBuilder(builder));
-            old.replace_call(Self { raw, ..self });
+            old.replace_call(self.with(new));
         }
     }
 }
