@@ -27,7 +27,7 @@ pub const FAULTS: [Fault; 20] = faults! {
         "a carry is lost when the sum wraps to the first operand": "(sum < a) | (carry & (sum == a))" => "sum < a",
         "a borrow is lost when the operands are equal": "(b > a) | (borrow & (a == b))" => "b > a",
         "a 24-bit product takes 25 bits": "a & 0xff_ffff" => "a & 0x1ff_ffff",
-        "a funnel shift takes six bits of its count": "by & 31" => "by & 63",
+        "a funnel shift takes six bits of its count": "join(low, high) >> (by & 31)" => "join(low, high) >> (by & 63)",
         "the 65th bit of a signed multiply-add is the 64th": "sum < 0" => "(sum as i64) < 0",
         "a 16-bit difference does not saturate": "lanes(i16::saturating_sub)" => "lanes(i16::wrapping_sub)",
         "a byte permutation spreads the wrong sign": "16 * (selector - 8) + 8" => "16 * (selector - 8)",

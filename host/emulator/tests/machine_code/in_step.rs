@@ -34,7 +34,8 @@ fn check(body: &str, blocks: usize, threads: usize, expected: impl Fn(u32, u32) 
             words.iter().map(|&word| expected(word, target.lanes as u32)).collect();
         let kernels = target.load(&kernel(body));
         kernels.run("k", [blocks as u32, 1, 1], threads, &mut words, &[threads as u64]).unwrap();
-        assert!(words == wanted, "{target:?}");
+        let wrong = words.iter().zip(&wanted).enumerate().find(|(_, (got, wanted))| got != wanted);
+        assert_eq!(wrong, None, "{target:?}");
     }
 }
 
@@ -72,8 +73,9 @@ fn each_wave_rounds_in_its_own_mode() {
     let body = "%turn = lshr i32 %thread, 6
         %parity = and i32 %turn, 1
         %mode = call i32 @llvm.amdgcn.readfirstlane(i32 %parity)
-        call void @llvm.amdgcn.s.setreg(i32 2049, i32 %mode)
-        %result = call i32 asm sideeffect \"v_add_f32 $0, 1.0, $1\", \"=v,v\"(i32 1)";
+        %result = call i32 asm sideeffect
+            \"s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), $2\\0Av_add_f32 $0, 1.0, $1\",
+            \"=v,v,s\"(i32 1, i32 %mode)";
     check(body, BLOCKS, THREADS, |word, _| 1f32.to_bits() + (word >> 6 & 1));
 }
 
