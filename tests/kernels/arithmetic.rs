@@ -3,7 +3,7 @@
 use ruddle_device::{Disjoint, kernel};
 
 /// How many results [`Operand::results`] has room for.
-pub const RESULTS: usize = 26;
+pub const RESULTS: usize = 27;
 
 /// A primitive number.
 pub trait Operand: Copy {
@@ -43,6 +43,7 @@ macro_rules! integers {
                     (a / 7) as u64,
                     (a as f32).to_bits().into(),
                     (a as f64).to_bits(),
+                    ((high << 40) as f64).to_bits(),
                     // LLVM's code generator folds these two wrongly, unless the link step is in its way.
                     (b as u64).wrapping_mul(0x1_0000_0003) | !u64::from(a as u32),
                     (f32::from_bits(a as i8 as u32) * b as f32).is_nan().into(),
@@ -88,6 +89,7 @@ macro_rules! floats {
                     a as i64 as u64,
                     a as i128 as u64,
                     (a as u128 >> 64) as u64,
+                    bits(a as u128 as Self),
                 ]
             }
         }

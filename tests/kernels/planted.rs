@@ -144,6 +144,16 @@ pub unsafe fn count_threads(cells: *mut u32, way: u32) {
     }
 }
 
+/// Each thread writes its own item of `cells`. Those from rank `first` on then clear the item that
+/// is `back` before their own.
+#[kernel]
+pub unsafe fn write_rows(cells: *mut u32, first: usize, back: usize) {
+    unsafe { cells.add(global_rank()).write(1) }; // the row
+    if global_rank() >= first {
+        unsafe { cells.add(global_rank() - back).write(0) }; // the clearing
+    }
+}
+
 /// Each thread copies the item of `from` that is `shift` past its rank.
 #[kernel]
 pub unsafe fn copy_shifted(from: *const u32, mut to: Disjoint<u32>, shift: isize) {

@@ -14,6 +14,7 @@ pub fn cases(family: &mut Family) {
     crate::cases! { family unless needs_emulation:
         a_missing_barrier_is_found_before_a_read_and_before_a_write,
         a_race_is_found_to_the_byte,
+        a_race_with_a_whole_row_names_the_one_thread,
         a_message_between_blocks_needs_both_fences_and_its_flag_at_device_scope,
         a_message_between_waves_needs_both_fences,
         a_lock_must_release,
@@ -91,6 +92,22 @@ fn a_race_is_found_to_the_byte(device: Device) -> Result {
             let is_buffer = matches!(span.region, Region::Allocation { start, bytes: 12, device: Some(0), .. } if start == global.addr() as u64);
             assert_eq!(is_buffer, bytes == global, "{span}");
         }
+    }
+    Ok(())
+}
+
+fn a_race_with_a_whole_row_names_the_one_thread(device: Device) -> Result {
+    let stream = checking(device)?;
+    let mut buffer = stream.zeros::<u32>(256)?;
+    let cells = buffer.slice_mut(..).as_mut_ptr();
+    // Another whole row, one that is not aligned, and a single lane.
+    for (first, back) in [(192, 96), (192, 149), (255, 146)] {
+        // SAFETY: the device is the emulator.
+        unsafe { write_rows(&stream, Launch::new(1, 256), cells, first, back)? };
+        let (Race { span, sites, .. }, item) = (race(&stream), first - back);
+        assert_eq!((span.address, span.bytes), ((cells.addr() + 4 * item) as u64, 4));
+        let wanted = [(0, first as u32, "the clearing"), (0, item as u32, "the row")];
+        assert_eq!(sites.each_ref().map(place), wanted);
     }
     Ok(())
 }

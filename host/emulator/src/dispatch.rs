@@ -7,11 +7,12 @@ use std::time::Instant;
 use ruddle_object::{Descriptor, Kernel, UserRegister};
 
 use crate::access::Bytes;
+use crate::allocation::Allocation;
 use crate::fault::LaneFault;
 use crate::gang::Gang;
 use crate::isa::buffer::Resource;
 use crate::lower::TEMPORARIES;
-use crate::memory::Allocation;
+use crate::module::MAX_SCRATCH_BYTES;
 use crate::program::Program;
 use crate::registers::{
     ALL_LANES, BLOCK_RANK, EXEC, INITIAL, LANES, MODE, Registers, Row, SCC, TTMP8, WAVE_NUMBER,
@@ -42,6 +43,9 @@ pub struct Dispatch {
     pub arguments: Vec<u8>,
     /// How many blocks the device can hold at once.
     pub resident_blocks: usize,
+    /// The packet, if the launch comes from an HSA queue. Whoever wrote that has chosen the size of
+    /// scratch memory, and put the hidden arguments in `arguments`.
+    pub packet: Option<[u8; PACKET_BYTES]>,
 }
 
 /// What came of a launch.
@@ -117,7 +121,8 @@ impl Module {
         let entry = entry.ok_or_else(|| failure(Cause::BadJump))?;
         let packet = packet(self, kernel, dispatch).ok_or_else(|| failure(Cause::BadArguments))?;
         let thread_indices = thread_indices(descriptor, dispatch.block);
-        let mut scalars = scalars(self.processor, descriptor, kernel, &packet);
+        let mut scalars =
+            scalars(self.processor, descriptor, scratch_bytes(kernel, dispatch), &packet);
         scalars[usize::from(WAVES_IN_BLOCK)] =
             dispatch.block.iter().product::<u32>().div_ceil(descriptor.wave_size());
         let packet = self.memory.insert(packet);
@@ -140,9 +145,10 @@ impl Module {
     }
 }
 
-fn scratch_bytes(kernel: &Kernel) -> u32 {
-    (kernel.scratch_bytes + if kernel.dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 })
-        .next_multiple_of(16)
+fn scratch_bytes(kernel: &Kernel, dispatch: &Dispatch) -> u32 {
+    let usual = kernel.scratch_bytes + if kernel.dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 };
+    let asked = |packet: [u8; PACKET_BYTES]| u32::from_le_bytes(packet.as_chunks().0[6]);
+    dispatch.packet.map_or(usual, |it| asked(it).min(MAX_SCRATCH_BYTES)).next_multiple_of(16)
 }
 
 /// The dispatch packet, followed by the arguments.
@@ -151,6 +157,9 @@ fn packet(module: &Module, kernel: &Kernel, dispatch: &Dispatch) -> Option<Alloc
     let size = PACKET_BYTES + kernel.argument_bytes as usize;
     let mut packet = module.memory.packet(size, module.device)?;
     packet.write(PACKET_BYTES as u64, &dispatch.arguments)?;
+    if let Some(given) = &dispatch.packet {
+        return packet.write(0, given).map(|()| packet);
+    }
     let arguments = packet.start() + PACKET_BYTES as u64;
     let mut put = |offset: usize, size: usize, value: u64| {
         packet.write(offset as u64, value.to_le_bytes().get(..size)?)
@@ -162,7 +171,7 @@ fn packet(module: &Module, kernel: &Kernel, dispatch: &Dispatch) -> Option<Alloc
         put(4 + 2 * axis, 2, block[axis].into())?;
         put(12 + 4 * axis, 4, u64::from(grid[axis]) * u64::from(block[axis]))?;
     }
-    put(24, 4, scratch_bytes(kernel).into())?;
+    put(24, 4, scratch_bytes(kernel, dispatch).into())?;
     put(28, 4, u64::from(kernel.shared_bytes) + u64::from(shared_bytes))?;
     put(40, 8, arguments)?;
     for argument in &kernel.arguments {
@@ -183,7 +192,7 @@ fn packet(module: &Module, kernel: &Kernel, dispatch: &Dispatch) -> Option<Alloc
 fn scalars(
     processor: Processor,
     descriptor: &Descriptor,
-    kernel: &Kernel,
+    scratch_bytes: u32,
     packet: &Allocation,
 ) -> [u32; 256] {
     let mut words = Vec::new();
@@ -192,7 +201,7 @@ fn scalars(
             UserRegister::PrivateSegmentBuffer => Resource::SCRATCH.0,
             UserRegister::DispatchPointer => packet.start().into(),
             UserRegister::KernargPointer => (packet.start() + PACKET_BYTES as u64).into(),
-            UserRegister::PrivateSegmentSize => scratch_bytes(kernel).into(),
+            UserRegister::PrivateSegmentSize => scratch_bytes.into(),
             _ => 0,
         };
         words.extend((0..register.width()).map(|word| (value >> (32 * word)) as u32));
@@ -242,7 +251,7 @@ impl Launch<'_> {
                 scalar: self.scalars,
                 rows: vec![Row::ZERO; (TEMPORARIES + 1) * halves],
             },
-            scratch: Bytes::new(scratch_bytes(self.kernel) as usize * lanes),
+            scratch: Bytes::new(scratch_bytes(self.kernel, self.dispatch) as usize * lanes),
             lanes,
             next: self.entry,
             state: State::Ended,

@@ -224,6 +224,10 @@ fn typed<P, F: Function<P>>(bind: Box<dyn Fn(Places) -> Step>) -> Meaning {
 pub fn lanes<P, F: Function<P>>(function: F) -> Meaning {
     typed::<P, F>(Box::new(move |places| {
         // Most carries are never read. The constants spare the compiler the forms that cannot occur.
+        #[expect(
+            clippy::collapsible_if,
+            reason = "a constant alone keeps the body from being built"
+        )]
         if const { F::R::MASK } {
             if const { F::R::VALUE.words() == 0 } || places.mask.is_some() {
                 return Box::new(move |gang| map::<P, F, true>(gang, &places, function));

@@ -12,6 +12,7 @@
 #![doc(hidden)]
 
 mod access;
+mod allocation;
 pub mod decode;
 mod dispatch;
 mod fault;
@@ -36,10 +37,11 @@ mod watch;
 mod wave;
 mod written;
 
+pub use allocation::Owner;
 pub use dispatch::{Dispatch, Report};
 pub use fault::{Atomicity, Cause, Fault, Refusal, Region, Site, Span, Touch};
 pub use inspection::Inspection;
-pub use memory::{Memory, Owner};
+pub use memory::Memory;
 pub use module::{LoadError, Module};
 pub use options::{BadOptions, Options};
 pub use processor::Processor;

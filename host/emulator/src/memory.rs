@@ -1,107 +1,26 @@
 //! The table of allocations. A device address is a host address that is in this table.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::ops::Range;
 use std::sync::Arc;
 
-use memmap2::{MmapMut, MmapRaw, UncheckedAdvice};
 use parking_lot::{Mutex, RwLock};
 
+use crate::allocation::{Allocation, GAP_BYTES};
 use crate::written::Written;
-use crate::{Cause, Refusal, Region};
+use crate::{Cause, Owner, Refusal, Region};
 
-/// Unused bytes follow each allocation, so that running off one does not land in the next. A
-/// machine for checking has more of them.
-const GAP_BYTES: usize = 4096;
+/// A machine for checking leaves more unused bytes after each allocation.
 const CHECKED_GAP_BYTES: usize = 64 << 10;
 /// How many freed allocations such a machine remembers, and the most address space that they keep.
 const MOST_FREED: usize = 4096;
 const MOST_FREED_BYTES: u64 = 16 << 30;
 
-/// Who can reach an allocation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Owner {
-    /// One device, and those that have peer access to it.
-    Device(usize),
-    /// Every device: pinned and managed memory.
-    Host,
-}
-
-/// Mapped pages, of which kernels may use the first `size` bytes.
-pub struct Allocation {
-    map: MmapRaw,
-    size: u64,
-    owner: Owner,
-    /// Kernels may write from this offset on. Code and constants come before it.
-    writable_from: u64,
-    pub written: Written,
-}
-
-impl Allocation {
-    pub fn new(size: usize, owner: Owner, writable_from: usize) -> Option<Self> {
-        Self::with_gap(size, GAP_BYTES, owner, writable_from)
-    }
-
-    fn with_gap(size: usize, gap: usize, owner: Owner, writable_from: usize) -> Option<Self> {
-        let map = MmapMut::map_anon(size.checked_add(gap)?).ok()?;
-        // Only advice. Huge pages make a large buffer several times quicker to touch.
-        let _ = map.advise(memmap2::Advice::HugePage);
-        Some(Self::within(map.into(), size, owner, writable_from))
-    }
-
-    fn within(map: MmapRaw, size: usize, owner: Owner, writable_from: usize) -> Self {
-        let (size, writable_from) = (size as u64, writable_from as u64);
-        Self { map, size, owner, writable_from, written: Written::new(size, true) }
-    }
-
-    pub fn start(&self) -> u64 {
-        self.map.as_mut_ptr().expose_provenance() as u64
-    }
-
-    /// Copies `bytes` to `offset`, before the allocation is shared.
-    pub fn write(&mut self, offset: u64, bytes: &[u8]) -> Option<()> {
-        // SAFETY: the mapping is this long, and `&mut self` is its only user.
-        let all =
-            unsafe { std::slice::from_raw_parts_mut(self.map.as_mut_ptr(), self.size as usize) };
-        all.get_mut(offset as usize..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
-        Some(())
-    }
-
-    /// Word `index`, or zero past the end, before the allocation is shared.
-    pub fn word(&self, index: usize) -> u32 {
-        if 4 * index as u64 >= self.size {
-            return 0;
-        }
-        // SAFETY: the word is aligned and begins in the mapping, which has a further page.
-        unsafe { self.map.as_ptr().cast::<u32>().add(index).read() }
-    }
-
-    pub fn region(&self) -> Region {
-        let device = if let Owner::Device(device) = self.owner { Some(device) } else { None };
-        Region::Allocation { start: self.start(), bytes: self.size, device }
-    }
-
-    /// The offsets, from [`start`](Self::start), that kernels may write.
-    pub fn writable(&self) -> Range<u64> {
-        self.writable_from..self.size
-    }
-
-    /// How far `address` is from its bytes.
-    fn distance(&self, address: u64) -> u64 {
-        self.start().saturating_sub(address) + address.saturating_sub(self.start() + self.size)
-    }
-
-    #[inline]
-    pub fn holds(&self, first: u64, end: u64, write: bool) -> bool {
-        let start = self.start();
-        first >= start + if write { self.writable_from } else { 0 } && end <= start + self.size
-    }
-}
-
 /// The memory of a machine with any number of devices.
 #[derive(Default)]
 pub struct Memory {
     allocations: RwLock<BTreeMap<u64, Arc<Allocation>>>,
+    /// What the host has lent, which may overlap.
+    loans: RwLock<Vec<Arc<Allocation>>>,
     /// The first of a pair can reach the memory of the second.
     peers: RwLock<BTreeSet<(usize, usize)>>,
     checked: bool,
@@ -116,6 +35,14 @@ impl Memory {
     /// [`note_fill`](Self::note_fill) and [`note_copy`](Self::note_copy).
     pub fn checked() -> Self {
         Self { checked: true, ..Self::default() }
+    }
+
+    /// The size of the host's memory, which all devices use.
+    pub fn capacity() -> u64 {
+        // SAFETY: `sysconf` has no preconditions.
+        unsafe {
+            libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64
+        }
     }
 
     /// The address of `size` new bytes, aligned to a page, unless the host has no room.
@@ -174,9 +101,7 @@ impl Memory {
 
     fn remember(&self, mut allocation: Arc<Allocation>) {
         if let Some(unused) = Arc::get_mut(&mut allocation) {
-            unused.written = Written::new(0, true);
-            // SAFETY: nothing may use the memory any more, and it would read as zeros if it did.
-            let _only_advice = unsafe { unused.map.unchecked_advise(UncheckedAdvice::DontNeed) };
+            unused.discard();
         }
         let mut freed = self.freed.lock();
         let mut bytes: u64 = freed.iter().map(|allocation| allocation.size).sum();
@@ -190,12 +115,7 @@ impl Memory {
     /// longer than an empty launch, so they are those of an earlier one if they fit.
     pub(crate) fn packet(&self, size: usize, device: usize) -> Option<Allocation> {
         let (spare, owner) = (self.spare_packets.lock().pop(), Owner::Device(device));
-        let Some(Allocation { map, .. }) = spare.filter(|it| it.map.len() >= size + GAP_BYTES)
-        else {
-            return Allocation::new(size, owner, size);
-        };
-        let mut packet = Allocation::within(map, size, owner, size);
-        packet.write(0, &vec![0; size]).map(|()| packet)
+        spare.and_then(|it| it.reuse(size, owner)).or_else(|| Allocation::new(size, owner, size))
     }
 
     /// Takes back a [`packet`](Self::packet) that has been inserted.
@@ -215,6 +135,9 @@ impl Memory {
         let (allocations, end) = (self.allocations.read(), address.saturating_add(bytes as u64));
         let below = allocations.range(..=address).next_back().map(|(_, below)| below);
         let Some(below) = below.filter(|below| below.holds(address, end, false)) else {
+            if let Some(loan) = self.loans.read().iter().find(|it| it.holds(address, end, write)) {
+                return Ok(loan.clone());
+            }
             let (above, freed) = (allocations.range(address..).next(), self.freed.lock());
             let live = below.into_iter().chain(above.map(|(_, above)| above));
             let all = live.map(|it| (it, false)).chain(freed.iter().map(|it| (it, true)));
@@ -228,6 +151,7 @@ impl Memory {
         };
         let why = match below.owner {
             _ if !below.holds(address, end, write) => Refusal::ReadOnly,
+            _ if below.has_invited(device) => return Ok(below.clone()),
             Owner::Device(owner)
                 if owner != device && !self.peers.read().contains(&(device, owner)) =>
             {
@@ -243,5 +167,66 @@ impl Memory {
     pub fn set_peer_access(&self, device: usize, peer: usize, enabled: bool) -> bool {
         let mut peers = self.peers.write();
         if enabled { peers.insert((device, peer)) } else { peers.remove(&(device, peer)) }
+    }
+
+    /// Lets kernels on `device`, which is below 64, reach the one allocation that has `address`.
+    /// Returns whether there is one.
+    pub fn invite(&self, device: usize, address: u64) -> bool {
+        self.containing(address).inspect(|found| found.invite(device)).is_some()
+    }
+
+    /// The start, size and owner of the allocation that has `address`.
+    pub fn describe(&self, address: u64) -> Option<(u64, u64, Owner)> {
+        self.containing(address).map(|found| (found.start(), found.size, found.owner))
+    }
+
+    /// Whether one allocation or loan has all of `bytes` bytes at `address`.
+    pub fn holds(&self, address: u64, bytes: u64) -> bool {
+        let has_them =
+            |it: &Arc<Allocation>| it.holds(address, address.saturating_add(bytes), false);
+        self.containing(address).iter().chain(&*self.loans.read()).any(has_them)
+    }
+
+    /// A copy of `bytes` bytes at `address`, if one allocation has them.
+    pub fn read(&self, address: u64, bytes: usize) -> Option<Vec<u8>> {
+        if bytes == 0 {
+            return Some(Vec::new());
+        }
+        let end = address.saturating_add(bytes as u64);
+        let _mapped = self.containing(address).filter(|it| it.holds(address, end, false))?;
+        let start = std::ptr::with_exposed_provenance(address as usize);
+        // SAFETY: the allocation has these bytes, and is kept until they have been copied.
+        Some(unsafe { std::slice::from_raw_parts(start, bytes) }.to_vec())
+    }
+
+    fn containing(&self, address: u64) -> Option<Arc<Allocation>> {
+        let allocations = self.allocations.read();
+        let (start, below) = allocations.range(..=address).next_back()?;
+        (address - start < below.size).then(|| below.clone())
+    }
+
+    /// Lets kernels reach `size` bytes of the host's own memory.
+    ///
+    /// # Safety
+    ///
+    /// They stay mapped, and open to kernels' reads and writes, until they have been
+    /// [recalled](Self::recall) and the kernels that used them have ended.
+    pub unsafe fn lend(&self, start: u64, size: u64) {
+        self.loans.write().push(Arc::new(Allocation::lent(start, size)));
+    }
+
+    /// The start and size of the latest loan that has `address`.
+    pub fn loan(&self, address: u64) -> Option<(u64, u64)> {
+        let loans = self.loans.read();
+        let found = loans.iter().rfind(|it| address.wrapping_sub(it.start()) < it.size)?;
+        Some((found.start(), found.size))
+    }
+
+    /// Ends a loan that begins at `start`, and returns whether there was one. Of several it takes the
+    /// shortest, because the others may be in use.
+    pub fn recall(&self, start: u64) -> bool {
+        let mut loans = self.loans.write();
+        let alike = (0..loans.len()).filter(|&at| loans[at].start() == start);
+        alike.min_by_key(|&at| loans[at].size).map(|at| loans.remove(at)).is_some()
     }
 }

@@ -4,15 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use ruddle_object::{Annotations, CodeObject, Descriptor, Kernel, TargetId};
 
+use crate::allocation::Allocation;
 use crate::decode::decode;
-use crate::memory::Allocation;
 use crate::program::Program;
 use crate::watch::Role;
 use crate::{Memory, Owner, Processor, Site};
 
 /// The most memory that a code object may ask for, and the most scratch for a thread.
 const MAX_IMAGE_BYTES: u64 = 1 << 32;
-const MAX_SCRATCH_BYTES: u32 = 256 << 10;
+pub const MAX_SCRATCH_BYTES: u32 = 256 << 10;
 /// Denormals are kept, and results are rounded to nearest.
 const USUAL_MODE: u32 = 0xf0;
 
@@ -33,7 +33,6 @@ pub struct Module {
     pub(crate) memory: Arc<Memory>,
     pub(crate) processor: Processor,
     pub(crate) device: usize,
-    /// Where address 0 of the code object is.
     pub(crate) base: u64,
     pub(crate) kernels: Vec<(Kernel, Descriptor)>,
     symbols: Vec<(String, u64)>,
@@ -95,6 +94,11 @@ impl Module {
     /// Its kernels, in the order by which [`run`](Self::run) knows them.
     pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
         self.kernels.iter().map(|(kernel, _)| kernel)
+    }
+
+    /// Where address 0 of the code object is.
+    pub fn base(&self) -> u64 {
+        self.base
     }
 
     /// The device address of an exported variable.

@@ -1,5 +1,7 @@
 //! The processors that are emulated, and where on them a wave is said to run.
 
+use ruddle_object::{ComputeUnit, Kernel};
+
 /// A processor that the emulator knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -39,6 +41,37 @@ impl Processor {
             Gfx1100 => "gfx1100",
             Gfx1201 => "gfx1201",
         }
+    }
+
+    /// The name of its device. The HIP backend knows an emulated one by its first word.
+    pub fn product(self) -> String {
+        format!("Emulated {}", self.name())
+    }
+
+    /// Its name with the settings of its features, such as `gfx942:sramecc+:xnack-`.
+    pub fn target(self) -> String {
+        format!("{}{}", self.name(), self.pick(":sramecc+:xnack-", ""))
+    }
+
+    /// What one compute unit has.
+    pub fn compute_unit(self) -> ComputeUnit {
+        ComputeUnit::of(self.name()).expect("an emulated processor has figures")
+    }
+
+    /// How many of those it has.
+    pub fn compute_units(self) -> u32 {
+        self.multiprocessors() * self.pick(1, 2)
+    }
+
+    /// How many blocks of `threads` threads it holds at once, with that much dynamic shared memory.
+    pub fn resident_blocks(self, kernel: &Kernel, threads: u32, shared_bytes: u32) -> usize {
+        let each = self.compute_unit().resident_blocks(kernel, threads, shared_bytes).max(1);
+        (each * self.compute_units()) as usize
+    }
+
+    /// The size of a line of its vector cache.
+    pub fn cache_line_bytes(self) -> u32 {
+        if self == Gfx90a { 64 } else { 128 }
     }
 
     /// How many HIP counts: compute units on CDNA, and pairs of them on RDNA.

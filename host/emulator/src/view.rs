@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::memory::Allocation;
+use crate::allocation::Allocation;
 use crate::{Cause, Memory};
 
 /// It remembers what it has found, and keeps that mapped.

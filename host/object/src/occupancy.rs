@@ -51,6 +51,16 @@ impl ComputeUnit {
         self.wave_size
     }
 
+    /// Its SIMDs.
+    pub fn simds(&self) -> u32 {
+        self.simds
+    }
+
+    /// The most waves that it holds.
+    pub fn waves(&self) -> u32 {
+        self.simds * self.waves_per_simd
+    }
+
     /// Bytes of shared memory.
     pub fn shared_bytes(&self) -> u32 {
         self.shared_bytes

@@ -41,6 +41,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("symbols.rs"),
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
+    include_str!("../llvm/api.rs"),
     include_str!("../llvm/debug.rs"),
     include_str!("../llvm/edges.rs"),
     include_str!("../llvm/function.rs"),

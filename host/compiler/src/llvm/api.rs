@@ -47,6 +47,7 @@ pub(super) use call;
 
 api! {
     LLVMGetVersion(*mut u32, *mut u32, *mut u32);
+    LLVMParseCommandLineOptions(i32, *const Text, Text);
     LLVMDisposeMessage(Message);
     LLVMGetErrorMessage(Ref) -> Message;
     LLVMDisposeErrorMessage(Message);
@@ -262,6 +263,9 @@ impl Llvm {
                 "the toolchain has LLVM {major}, and kernels need {MAJOR} or later"
             ));
         }
+        // For PTX, LLVM would call a library to convert between a float and 128 bits, and abort.
+        let options = [c"ruddle", c"--expand-fp-convert-bits=64"].map(CStr::as_ptr);
+        call!(self, LLVMParseCommandLineOptions(2, options.as_ptr(), c"".as_ptr()));
         call!(self, LLVMInitializeAMDGPUTargetInfo());
         call!(self, LLVMInitializeAMDGPUTarget());
         call!(self, LLVMInitializeAMDGPUTargetMC());

@@ -108,7 +108,7 @@ pub struct Tally {
 
 impl Tally {
     pub fn new(kernel: &str, processor: Processor, lanes: usize) -> Self {
-        let cache_line_bytes = if processor == Processor::Gfx90a { 64 } else { 128 };
+        let cache_line_bytes = processor.cache_line_bytes();
         let counters = Counters { kernel: kernel.into(), cache_line_bytes, ..Counters::default() };
         Self { counters, lanes, lines: Vec::new(), reached: [false; 3] }
     }

@@ -89,6 +89,7 @@ impl Kernels {
             shared_bytes: 0,
             arguments,
             resident_blocks: 256,
+            packet: None,
         };
         let index = self.module.kernels().position(|kernel| kernel.name == name).expect(name);
         let report = self.module.run_with(index, &dispatch, &self.options);

@@ -9,9 +9,9 @@ use super::order::Viewpoint;
 use super::roles::Claim;
 use super::shadow::{Conflict, Item, Kind, Page, Visit};
 use super::{Checker, Findings, Role};
+use crate::allocation::Allocation;
 use crate::dispatch::Launch;
 use crate::fault::{LaneFault, Outcome};
-use crate::memory::Allocation;
 use crate::view::View;
 use crate::watch::Who;
 use crate::{Atomicity, Cause, Refusal, Region, Span, Touch};
@@ -201,8 +201,7 @@ impl Checker<'_> {
         }
         let len = PAGE_BYTES.min(allocation.writable().end - page) as u32;
         let page = global.entry(place.address).or_insert_with(|| Page::new(len));
-        let visit = act.visit(items, Scope::Device);
-        page.fit(&visit);
+        let visit = page.fit_rows(act.visit(items, Scope::Device));
         court.hear::<false>(page, place, &visit)
     }
 }
@@ -248,9 +247,8 @@ impl Court<'_> {
                 .map(|(writes, claim)| Touch { writes, atomicity: claim.atomicity(scope) });
             let any = |wanted| touches.iter().any(|touch| touch.atomicity == wanted);
             let is_certain = any(Atomicity::Plain) || any(Atomicity::TooNarrow);
-            if !is_certain
-                && !(any(Atomicity::Unknown) && findings.warned.insert([act.note, other.note()]))
-            {
+            let mut is_new = || findings.warned.insert([act.note, other.note()]);
+            if !(is_certain || any(Atomicity::Unknown) && is_new()) {
                 return Ok(());
             }
             let (word, thread) = (
@@ -272,7 +270,14 @@ impl Court<'_> {
     #[cold]
     fn unwritten(&mut self, act: Act, lane: u8, span: Span) {
         let fault = || Box::new(act.fault(self.launch, lane, Cause::Unwritten { span }));
-        self.findings.unwritten.get_or_insert_with(fault);
+        // HIP copies with kernels, and a copy may read anything.
+        let may_be_a_copy =
+            self.launch.dispatch.packet.is_some() && !matches!(span.region, Region::Shared(_));
+        if !may_be_a_copy {
+            self.findings.unwritten.get_or_insert_with(fault);
+        } else if self.findings.warned.insert([act.note, usize::MAX]) {
+            self.findings.warnings.push(*fault());
+        }
     }
 }
 

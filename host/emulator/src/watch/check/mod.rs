@@ -39,7 +39,7 @@ const ATOMIC_BYTES: usize = 8;
 #[derive(Default)]
 struct Findings {
     warnings: Vec<Fault>,
-    /// The notes of the pairs of accesses that have a warning.
+    /// The notes of the accesses that have a warning, each with that of the other side if it has one.
     warned: FxHashSet<[usize; 2]>,
     unwritten: Option<Box<Fault>>,
 }

@@ -4,11 +4,13 @@
 //! and atomic reads. The two are of different waves, and of different blocks if it has seen such. So
 //! where barriers are all the synchronisation, a write that races with any read races with one of
 //! the two. Bytes that have always been accessed together share their stamps, and a kind of access
-//! that a page has not seen takes no room.
+//! that a page has not seen takes no room. While a page sees only whole rows of neighbouring lanes,
+//! which is usual, each row has one stamp.
 
 use std::ops::Range;
 
 use super::order::{Stamp, Viewpoint};
+use crate::registers::LANES;
 
 /// No access has more bytes than two to this power.
 const WIDEST: u32 = 4;
@@ -73,6 +75,8 @@ pub struct Page {
     len: u32,
     /// A cell stands for two to this power of bytes.
     shift: u32,
+    /// Whether a cell is a row: equal parts for [`LANES`] lanes, from the one in its stamp on.
+    has_rows: bool,
     /// A [`Stamp`] for each cell, or nothing.
     planes: [Vec<u64>; PLANES.len()],
     /// Whether two of its atomic accesses could race.
@@ -103,8 +107,35 @@ macro_rules! each_cell {
 
 impl Page {
     pub fn new(len: u32) -> Self {
-        let len = len.next_multiple_of(1 << WIDEST);
-        Self { len, shift: WIDEST, planes: Default::default(), has_doubts: false }
+        let len = len.next_multiple_of((LANES as u32) << WIDEST);
+        Self { len, shift: WIDEST, has_rows: false, planes: Default::default(), has_doubts: false }
+    }
+
+    /// As [`fit`](Self::fit). Where `visit` takes one row, it returns that as a visit of the first lane.
+    #[inline]
+    pub fn fit_rows<'a>(&mut self, visit: Visit<'a>) -> Visit<'a> {
+        let (bytes, first) = (visit.bytes * LANES as u32, visit.items[0].offset);
+        let apart = |(lane, item): (u32, &Item)| item.offset ^ (first + lane * visit.bytes);
+        let is_row = visit.items.len() == LANES
+            && bytes.is_power_of_two()
+            && first & (bytes - 1) == 0
+            && (0..).zip(visit.items).map(apart).fold(0, |all, bits| all | bits) == 0;
+        if is_row
+            && (self.has_rows && bytes == 1 << self.shift || self.planes.iter().all(Vec::is_empty))
+        {
+            (self.has_rows, self.shift) = (true, bytes.ilog2());
+            return Visit { items: &visit.items[..1], bytes, ..visit };
+        }
+        if std::mem::take(&mut self.has_rows) {
+            let part = |stamp, lane| if stamp == 0 { 0 } else { Stamp(stamp).in_lane(lane).0 };
+            let parts = |&stamp: &u64| (0..LANES as u8).map(move |lane| part(stamp, lane));
+            self.planes
+                .iter_mut()
+                .for_each(|plane| *plane = plane.iter().flat_map(parts).collect());
+            self.shift -= LANES.ilog2();
+        }
+        self.fit(&visit);
+        visit
     }
 
     /// Splits the cells until `visit` takes whole ones.
@@ -165,7 +196,10 @@ impl Page {
             each_cell!(visit, self.shift, |item, cell| {
                 let other = Stamp(plane[cell]);
                 if !from.follows::<SHARED>(other) {
-                    let bytes = self.run(visit, item, cell, |cell| plane[cell] == other.0);
+                    let bytes = match self.has_rows {
+                        true => item.offset..item.offset + visit.bytes / LANES as u32,
+                        false => self.run(visit, item, cell, |cell| plane[cell] == other.0),
+                    };
                     judge(Conflict { lane: item.lane, bytes, other, other_writes: kind.writes() })?;
                 }
             });

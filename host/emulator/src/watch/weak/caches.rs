@@ -81,8 +81,8 @@ impl Caches {
         by_line(access, |line, pieces| {
             let mut patch = Patch::EMPTY;
             pieces.iter().for_each(|piece| piece.put(values[piece.lane], &mut patch));
-            for level in 0..2 {
-                if cached[level] {
+            for (level, is_cached) in cached.into_iter().enumerate() {
+                if is_cached {
                     self.copy(route, level, line).absorb(&patch);
                 } else {
                     self.forget(route, level, line, patch.mask);

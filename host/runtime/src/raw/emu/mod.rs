@@ -233,7 +233,8 @@ impl Backend for Emulator {
             arguments[argument.offset as usize..][..value.len()].copy_from_slice(value);
         }
         let Shape { grid, block, shared_bytes, .. } = shape;
-        let dispatch = Dispatch { grid, block, shared_bytes, arguments, resident_blocks };
+        let dispatch =
+            Dispatch { grid, block, shared_bytes, arguments, resident_blocks, packet: None };
         locked(stream).run(Work::Launch { module: module.clone(), kernel: *index, dispatch })
     }
 

@@ -1,6 +1,6 @@
 //! The GPUs that the emulator stands in for, and the launches that HIP 6.3 accepts on them.
 
-use ruddle_emu::{Processor, WALL_CLOCK_KHZ};
+use ruddle_emu::{Memory, Processor, WALL_CLOCK_KHZ};
 use ruddle_object::{ComputeUnit, Kernel};
 
 use crate::Properties;
@@ -12,26 +12,17 @@ const MAX_BLOCK: u32 = 1024;
 pub struct Model {
     pub processor: Processor,
     pub unit: ComputeUnit,
-    /// RDNA pairs its compute units, and HIP counts the pairs.
-    units_per_multiprocessor: u32,
-    features: &'static str,
 }
 
 impl Model {
     pub fn of(processor: Processor) -> Self {
-        let (units_per_multiprocessor, features) =
-            if processor.is_rdna() { (2, "") } else { (1, ":sramecc+:xnack-") };
-        let unit = ComputeUnit::of(processor.name()).expect("an emulated processor has figures");
-        Self { processor, unit, units_per_multiprocessor, features }
+        Self { processor, unit: processor.compute_unit() }
     }
 
     pub fn properties(&self) -> Properties {
-        // SAFETY: `sysconf` has no preconditions.
-        let memory =
-            unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
         Properties {
-            name: format!("Emulated {}", self.processor.name()),
-            architecture: format!("{}{}", self.processor.name(), self.features),
+            name: self.processor.product(),
+            architecture: self.processor.target(),
             emulated: true,
             wave_size: self.unit.wave_size(),
             multiprocessors: self.processor.multiprocessors(),
@@ -39,7 +30,7 @@ impl Model {
             max_block_dim: [MAX_BLOCK; 3],
             max_grid_dim: [i32::MAX as u32, 1 << 16, 1 << 16],
             shared_bytes: self.unit.shared_bytes(),
-            memory_bytes: memory as u64,
+            memory_bytes: Memory::capacity(),
             wall_clock_khz: WALL_CLOCK_KHZ,
             cooperative_launch: true,
             managed_memory: true,
@@ -59,11 +50,10 @@ impl Model {
         if threads > kernel.max_block.into() {
             refuse!(LaunchFailure, "the block is past the kernel's own limit");
         }
-        let each = self.unit.resident_blocks(kernel, threads as u32, shape.shared_bytes).max(1);
-        let resident = each * self.processor.multiprocessors() * self.units_per_multiprocessor;
-        if shape.cooperative && blocks > resident.into() {
+        let resident = self.processor.resident_blocks(kernel, threads as u32, shape.shared_bytes);
+        if shape.cooperative && blocks > resident as u128 {
             refuse!(CooperativeLaunchTooLarge, "the device holds {resident} blocks");
         }
-        Ok(resident as usize)
+        Ok(resident)
     }
 }
