@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Release;
 use std::thread;
 use std::time::Duration;
 
-use ruddle::{HostBuffer, Launch, Result, Stream};
+use ruddle::{Device, HostBuffer, Launch, Result, Stream};
 use ruddle_tests::{IncrementKernel, wait_for};
 
 const PATIENCE_MS: u64 = 30_000;
@@ -17,12 +17,19 @@ const PATIENCE_MS: u64 = 30_000;
 pub struct Gate(HostBuffer<u32>);
 
 impl Gate {
-    pub fn close(stream: &Stream) -> Result<Self> {
-        let device = stream.device();
+    pub fn new(device: Device) -> Result<Self> {
         device.kernel::<IncrementKernel>()?;
-        let (flag, rate) = (device.pinned(1)?, u64::from(device.properties().wall_clock_khz));
-        wait_for(stream, Launch::new(1, 1), &flag, PATIENCE_MS * rate)?;
-        Ok(Self(flag))
+        device.pinned(1).map(Self)
+    }
+
+    pub fn hold(&self, stream: &Stream) -> Result {
+        let rate = u64::from(stream.device().properties().wall_clock_khz);
+        wait_for(stream, Launch::new(1, 1), &self.0, PATIENCE_MS * rate)
+    }
+
+    pub fn close(stream: &Stream) -> Result<Self> {
+        let gate = Self::new(stream.device())?;
+        gate.hold(stream).map(|()| gate)
     }
 
     pub fn open(&self) {

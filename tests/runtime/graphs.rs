@@ -13,6 +13,8 @@ pub fn cases(family: &mut Family) {
         arguments_stay_as_they_were_at_capture,
         a_graph_keeps_its_buffers_alive,
         forks_that_share_a_buffer_get_an_edge,
+        forks_may_wait_for_each_other,
+        a_stream_waits_for_every_branch,
         replays_are_ordered_against_other_work,
         a_replay_is_refused_while_the_host_holds_its_buffer,
         code_and_memory_come_and_go_during_a_capture,
@@ -67,6 +69,41 @@ fn forks_that_share_a_buffer_get_an_edge(device: Device) -> Result {
     assert_eq!((graph.nodes(), graph.edges()), (2, 1));
     graph.instantiate()?.launch(&origin)?;
     assert_eq!(origin.download(&counts)?, [6, 6]);
+    Ok(())
+}
+
+fn forks_may_wait_for_each_other(device: Device) -> Result {
+    let (origin, forks) =
+        (device.stream()?, [device.stream()?, device.stream()?, device.stream()?]);
+    let mut count = origin.zeros(1)?;
+    let graph = origin.capture(Global, || {
+        let mut last = &origin;
+        for stream in forks.iter().cycle().take(7).chain([&origin]) {
+            stream.wait(&last.record()?)?;
+            increment(stream, Launch::over(1), &mut count)?;
+            stream.wait(&stream.record()?)?;
+            last = stream;
+        }
+        Ok(())
+    })?;
+    graph.instantiate()?.launch(&origin)?;
+    assert_eq!((graph.nodes(), origin.download(&count)?), (8, vec![8]));
+    Ok(())
+}
+
+fn a_stream_waits_for_every_branch(device: Device) -> Result {
+    let (origin, fork) = (device.stream()?, device.stream()?);
+    let (mut counts, gate) = ([origin.zeros(1)?, origin.zeros(1)?], Gate::new(device)?);
+    let graph = origin.capture(Global, || {
+        fork.wait(&origin.record()?)?;
+        increment(&origin, Launch::over(1), &mut counts[0])?;
+        gate.hold(&fork)?;
+        increment(&fork, Launch::over(1), &mut counts[1])?;
+        origin.wait(&fork.record()?)
+    })?;
+    let executable = graph.instantiate()?;
+    executable.launch(&origin)?;
+    assert_eq!(gate.open_during(|| origin.download(&counts[1]))?, [1]);
     Ok(())
 }
 

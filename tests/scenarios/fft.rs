@@ -1,7 +1,7 @@
 //! rocFFT's 84 multi-device transforms, their inverses, and three devices.
 
 use ruddle::{Device, Result, Runtime};
-use ruddle_harness::{Family, Kind, Transform};
+use ruddle_harness::{Family, Kind, Transform, is_emulator};
 
 const LENGTH: usize = 256;
 
@@ -80,7 +80,7 @@ fn add(
 /// A device for each brick: every device, or `bricks` of them. A GPU takes several if it must.
 fn holders(device: Device, bricks: Option<usize>) -> Result<Vec<Device>> {
     let devices = match (bricks, device.properties()) {
-        (Some(count), it) if it.emulated => {
+        (Some(count), it) if is_emulator(device) => {
             Runtime::open(&format!("emu:{}x{count}", it.processor()))?
         }
         _ => device.runtime(),

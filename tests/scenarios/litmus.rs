@@ -6,7 +6,7 @@
 use std::env;
 
 use ruddle::{Device, Launch, Result, Slice, Stream};
-use ruddle_harness::Family;
+use ruddle_harness::{Family, is_emulator};
 use ruddle_object::TargetId;
 use ruddle_tests::{BROKEN, TRIAL_WORDS, tally_trials};
 use ruddle_tests::{load_buffering, message_passing, plain_message_passing, store_buffering};
@@ -109,7 +109,7 @@ impl Litmus {
             let trials = text.parse().ok().filter(|&trials| trials > 0);
             trials.unwrap_or_else(|| panic!("{TRIALS_VARIABLE} is {text:?}, and must be a count"))
         });
-        let usual = match (properties.emulated, self.shape, self.fence) {
+        let usual = match (is_emulator(device), self.shape, self.fence) {
             (false, ..) => 1 << 20,
             (true, MessagePassing | PlainMessagePassing, Fence::Block | Fence::Device)
                 if self.apart =>
@@ -129,7 +129,7 @@ impl Litmus {
         for (outcome, &count) in histogram[..BROKEN].iter().enumerate() {
             if outcome == self.weak_outcome() && !may_be_weak {
                 assert_eq!(count, 0, "outcome {outcome:02b} is forbidden: {histogram:?}");
-            } else if properties.emulated {
+            } else if is_emulator(device) {
                 assert_ne!(count, 0, "outcome {outcome:02b} is allowed: {histogram:?}");
             }
         }
@@ -139,8 +139,11 @@ impl Litmus {
     /// On an emulator each trial is a launch, and so has a seed of its own.
     fn run(self, stream: &Stream, trials: u32) -> Result<Histogram> {
         let properties = stream.device().properties();
-        let (width, used, together) =
-            if properties.emulated { (properties.wave_size, 1, 1) } else { (WIDTH, WIDTH, CROWD) };
+        let (width, used, together) = if is_emulator(stream.device()) {
+            (properties.wave_size, 1, 1)
+        } else {
+            (WIDTH, WIDTH, CROWD)
+        };
         let mut cells = stream.zeros(trials.min(CROWD) as usize * TRIAL_WORDS)?;
         let counts = stream.zeros(BROKEN + 1)?;
         for done in (0..trials).step_by(CROWD as usize) {

@@ -2,6 +2,7 @@
 
 mod build_kernels;
 mod difftest;
+mod hip;
 mod intrinsics;
 mod opcodes;
 mod resources;
@@ -15,6 +16,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Command {
+    /// Build the HSA library under which any HIP program runs on the emulator, and print its path.
+    BuildHsa,
     /// Compile every kernel crate into target/kernels, and print what each kernel uses.
     BuildKernels(build_kernels::Options),
     /// Run Rust functions natively and on the emulator, and compare their bits.
@@ -27,10 +30,14 @@ enum Command {
     Opcodes(opcodes::Options),
     /// Regenerate the list of the emulator's instructions that no test executes.
     Reach(tampered::reach::Options),
+    /// Run the tests through AMD's HIP runtime, on emulated devices.
+    TestHip(hip::Options),
 }
 
 fn main() -> ExitCode {
     let done = match Command::parse() {
+        Command::BuildHsa => hip::build_hsa(),
+        Command::TestHip(options) => hip::test(options),
         Command::BuildKernels(options) => build_kernels::run(options),
         Command::Difftest(options) => difftest::run(options),
         Command::Faults => tampered::faults::run(),

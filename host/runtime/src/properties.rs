@@ -8,7 +8,7 @@ pub struct Properties {
     pub name: String,
     /// The processor and its features, such as `gfx942:sramecc+:xnack-` or `sm_90`.
     pub architecture: String,
-    /// Whether it is the emulator, whose timings say nothing about a GPU.
+    /// Whether it is the emulator, alone or under HIP. Its timings say nothing about a GPU.
     pub emulated: bool,
     /// Threads in a wave.
     pub wave_size: u32,

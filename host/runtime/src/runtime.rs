@@ -42,7 +42,7 @@ impl Runtime {
     /// has four, and 64 is the most. The same name gives the same runtime. An emulator takes its
     /// [`Emulation`] from the variables, and a GPU is refused if they ask for any.
     pub fn open(name: &str) -> Result<&'static Self> {
-        Ok(Self::named(name, Emulation::from_env().map_err(Failure::from)?)?)
+        Ok(Self::under_variables(name, Emulation::from_env().map_err(Failure::from)?)?)
     }
 
     /// As [`open`](Self::open), with `emulation` in place of what the variables ask for. Each
@@ -52,7 +52,7 @@ impl Runtime {
         Ok(Self::named(name, emulation)?)
     }
 
-    /// What it does besides running kernels. A GPU has the default.
+    /// What it does besides running kernels. `hip` and `cuda` have the default.
     pub fn emulation(&self) -> Emulation {
         self.emulation
     }
@@ -64,7 +64,7 @@ impl Runtime {
         static FOUND: OnceLock<Answer<&Runtime>> = OnceLock::new();
         let emulation = Emulation::from_env().map_err(Failure::from)?;
         match env::var_os(DEVICE_VARIABLE).filter(|name| !name.is_empty()) {
-            Some(name) => Self::named(&name.to_string_lossy(), emulation)
+            Some(name) => Self::under_variables(&name.to_string_lossy(), emulation)
                 .map_err(|cause| Failure::new(cause.code, format!("{DEVICE_VARIABLE}: {cause}"))),
             None => FOUND.get_or_init(|| Self::first_with_a_device(emulation)).clone(),
         }
@@ -106,6 +106,16 @@ impl Runtime {
                 Self::named(FALLBACK, emulation)
             })
         })
+    }
+
+    /// `emulation` is what the variables ask for. An emulator under HIP reads them itself.
+    fn under_variables(name: &str, emulation: Emulation) -> Answer<&'static Self> {
+        let hip =
+            (Choice::parse(name.trim())? == Choice::Hip).then(|| Self::named(name, <_>::default()));
+        match hip {
+            Some(Ok(hip)) if hip.devices()[0].properties().emulated => Ok(hip),
+            _ => Self::named(name, emulation),
+        }
     }
 
     fn named(name: &str, emulation: Emulation) -> Answer<&'static Self> {

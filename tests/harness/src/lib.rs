@@ -1,5 +1,6 @@
 //! Runs a set of cases on every device, and holds what the test programs share.
 
+mod mapped;
 mod reference;
 mod suite;
 mod transform;
@@ -40,6 +41,11 @@ pub fn same<T: PartialEq + Debug>(got: &[T], wanted: impl IntoIterator<Item = T>
 /// Whether a device runs AMD code, really or emulated.
 pub fn is_amd(device: Device) -> bool {
     device.properties().architecture.starts_with("gfx")
+}
+
+/// Whether a device is of the `emu` backend. One that is emulated under HIP is not.
+pub fn is_emulator(device: Device) -> bool {
+    device.runtime().to_string().starts_with("emu:")
 }
 
 /// The one code object, or the PTX, that `device` runs from a bundle.

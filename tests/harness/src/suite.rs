@@ -5,6 +5,8 @@ use std::env;
 use libtest_mimic::{Arguments, Completion, Trial};
 use ruddle::{Device, Result, Runtime};
 
+use crate::{is_emulator, mapped};
+
 const EMULATORS: [&str; 2] = ["emu:gfx1100", "emu:gfx942"];
 /// Every processor that the emulator has.
 pub const EVERY_EMULATOR: [&str; 4] = ["emu:gfx90a", "emu:gfx942", "emu:gfx1100", "emu:gfx1201"];
@@ -60,6 +62,7 @@ fn runtimes(emulators: &[&str], quietly: bool) -> Vec<&'static Runtime> {
         gpus.chain(emulators.iter().map(|name| Runtime::open(name).expect("an emulator opens")))
             .collect()
     };
+    mapped::check();
     for runtime in runtimes.iter().filter(|_| !quietly) {
         eprintln!("{runtime}: {:?}", runtime.devices());
     }
@@ -133,11 +136,11 @@ impl Family<'_> {
 
     /// The obstacle to a case that checks, counts or limits a launch.
     pub fn needs_emulation(&self) -> Option<&'static str> {
-        (!self.device.properties().emulated).then_some("needs the emulator")
+        (!is_emulator(self.device)).then_some("needs the `emu` backend")
     }
 
     /// The obstacle to a case that a GPU would not survive.
     pub fn needs_emulator(&self) -> Option<&'static str> {
-        (!self.device.properties().emulated).then_some("a GPU would lose its context")
+        (!is_emulator(self.device)).then_some("a driver would lose its context, or abort")
     }
 }

@@ -51,9 +51,15 @@ macro_rules! hip_functions {
             );
             hipStreamBeginCapture(Opaque, u32);
             hipStreamGetCaptureInfo(Opaque, *mut u32, *mut u64);
+            hipStreamGetCaptureInfo_v2(
+                Opaque, *mut u32, *mut u64, *mut Opaque, *mut *const Opaque, *mut usize
+            );
+            hipStreamUpdateCaptureDependencies(Opaque, *mut Opaque, usize, u32);
             hipStreamEndCapture(Opaque, *mut Opaque);
             hipGraphGetNodes(Opaque, *mut Opaque, *mut usize);
             hipGraphGetEdges(Opaque, *mut Opaque, *mut Opaque, *mut usize);
+            hipGraphAddDependencies(Opaque, *const Opaque, *const Opaque, usize);
+            hipGraphRemoveDependencies(Opaque, *const Opaque, *const Opaque, usize);
             hipGraphDestroy(Opaque);
             hipGraphInstantiateWithFlags(*mut Opaque, Opaque, u64);
             hipGraphLaunch(Opaque, Opaque);
@@ -85,6 +91,8 @@ pub const HOST_MALLOC_COHERENT: u32 = 0x4000_0000;
 pub const MEM_ATTACH_GLOBAL: u32 = 1;
 pub const MEMCPY_DEFAULT: u32 = 4;
 pub const CAPTURE_MODE_RELAXED: u32 = 2;
+pub const CAPTURE_STATUS_ACTIVE: u32 = 1;
+pub const ADD_CAPTURE_DEPENDENCIES: u32 = 0;
 
 /// Values of `hipDeviceAttribute_t`.
 pub mod attribute {

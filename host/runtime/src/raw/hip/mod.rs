@@ -1,22 +1,25 @@
 //! AMD GPUs, through libamdhip64.
 
 mod api;
+mod graphs;
 mod library;
 
 use std::mem::MaybeUninit;
 use std::ptr::{self, null_mut};
 
+use parking_lot::Mutex;
 use ruddle_object::{CodeObject, Kernel};
 
 use self::api::*;
+use self::graphs::MULTI_DEVICE_GRAPHS;
 use self::library::Api;
 use super::{Answer, Backend, Handle, Object, Pattern, Shape, Signature, Space, Transfer};
 use super::{c_name, c_text, not_found};
 use crate::Properties;
 use crate::error::refuse;
 
-/// Before this version a graph runs every kernel on the device that launches it.
-const MULTI_DEVICE_GRAPHS: i32 = 7 * 10_000_000 + 2 * 100_000;
+/// How the names of the devices of Ruddle's own HSA library begin.
+const EMULATED: &[u8] = b"Emulated ";
 
 pub struct Hip(Api);
 
@@ -26,6 +29,21 @@ struct Module {
     kernels: Vec<Kernel>,
     /// HIP 6 does not copy the image.
     image: Box<[u8]>,
+}
+
+/// What an event's handle points to.
+struct Event {
+    event: Opaque,
+    /// The nodes that it follows, if it was last recorded in a capture.
+    captured: Mutex<Option<Vec<Opaque>>>,
+}
+
+impl Event {
+    /// It trusts the handle as the methods of [`Backend`] do, which are its only callers.
+    fn of<'a>(handle: Handle) -> &'a Self {
+        // SAFETY: `create_event` made the handle from a box.
+        unsafe { &*handle.pointer() }
+    }
 }
 
 /// Calls HIP. With `on device`, it first makes that the thread's current device.
@@ -38,6 +56,7 @@ macro_rules! hip {
         hip!($hip, hipSetDevice($device as i32)).and_then(|()| hip!($hip, $($call)*))
     };
 }
+use hip;
 
 impl Hip {
     pub fn open() -> Answer<Self> {
@@ -54,7 +73,14 @@ impl Hip {
         Ok(hip)
     }
 
-    fn properties(&self, device: i32, version: i32) -> Answer<Properties> {
+    /// Major and minor.
+    fn version(&self) -> Answer<(i32, i32)> {
+        let mut number = 0;
+        hip!(self, hipRuntimeGetVersion(&mut number))?;
+        Ok((number / 10_000_000, number / 100_000 % 100))
+    }
+
+    fn properties(&self, device: i32) -> Answer<Properties> {
         let mut filled = MaybeUninit::<DeviceProperties>::zeroed();
         hip!(self, hipGetDevicePropertiesR0600(filled.as_mut_ptr(), device))?;
         // SAFETY: any bytes are valid for it.
@@ -67,7 +93,7 @@ impl Hip {
         Ok(Properties {
             name: c_text(&filled.name),
             architecture: c_text(&filled.gcn_arch_name),
-            emulated: false,
+            emulated: filled.name.starts_with(EMULATED),
             wave_size: get(attribute::WARP_SIZE)?,
             multiprocessors: get(attribute::MULTIPROCESSOR_COUNT)?,
             max_block: get(attribute::MAX_THREADS_PER_BLOCK)?,
@@ -78,7 +104,7 @@ impl Hip {
             wall_clock_khz: get(attribute::WALL_CLOCK_RATE)?,
             cooperative_launch: get(attribute::COOPERATIVE_LAUNCH)? != 0,
             managed_memory: get(attribute::MANAGED_MEMORY)? != 0,
-            multi_device_graphs: version >= MULTI_DEVICE_GRAPHS,
+            multi_device_graphs: self.version()? >= MULTI_DEVICE_GRAPHS,
         })
     }
 }
@@ -89,10 +115,9 @@ fn address(address: usize) -> Opaque {
 
 impl Backend for Hip {
     fn devices(&self) -> Answer<Vec<Properties>> {
-        let (mut count, mut version) = (0, 0);
+        let mut count = 0;
         hip!(self, hipGetDeviceCount(&mut count))?;
-        hip!(self, hipRuntimeGetVersion(&mut version))?;
-        (0..count).map(|device| self.properties(device, version)).collect()
+        (0..count).map(|device| self.properties(device)).collect()
     }
 
     fn can_access_peer(&self, device: usize, peer: usize) -> Answer<bool> {
@@ -131,7 +156,7 @@ impl Backend for Hip {
     fn create_event(&self, device: usize, timed: bool) -> Answer<Handle> {
         let (mut event, flags) = (null_mut(), if timed { 0 } else { EVENT_DISABLE_TIMING });
         hip!(self on device, hipEventCreateWithFlags(&mut event, flags))?;
-        Ok(Handle::new(device, event))
+        Ok(Handle::new(device, Box::into_raw(Box::new(Event { event, captured: None.into() }))))
     }
 
     fn load(&self, device: usize, image: &[u8]) -> Answer<Handle> {
@@ -150,7 +175,11 @@ impl Backend for Hip {
             Object::Memory(Space::Pinned) => hip!(self, hipHostFree(it)),
             Object::Memory(_) => hip!(self, hipFree(it)),
             Object::Stream => hip!(self, hipStreamDestroy(it)),
-            Object::Event => hip!(self, hipEventDestroy(it)),
+            Object::Event => {
+                // SAFETY: `create_event` made the handle from a box, and this is its last use.
+                let made = unsafe { Box::<Event>::from_raw(handle.pointer()) };
+                hip!(self, hipEventDestroy(made.event))
+            }
             Object::Graph => hip!(self, hipGraphDestroy(it)),
             Object::Executable => hip!(self, hipGraphExecDestroy(it)),
             Object::Module => {
@@ -170,24 +199,31 @@ impl Backend for Hip {
     }
 
     unsafe fn record(&self, stream: Handle, event: Handle) -> Answer {
-        hip!(self on stream.device, hipEventRecord(event.pointer(), stream.pointer()))
+        let Event { event, captured } = Event::of(event);
+        hip!(self on stream.device, hipEventRecord(*event, stream.pointer()))?;
+        *captured.lock() = self.frontier(stream)?;
+        Ok(())
     }
 
     unsafe fn wait(&self, stream: Handle, event: Handle) -> Answer {
-        hip!(self on stream.device, hipStreamWaitEvent(stream.pointer(), event.pointer(), 0))
+        let Event { event, captured } = Event::of(event);
+        match captured.lock().clone() {
+            Some(nodes) if self.join(stream, &nodes)? => Ok(()),
+            _ => hip!(self on stream.device, hipStreamWaitEvent(stream.pointer(), *event, 0)),
+        }
     }
 
     unsafe fn synchronize_event(&self, event: Handle) -> Answer {
-        hip!(self on event.device, hipEventSynchronize(event.pointer()))
+        hip!(self on event.device, hipEventSynchronize(Event::of(event).event))
     }
 
     unsafe fn query_event(&self, event: Handle) -> Answer {
-        hip!(self on event.device, hipEventQuery(event.pointer()))
+        hip!(self on event.device, hipEventQuery(Event::of(event).event))
     }
 
     unsafe fn milliseconds(&self, start: Handle, end: Handle) -> Answer<f32> {
-        let mut time = 0.0;
-        hip!(self on start.device, hipEventElapsedTime(&mut time, start.pointer(), end.pointer()))?;
+        let (mut time, [first, last]) = (0.0, [start, end].map(|it| Event::of(it).event));
+        hip!(self on start.device, hipEventElapsedTime(&mut time, first, last))?;
         Ok(time)
     }
 
@@ -292,6 +328,7 @@ impl Backend for Hip {
     }
 
     unsafe fn instantiate(&self, graph: Handle) -> Answer<Handle> {
+        self.mend_branches(graph)?;
         let mut made = null_mut();
         hip!(self on graph.device, hipGraphInstantiateWithFlags(&mut made, graph.pointer(), 0))?;
         Ok(Handle::new(graph.device, made))

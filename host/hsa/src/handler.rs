@@ -1,0 +1,57 @@
+//! Functions that are called when a signal meets a condition. One thread calls them all, in the order
+//! in which they were given.
+
+use std::sync::OnceLock;
+use std::thread;
+
+use parking_lot::Mutex;
+
+use crate::boundary::{Context, exports, given};
+use crate::signal::{Bell, Condition, GLANCE, Handle, Signal};
+use crate::status::Status;
+
+/// It returns whether it is to be called again.
+type Callback = extern "C" fn(i64, Context) -> bool;
+
+struct Handler {
+    signal: &'static Signal,
+    condition: Condition,
+    callback: Callback,
+    context: Context,
+}
+
+/// Rings when any signal changes, or there is a new handler.
+pub static BELL: Bell = Bell::new();
+static WAITING: Mutex<Vec<Handler>> = Mutex::new(Vec::new());
+
+fn take_first_due() -> Option<(Handler, i64)> {
+    let mut waiting = WAITING.lock();
+    let mut values = waiting.iter().map(|handler| handler.signal.value()).enumerate();
+    let (index, value) = values.find(|&(index, value)| waiting[index].condition.holds(value))?;
+    Some((waiting.remove(index), value))
+}
+
+fn serve() {
+    loop {
+        let (handler, value) = BELL.until(GLANCE, take_first_due);
+        if (handler.callback)(value, handler.context) {
+            WAITING.lock().push(handler);
+        }
+    }
+}
+
+exports! {
+    fn hsa_amd_signal_async_handler(
+        handle: Handle, relation: u32, other: i64, callback: Option<Callback>, context: Context,
+    ) {
+        static IS_SERVED: OnceLock<bool> = OnceLock::new();
+        let start = || thread::Builder::new().name("ruddle-handlers".into()).spawn(serve).is_ok();
+        if !IS_SERVED.get_or_init(start) {
+            return Err(Status::OUT_OF_RESOURCES);
+        }
+        let (signal, condition) = (handle.signal()?, Condition(relation, other));
+        WAITING.lock().push(Handler { signal, condition, callback: given(callback)?, context });
+        BELL.ring();
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! The emulated machine, and what is asked of it as a whole.
+
+use std::env;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
+
+use ruddle_emu::{Memory, Options, Processor};
+
+use crate::boundary::{Attribute, Out, exports};
+use crate::status::{Answer, Status, lacks, lacks_attribute};
+
+const DEVICES_VARIABLE: &str = "RUDDLE_HSA_DEVICES";
+const DEFAULT_DEVICES: &str = "gfx1100,gfx1100";
+const MOST_DEVICES: usize = 64;
+const EXTENSION_AMD_LOADER: u16 = 0x201;
+
+pub struct Machine {
+    pub devices: Vec<Device>,
+    pub memory: Arc<Memory>,
+    pub options: Options,
+    /// The host's, which each device offers as its own.
+    pub memory_bytes: u64,
+}
+
+pub struct Device {
+    pub processor: Processor,
+    pub allocated_bytes: AtomicU64,
+}
+
+/// It lasts until the process ends.
+static MACHINE: OnceLock<Answer<Machine>> = OnceLock::new();
+
+pub fn machine() -> Answer<&'static Machine> {
+    MACHINE.get().and_then(|made| made.as_ref().ok()).ok_or(Status::NOT_INITIALIZED)
+}
+
+/// The system's timestamp, in nanoseconds. HIP compares it with this clock.
+pub fn now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the result goes to a local.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+fn processors(list: &str) -> Result<Vec<Processor>, String> {
+    let named = |name: &str| Processor::ALL.into_iter().find(|it| it.name() == name.trim());
+    let all = list.split(',').map(named).collect::<Option<Vec<_>>>();
+    all.filter(|all| all.len() <= MOST_DEVICES).ok_or_else(|| {
+        let names = Processor::ALL.map(Processor::name).join(", ");
+        format!(
+            "{DEVICES_VARIABLE} is {list:?}, and must list up to {MOST_DEVICES} of {names}, \
+             with commas between them"
+        )
+    })
+}
+
+impl Machine {
+    fn from_env() -> Result<Self, String> {
+        let options = Options::from_env().map_err(|cause| cause.to_string())?;
+        let list = env::var_os(DEVICES_VARIABLE).filter(|list| !list.is_empty());
+        let processors = processors(&list.unwrap_or(DEFAULT_DEVICES.into()).to_string_lossy())?;
+        let device = |processor| Device { processor, allocated_bytes: 0.into() };
+        Ok(Self {
+            devices: processors.into_iter().map(device).collect(),
+            memory: Arc::new(if options.check { Memory::checked() } else { Memory::default() }),
+            options,
+            memory_bytes: Memory::capacity(),
+        })
+    }
+}
+
+exports! {
+    fn hsa_init() {
+        let make = || Machine::from_env().map_err(|why| Status::INVALID_ARGUMENT.because(why));
+        MACHINE.get_or_init(make).as_ref().map(drop).map_err(|&status| status)
+    }
+
+    /// HIP calls it as the process ends, when its own threads may still be using the machine.
+    fn hsa_shut_down() {
+        machine().map(drop)
+    }
+
+    fn hsa_system_get_info(attribute: u32, value: Attribute) {
+        machine()?;
+        match attribute {
+            // The version, 1.1.
+            0 | 1 => value.put(1u16),
+            // The timestamp, its frequency, and the longest wait.
+            2 => value.put(now()),
+            3 => value.put(1_000_000_000u64),
+            4 => value.put(u64::MAX),
+            // Shared virtual memory, which is HIP's managed memory.
+            0x201 => value.put(true),
+            // Access to it by default, MWAITX, dma-buf, the virtual memory functions, and XNACK.
+            0x202..=0x206 => value.put(false),
+            _ => lacks_attribute("hsa_system_get_info", attribute),
+        }
+    }
+
+    fn hsa_system_extension_supported(extension: u16, major: u16, _: u16, result: Out<bool>) {
+        result.set((extension, major) == (EXTENSION_AMD_LOADER, 1))
+    }
+
+    fn hsa_system_get_major_extension_table(extension: u16, major: u16, bytes: usize, table: Attribute) {
+        if (extension, major) != (EXTENSION_AMD_LOADER, 1) {
+            return Err(lacks(format_args!("version {major} of extension {extension:#x}")));
+        }
+        let functions = crate::loader::extension();
+        table.put_all(&functions[..functions.len().min(bytes / size_of::<usize>())])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn devices_are_listed_by_processor() {
+        assert_eq!(processors("gfx942, gfx1201"), Ok(vec![Processor::Gfx942, Processor::Gfx1201]));
+        for bad in ["gfx942x2", "gfx942,", "gfx906", &["gfx942"; 65].join(",")] {
+            assert!(processors(bad).unwrap_err().contains(&format!("{bad:?}, and must list")));
+        }
+    }
+}

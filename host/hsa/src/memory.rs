@@ -1,0 +1,151 @@
+//! Allocating memory, and opening it to devices.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use ruddle_emu::Owner;
+
+use crate::agent::Agent;
+use crate::boundary::{List, Out, exports, given};
+use crate::machine::{Machine, machine};
+use crate::pool::{COARSE, FINE, Pool};
+use crate::status::{Status, lacks};
+
+/// The start and size of each stretch of managed memory.
+static MANAGED: Mutex<Vec<(u64, u64)>> = Mutex::new(Vec::new());
+
+/// Takes back the managed memory that has gone, or that `is_replaced`. HIP unmaps it without a word.
+pub fn recall_managed(machine: &Machine, is_replaced: impl Fn(u64, u64) -> bool) {
+    MANAGED.lock().retain(|&(start, size)| {
+        let page = start & !0xfff;
+        // SAFETY: for anonymous memory it does nothing but fail where there is no mapping.
+        let is_mapped =
+            unsafe { libc::msync(page as _, (start + size - page) as _, libc::MS_ASYNC) } == 0;
+        is_mapped && !is_replaced(start, size) || !machine.memory.recall(start)
+    });
+}
+
+/// `hsa_amd_pointer_info_t`, whose first word says how much of it the caller has.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct PointerInfo {
+    bytes: u32,
+    kind: u32,
+    device_start: u64,
+    host_start: u64,
+    size: u64,
+    user_data: u64,
+    owner: u64,
+    flags: u64,
+}
+
+exports! {
+    fn hsa_amd_memory_pool_allocate(pool: Pool, size: u64, _: u32, address: Out<u64>) {
+        let (machine, owner) = (machine()?, pool.owner()?);
+        if size == 0 || !address.is_wanted() {
+            return Err(Status::INVALID_ARGUMENT);
+        }
+        let allocate = |size| machine.memory.allocate(size as usize, owner);
+        let start = Some(size).filter(|&size| size <= machine.memory_bytes).and_then(allocate);
+        let start = start.ok_or(Status::OUT_OF_RESOURCES)?;
+        if let Owner::Device(device) = owner {
+            machine.devices[device].allocated_bytes.fetch_add(size, Relaxed);
+        }
+        address.set(start)
+    }
+
+    fn hsa_amd_memory_pool_free(address: u64) {
+        let machine = machine()?;
+        match machine.memory.free(address) {
+            Some((size, Owner::Device(device))) => {
+                machine.devices[device].allocated_bytes.fetch_sub(size as u64, Relaxed);
+            }
+            None if address != 0 => return Err(Status::INVALID_ALLOCATION),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn hsa_amd_agents_allow_access(count: u32, agents: List<Agent>, _: usize, address: u64) {
+        let memory = &machine()?.memory;
+        for agent in agents.of(count as usize)? {
+            let is_known = agent.number()?.is_none_or(|device| memory.invite(device, address));
+            if !is_known && memory.loan(address).is_none() {
+                return Err(Status::INVALID_ALLOCATION);
+            }
+        }
+        Ok(())
+    }
+
+    fn hsa_amd_memory_lock_to_pool(
+        start: u64, size: u64, _: usize, _: i32, _: Pool, _: u32, for_devices: Out<u64>,
+    ) {
+        if start == 0 || size == 0 || start.checked_add(size).is_none() {
+            return Err(Status::INVALID_ARGUMENT);
+        }
+        for_devices.set(start)?;
+        // SAFETY: the caller keeps locked memory mapped.
+        unsafe { machine()?.memory.lend(start, size) };
+        Ok(())
+    }
+
+    fn hsa_amd_memory_unlock(start: u64) {
+        machine()?.memory.recall(start).then_some(()).ok_or(Status::INVALID_ARGUMENT)
+    }
+
+    /// The specification makes these two hints.
+    fn hsa_memory_register(_: u64, _: u64) {
+        machine().map(drop)
+    }
+
+    fn hsa_memory_deregister(_: u64, _: u64) {
+        machine().map(drop)
+    }
+
+    /// Access is given to all devices at once. The other attributes only say where pages should be.
+    fn hsa_amd_svm_attributes_set(start: u64, size: u64, pairs: List<[u64; 2]>, count: usize) {
+        const ACCESSIBLE: [u64; 2] = [0x200, 0x201];
+        let (machine, end) = (machine()?, given(start.checked_add(size))?);
+        let is_opened = pairs.of(count)?.iter().any(|[attribute, _]| ACCESSIBLE.contains(attribute));
+        let is_inside = |(first, len)| end <= first + len;
+        if is_opened && !machine.memory.loan(start).is_some_and(is_inside) {
+            recall_managed(machine, |first, len| first < end && start < first + len);
+            // SAFETY: the caller has mapped it. Each launch first recalls what has been unmapped.
+            unsafe { machine.memory.lend(start, size) };
+            MANAGED.lock().push((start, size));
+        }
+        Ok(())
+    }
+
+    fn hsa_amd_pointer_info(address: u64, info: *mut u32, _: usize, count: Out<u32>, _: usize) {
+        let (unknown, allocated, locked) = (0, 1, 2);
+        // SAFETY: the struct begins with its size.
+        let (room, memory) = (*given(unsafe { info.as_ref() })?, &machine()?.memory);
+        if count.is_wanted() {
+            return Err(lacks("the list of agents in hsa_amd_pointer_info"));
+        }
+        let is_managed = |loan: &(u64, u64)| MANAGED.lock().contains(loan);
+        let (kind, start, size, owner, flags) = match memory.describe(address) {
+            Some((start, size, Owner::Device(it))) => (allocated, start, size, Agent::of(it), COARSE),
+            Some((start, size, Owner::Host)) => (allocated, start, size, Agent::CPU, FINE),
+            None => match memory.loan(address).filter(|loan| !is_managed(loan)) {
+                Some((start, size)) => (locked, start, size, Agent::CPU, FINE),
+                None => (unknown, 0, 0, Agent(0), 0),
+            },
+        };
+        let whole = PointerInfo {
+            bytes: room.min(size_of::<PointerInfo>() as u32),
+            kind,
+            device_start: start,
+            host_start: if owner == Agent::CPU { start } else { 0 },
+            size,
+            user_data: 0,
+            owner: owner.0,
+            flags: flags.into(),
+        };
+        let bytes = &bytemuck::bytes_of(&whole)[..whole.bytes as usize];
+        // SAFETY: the caller's struct has that many bytes.
+        unsafe { info.cast::<u8>().copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! `hsa_status_t`, and what the library says on stderr.
+
+use std::collections::BTreeSet;
+use std::ffi::{CStr, c_char};
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use parking_lot::Mutex;
+
+use crate::boundary::{Out, exports};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Status(pub u32);
+
+pub type Answer<T = ()> = Result<T, Status>;
+
+macro_rules! statuses {
+    ($($name:ident = $number:literal $text:literal,)*) => {
+        impl Status {
+            $(pub const $name: Self = Self($number);)*
+
+            fn text(self) -> Option<&'static CStr> {
+                match self {
+                    $(Self::$name => Some($text),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+statuses! {
+    SUCCESS = 0 c"success",
+    INVALID_MEMORY_POOL = 40 c"there is no such memory pool",
+    ILLEGAL_INSTRUCTION = 42 c"a kernel reached an instruction that cannot run",
+    MEMORY_FAULT = 43 c"a kernel accessed memory that it may not",
+    ERROR = 0x1000 c"the emulated runtime cannot do that",
+    INVALID_ARGUMENT = 0x1001 c"an argument is not valid",
+    INVALID_ALLOCATION = 0x1003 c"there is no such allocation, or the pool cannot make it",
+    INVALID_AGENT = 0x1004 c"there is no such agent",
+    INVALID_SIGNAL = 0x1006 c"there is no such signal",
+    OUT_OF_RESOURCES = 0x1008 c"the host has no room",
+    INVALID_PACKET_FORMAT = 0x1009 c"a packet cannot be run",
+    NOT_INITIALIZED = 0x100b c"hsa_init has not succeeded",
+    INVALID_CODE_OBJECT = 0x1010 c"the code object cannot be loaded",
+    FROZEN_EXECUTABLE = 0x1012 c"the executable is frozen",
+    INVALID_SYMBOL_NAME = 0x1013 c"there is no such symbol",
+    EXCEPTION = 0x1016 c"the emulator stopped a kernel",
+}
+
+impl Status {
+    /// What a callback's result means to the loop that called it.
+    pub fn answer(self) -> Answer {
+        if self == Self::SUCCESS { Ok(()) } else { Err(self) }
+    }
+
+    /// Itself, once it has said `why`.
+    pub fn because(self, why: impl Display) -> Self {
+        say(why);
+        self
+    }
+}
+
+pub fn say(message: impl Display) {
+    // One write keeps the line whole. A program may have closed stderr.
+    let _ = io::stderr().write_all(format!("ruddle: {message}\n").as_bytes());
+}
+
+/// Says `message`, unless something has been said about `topic`.
+pub fn say_once(topic: String, message: impl Display) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().insert(topic) {
+        say(message);
+    }
+}
+
+/// Says once that `what` is not supported.
+pub fn lacks(what: impl Display) -> Status {
+    say_once(what.to_string(), format_args!("the emulated HSA runtime does not support {what}"));
+    Status::ERROR
+}
+
+/// The same for an attribute that `function` was asked for.
+pub fn lacks_attribute(function: &str, attribute: u32) -> Answer {
+    lacks(format_args!("attribute {attribute:#x} of {function}"));
+    Err(Status::INVALID_ARGUMENT)
+}
+
+exports! {
+    fn hsa_status_string(status: Status, text: Out<*const c_char>) {
+        text.set(status.text().ok_or(Status::INVALID_ARGUMENT)?.as_ptr())
+    }
+}

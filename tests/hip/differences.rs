@@ -1,0 +1,49 @@
+//! Where Ruddle answers a call otherwise than HIP 6.3 does, on purpose. docs/hip.md has the same list.
+
+use crate::calls::Call::{self, *};
+use crate::calls::{Outcome, Seen};
+
+pub struct Difference {
+    pub name: &'static str,
+    /// Whether the two are in different states afterwards.
+    pub parts_ways: bool,
+}
+
+pub fn listed(call: Call, ours: &Outcome, theirs: &Outcome) -> Option<Difference> {
+    let (name, parts_ways) = match (call, ours, theirs) {
+        (Launch { .. }, Err(9), Err(1)) => ("a block past the device's limits", false),
+        (Launch { .. }, Err(9 | 719), Ok(_)) => ("a bad block in a capture", true),
+        (Replay { .. }, Err(400), _) => ("a replay on another device", true),
+        (Launch { cooperative: true, .. } | Replay { .. }, Err(900), Ok(_)) => {
+            ("what cannot be captured", true)
+        }
+        (Wait { .. }, Err(906), Err(400)) => ("the null stream joining a capture", true),
+        (
+            Fill { .. }
+            | Launch { .. }
+            | Download { .. }
+            | Record { .. }
+            | Replay { .. }
+            | Synchronize(_)
+            | Query(_),
+            Err(906),
+            Ok(_),
+        ) => ("the null stream beside a capture", true),
+        (Status(_), Ok(Seen::Status(0)), Err(906)) => ("the null stream of another device", false),
+        (Wait { .. }, Err(902 | 905), Ok(_)) => ("a wait across a capture's border", true),
+        (Wait { .. } | QueryEvent { .. } | SynchronizeEvent { .. }, Err(907), Ok(_)) => {
+            ("an event of a capture that has ended", true)
+        }
+        (QueryEvent { .. } | SynchronizeEvent { .. }, Err(900), Ok(_))
+        | (QueryEvent { .. } | SynchronizeEvent { .. }, Err(900) | Ok(_), Err(907)) => {
+            ("an ordinary event during a capture", true)
+        }
+        _ => return None,
+    };
+    Some(Difference { name, parts_ways })
+}
+
+/// Whether a call that both refused may have spoiled a capture. HIP 6 does not recover from that.
+pub fn may_spoil(call: Call, outcome: &Outcome) -> bool {
+    !matches!(call, Begin(..) | Status(_)) && matches!(outcome, Err(900 | 904 | 906 | 907))
+}

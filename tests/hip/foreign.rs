@@ -1,0 +1,50 @@
+//! A program that is linked with libamdhip64 and knows nothing of Ruddle, run as the manual says.
+
+#[allow(dead_code)]
+#[path = "../../host/emulator/tests/machine_code/llvm.rs"]
+mod llvm;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use ruddle::{Device, Result};
+use ruddle_harness::Family;
+
+use crate::child::Ended;
+use crate::raw;
+
+pub fn cases(family: &mut Family) {
+    family.case("it_runs_and_checking_finds_its_race", it_runs_and_checking_finds_its_race);
+}
+
+fn it_runs_and_checking_finds_its_race(device: Device) -> Result {
+    let (folder, hip) = (tempfile::tempdir().unwrap(), Path::new(&*raw::PATH));
+    let (program, kernels) = (folder.path().join("reverse"), folder.path().join("reverse.co"));
+    let ir = include_str!("program/reverse.ll");
+    fs::write(&kernels, llvm::code_object(device.properties().processor(), "", ir, None)).unwrap();
+    let mut rustc = Command::new("rustc");
+    rustc.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hip/program/reverse.rs"));
+    let link =
+        [hip, "-Xlinker".as_ref(), "-rpath".as_ref(), "-Xlinker".as_ref(), hip.parent().unwrap()];
+    rustc.args(link.map(|it| format!("-Clink-arg={}", it.display())));
+    let built = Ended::of(rustc.args(["--edition=2024", "-Dwarnings", "-o"]).arg(&program));
+    assert!(built.status.success(), "{}", built.stderr);
+
+    let run = |kernel, check| {
+        Ended::of(Command::new(&program).arg(&kernels).arg(kernel).env("RUDDLE_CHECK", check))
+    };
+    for check in ["0", "1"] {
+        let ended = run("with_barrier", check);
+        assert!(
+            ended.status.success() && (&*ended.stdout, &*ended.stderr) == ("255\n", ""),
+            "{ended:?}"
+        );
+    }
+    assert!(run("without_barrier", "0").status.success(), "only checking stops it");
+    let ended = run("without_barrier", "1");
+    for part in ["kernel `without_barrier`", "shared memory, in a data race with block [0, 0, 0]"] {
+        assert!(!ended.status.success() && ended.stderr.contains(part), "{ended:?}");
+    }
+    Ok(())
+}

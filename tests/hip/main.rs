@@ -1,0 +1,34 @@
+//! What needs AMD's HIP runtime on emulated devices. `cargo xtask test-hip` runs it.
+
+mod calls;
+mod child;
+mod differences;
+mod direct;
+mod faults;
+mod foreign;
+mod judge;
+mod raw;
+mod safe;
+mod shortcomings;
+
+fn main() {
+    if std::env::var_os("RUDDLE_EXPECT_MAPPED").is_none() {
+        return eprintln!(
+            "hip: skipped, because only `cargo xtask test-hip` gives it AMD's runtime"
+        );
+    }
+    child::serve(&[
+        ("judge", judge::judge_directly),
+        ("fault", faults::commit),
+        ("shortcoming", shortcomings::show),
+    ]);
+    ruddle_harness::run(
+        libtest_mimic::Arguments::from_args(),
+        &[
+            ("judge", &judge::cases),
+            ("faults", &faults::cases),
+            ("foreign", &foreign::cases),
+            ("shortcomings", &shortcomings::cases),
+        ],
+    )
+}
