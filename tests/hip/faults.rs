@@ -12,8 +12,9 @@ const SIGABRT: i32 = 6;
 
 pub fn cases(family: &mut Family) {
     type Row = (&'static str, &'static [(&'static str, &'static str)], &'static str, &'static str);
-    let rows: [Row; 4] = [
+    let rows: [Row; 5] = [
         ("one_item_too_far", &[], "offset 400 of the allocation of 400 bytes", "code: 0x2b"),
+        ("as_the_program_ends", &[], "which is out of bounds", "code: 0x2b"),
         ("a_peer_without_access", &[], "to which this device has no peer access", "code: 0x2b"),
         ("a_missing_barrier", &[("RUDDLE_CHECK", "1")], "in a data race with", "code: 0x1016"),
         ("a_deadlock", &[("RUDDLE_TIME_LIMIT", "0.5")], "within the time limit", "code: 0x1016"),
@@ -43,7 +44,8 @@ pub fn commit(device: Device, name: &str) -> Result {
         "a_missing_barrier" => mirror_twice(&stream, Launch::new(1, 128), &mut out, 1)?,
         "a_deadlock" => wait_before_barrier(&stream, Launch::new(1, 128), &own)?,
         _ => {
-            let (from, shift) = if name == "one_item_too_far" { (&own, 1) } else { (&peers, 0) };
+            let (from, shift) =
+                if name == "a_peer_without_access" { (&peers, 0) } else { (&own, 1) };
             // SAFETY: the device is emulated.
             unsafe {
                 copy_shifted(
@@ -55,6 +57,9 @@ pub fn commit(device: Device, name: &str) -> Result {
                 )?
             }
         }
+    }
+    if name == "as_the_program_ends" {
+        std::process::exit(0);
     }
     stream.synchronize()
 }

@@ -1,7 +1,7 @@
 //! Cooperative launches at the device's limit, and past it.
 
 use ruddle::{Buffer, Code, Detail, Device, Kernel, Launch, Result, Stream, last_error, raw};
-use ruddle_harness::{Family, code_for, is_amd, refused, same};
+use ruddle_harness::{Family, code_for, is_amd, is_emulator, refused, same};
 use ruddle_object::{CodeObject, ComputeUnit};
 use ruddle_probes::{KERNELS, ReadClockKernel, ReadWallClockKernel, RotateKernel};
 use ruddle_probes::{read_clock, read_wall_clock, rotate};
@@ -136,11 +136,11 @@ fn raw_launches(device: Device) -> Result {
         let limit = kernel.occupancy(block, 0)? * properties.multiprocessors;
         assert_eq!(launch(limit, block), Ok(()));
         let doubled = launch(2 * limit, block);
-        match (is_amd(device) && properties.wave_size == 32, properties.emulated) {
+        match (is_amd(device) && properties.wave_size == 32, is_emulator(device)) {
             (false, _) => assert_eq!(doubled, too_large),
             // On RDNA, HIP 6.3 counts single compute units here, and pairs in its properties.
             (true, true) => assert_eq!(doubled, Ok(())),
-            // Later versions of HIP count pairs in both.
+            // Other versions of HIP count pairs in both.
             (true, false) => assert!(doubled == Ok(()) || doubled == too_large, "{doubled:?}"),
         }
         assert_eq!(launch(2 * limit + 1, block), too_large);

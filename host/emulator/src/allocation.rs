@@ -11,6 +11,8 @@ use crate::written::Written;
 
 /// Unused bytes follow each allocation, so that running off one does not land in the next.
 pub const GAP_BYTES: usize = 4096;
+/// An allocation of this size or more is aligned to it, as AMD's are. HIP's `malloc` relies on that.
+const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 /// Who can reach an allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,10 +43,13 @@ impl Allocation {
     }
 
     pub fn with_gap(size: usize, gap: usize, owner: Owner, writable_from: usize) -> Option<Self> {
-        let map = MmapMut::map_anon(size.checked_add(gap)?).ok()?;
+        let align = if size >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { 1 };
+        let map = MmapMut::map_anon(size.checked_add(gap + align - 1)?).ok()?;
         // Only advice. Huge pages make a large buffer several times quicker to touch.
         let _ = map.advise(memmap2::Advice::HugePage);
-        Some(Self::within(map.into(), size, owner, writable_from))
+        let mut made = Self::within(map.into(), size, owner, writable_from);
+        made.start = made.start.next_multiple_of(align as u64);
+        Some(made)
     }
 
     /// The host's own memory. Whoever calls this keeps it mapped for as long as kernels use it.
@@ -80,7 +85,7 @@ impl Allocation {
 
     /// Copies `bytes` to `offset`, before the allocation is shared.
     pub fn write(&mut self, offset: u64, bytes: &[u8]) -> Option<()> {
-        let start = self.map.as_ref()?.as_mut_ptr();
+        let start = self.map.as_ref()?.as_mut_ptr().with_addr(self.start as usize);
         // SAFETY: the mapping is this long, and `&mut self` is its only user.
         let all = unsafe { std::slice::from_raw_parts_mut(start, self.size as usize) };
         all.get_mut(offset as usize..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
@@ -90,8 +95,9 @@ impl Allocation {
     /// Word `index`, or zero past the end, before the allocation is shared.
     pub fn word(&self, index: usize) -> u32 {
         let map = self.map.as_ref().filter(|_| 4 * (index as u64) < self.size);
+        let start = map.map(|map| map.as_ptr().with_addr(self.start as usize).cast::<u32>());
         // SAFETY: the word is aligned and begins in the mapping, which has a further page.
-        map.map_or(0, |map| unsafe { map.as_ptr().cast::<u32>().add(index).read() })
+        start.map_or(0, |start| unsafe { start.add(index).read() })
     }
 
     pub fn invite(&self, device: usize) {
@@ -121,5 +127,20 @@ impl Allocation {
     pub fn holds(&self, first: u64, end: u64, write: bool) -> bool {
         let start = self.start();
         first >= start + if write { self.writable_from } else { 0 } && end <= start + self.size
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_allocation_is_aligned_to_a_huge_page_and_whole() {
+        for size in [HUGE_PAGE_BYTES, 3 * HUGE_PAGE_BYTES + 4] {
+            let mut allocation = Allocation::new(size, Owner::Host, 0).unwrap();
+            assert_eq!(allocation.start() % HUGE_PAGE_BYTES as u64, 0);
+            allocation.write(size as u64 - 4, &7u32.to_le_bytes()).unwrap();
+            assert_eq!([size / 4 - 1, size / 4].map(|word| allocation.word(word)), [7, 0]);
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::thread;
 
 use crate::agent::Agent;
 use crate::boundary::{List, Out, exports, given};
+use crate::ending;
 use crate::machine::{Machine, machine, now};
 use crate::signal::{Handle, Signal};
 use crate::status::{Answer, Status};
@@ -66,7 +67,9 @@ fn start(runs: Vec<Run>, after: &[Handle], done: Handle) -> Answer {
         // SAFETY: they were checked, and the caller keeps them until it sees the signal.
         runs.iter().for_each(|run| unsafe { run.perform(machine) });
         done.complete(started);
+        ending::finished();
     };
+    ending::expect(1);
     let engine = thread::Builder::new().name("ruddle-copy".into());
     engine.spawn(work).map(drop).map_err(|_| Status::OUT_OF_RESOURCES)
 }

@@ -7,6 +7,7 @@ use std::thread;
 use parking_lot::Mutex;
 
 use crate::boundary::{Context, exports, given};
+use crate::ending;
 use crate::signal::{Bell, Condition, GLANCE, Handle, Signal};
 use crate::status::Status;
 
@@ -36,6 +37,8 @@ fn serve() {
         let (handler, value) = BELL.until(GLANCE, take_first_due);
         if (handler.callback)(value, handler.context) {
             WAITING.lock().push(handler);
+        } else {
+            ending::finished();
         }
     }
 }
@@ -49,8 +52,9 @@ exports! {
         if !IS_SERVED.get_or_init(start) {
             return Err(Status::OUT_OF_RESOURCES);
         }
-        let (signal, condition) = (handle.signal()?, Condition(relation, other));
-        WAITING.lock().push(Handler { signal, condition, callback: given(callback)?, context });
+        let (signal, callback) = (handle.signal()?, given(callback)?);
+        ending::expect(1);
+        WAITING.lock().push(Handler { signal, condition: Condition(relation, other), callback, context });
         BELL.ring();
         Ok(())
     }

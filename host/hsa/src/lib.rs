@@ -7,6 +7,7 @@
 mod agent;
 mod boundary;
 mod copy;
+mod ending;
 mod handler;
 mod loader;
 mod machine;

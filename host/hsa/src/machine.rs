@@ -71,7 +71,10 @@ impl Machine {
 
 exports! {
     fn hsa_init() {
-        let make = || Machine::from_env().map_err(|why| Status::INVALID_ARGUMENT.because(why));
+        let make = || {
+            crate::ending::wait_at_exit();
+            Machine::from_env().map_err(|why| Status::INVALID_ARGUMENT.because(why))
+        };
         MACHINE.get_or_init(make).as_ref().map(drop).map_err(|&status| status)
     }
 

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use crate::agent::{Agent, QUEUE_PACKETS};
 use crate::boundary::{Context, Out, exports, given, guarded};
+use crate::ending;
 use crate::machine::now;
 use crate::packet::{self, INVALID, Packet};
 use crate::signal::Signal;
@@ -62,6 +63,7 @@ impl Queue {
             } else {
                 guarded(|| packet::run(packet, device))??;
             }
+            ending::finished();
         }
         Ok(())
     }
@@ -119,6 +121,7 @@ exports! {
     }
 
     fn hsa_queue_add_write_index_screlease(queue: &Queue, more: u64) -> u64 {
+        ending::expect(more);
         queue.written.fetch_add(more, SeqCst)
     }
 

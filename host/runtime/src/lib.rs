@@ -20,7 +20,7 @@
 //! | Variable | Meaning |
 //! |---|---|
 //! | `RUDDLE_DEVICE` | What [`Runtime::open_default`] opens: `hip`, `cuda`, `emu:gfx1100`, `emu:gfx942x4` |
-//! | `RUDDLE_CHECK`, `RUDDLE_WEAK`, `RUDDLE_TIME_LIMIT` | The emulator's [`Emulation`] |
+//! | `RUDDLE_CHECK`, `RUDDLE_WEAK`, `RUDDLE_TIME_LIMIT`, `RUDDLE_THREADS` | The emulator's [`Emulation`] |
 //! | `RUDDLE_HIP_LIBRARY` | The path of libamdhip64, if it is not under `$ROCM_PATH`, on the loader's path or in `/opt/rocm` |
 
 mod capture;

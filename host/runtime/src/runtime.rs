@@ -15,7 +15,8 @@ use crate::{Code, Device, Emulation, Result};
 const DEVICE_VARIABLE: &str = "RUDDLE_DEVICE";
 const FALLBACK: &str = "emu:gfx1100";
 const ONLY_EMULATED: &str = "only an emulator has checking (RUDDLE_CHECK), weak ordering \
-                             (RUDDLE_WEAK), a time limit (RUDDLE_TIME_LIMIT) and counters";
+                             (RUDDLE_WEAK), a time limit (RUDDLE_TIME_LIMIT), a \
+                             number of threads (RUDDLE_THREADS) and counters";
 const DEFAULT_EMULATED: usize = 2;
 const MAX_EMULATED: usize = 64;
 

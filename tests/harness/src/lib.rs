@@ -60,4 +60,5 @@ pub fn code_for(device: Device, kernels: &Embedded) -> &'static [u8] {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/host.md")]
 #[doc = include_str!("../../../docs/fft.md")]
+#[doc = include_str!("../../../docs/checking.md")]
 struct Manual;
