@@ -63,12 +63,14 @@ fn report(name: &str, options: &Options) -> Result {
         None => Ok("skipped: needs --baselines DIR".into()),
     };
     let rows: &[Row] = &[
-        ("square, a thread for each item / loop", &|| timer.against_loop(&mut square(fast)?)),
         ("square, grid-stride / loop", &|| timer.against_loop(&mut square(fast)?.striding())),
+        ("square, a thread for each item / loop", &|| timer.against_loop(&mut square(fast)?)),
         ("sgemm / loop", &|| timer.against_loop(&mut sgemm(fast)?)),
         ("clang's square, a thread for each item / loop", &|| foreign(&mut square(fast)?)),
         ("clang's sgemm / loop", &|| foreign(&mut sgemm(fast)?)),
-        ("sgemm, one thread / two", &|| timer.against(&mut sgemm(one)?, &mut sgemm(two)?)),
+        ("sgemm, one thread / two", &|| {
+            timer.gain([sgemm(one)?, sgemm(one)?, sgemm(one)?], sgemm(two)?)
+        }),
         ("square, ten times the items / square", &|| {
             timer.against(&mut Square::new(fast, 10 * SQUARES)?, &mut square(fast)?)
         }),

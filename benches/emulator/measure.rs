@@ -1,8 +1,8 @@
 //! Taking times and peak memory.
 
 use std::cell::RefCell;
-use std::fs;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use ruddle::Result;
 
@@ -42,6 +42,26 @@ impl Timer {
     pub fn against(&self, first: &mut dyn Work, second: &mut dyn Work) -> Result<String> {
         let times = self.medians([&mut || first.on_device(), &mut || second.on_device()])?;
         first.check().and(second.check()).map(|()| ratio(times))
+    }
+
+    /// What two threads gain over one. Two cores are often less than twice one, so it also gives the
+    /// gain of two launches that share nothing, and have a thread each.
+    pub fn gain<W: Work + Send>(
+        &self,
+        [mut one, mut a, mut b]: [W; 3],
+        mut two: W,
+    ) -> Result<String> {
+        let mut both = || {
+            thread::scope(|scope| {
+                let other = scope.spawn(|| a.on_device());
+                b.on_device().and(other.join().expect("it does not panic"))
+            })
+        };
+        let [alone, shared, apart] =
+            self.medians([&mut || one.on_device(), &mut || two.on_device(), &mut both])?;
+        [one, a, b, two].iter_mut().try_for_each(W::check)?;
+        let apart = 2.0 * alone.div_duration_f64(apart);
+        Ok(format!("{}; separate launches gain {apart:.2}", ratio([alone, shared])))
     }
 }
 
