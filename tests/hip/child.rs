@@ -40,5 +40,6 @@ pub fn serve(parts: &[Part]) {
     let (name, argument) = text.split_once(' ').expect("`run` wrote it");
     let (_, part) = parts.iter().find(|part| part.0 == name).expect("`main` lists it");
     Device::open_default().and_then(|device| part(device, argument)).unwrap();
-    std::process::exit(0)
+    // SAFETY: nothing is left to flush. HIP may not survive taking apart what it has spoiled.
+    unsafe { libc::_exit(0) }
 }

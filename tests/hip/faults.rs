@@ -17,7 +17,7 @@ pub fn cases(family: &mut Family) {
         ("as_the_program_ends", &[], "which is out of bounds", "code: 0x2b"),
         ("a_peer_without_access", &[], "to which this device has no peer access", "code: 0x2b"),
         ("a_missing_barrier", &[("RUDDLE_CHECK", "1")], "in a data race with", "code: 0x1016"),
-        ("a_deadlock", &[("RUDDLE_TIME_LIMIT", "0.5")], "within the time limit", "code: 0x1016"),
+        ("a_deadlock", &[("RUDDLE_TIME_LIMIT", "2")], "within the time limit", "code: 0x1016"),
     ];
     for (name, variables, report, queue_error) in rows {
         family.case(name, move |_| {

@@ -22,7 +22,20 @@ pub fn cases(family: &mut Family) {
         dropping_a_buffer_waits_for_its_work,
         a_buffer_of_another_runtime_is_refused,
     );
+    cases!(family unless needs_managed: managed_memory_may_take_the_place_of_larger);
     cases!(family unless needs_peer: peer_access_is_one_way_and_checked);
+}
+
+fn managed_memory_may_take_the_place_of_larger(device: Device) -> Result {
+    let stream = device.stream()?;
+    increment(&stream, Launch::over(1), &mut stream.zeros(1)?)?;
+    for len in [1, 5000, 100_000] {
+        drop(device.managed::<u32>(4 * len + 2000)?);
+        let mut items = device.managed(len)?;
+        increment(&stream, Launch::over(len), &mut items)?;
+        same(&items.read()?, vec![1; len]);
+    }
+    Ok(())
 }
 
 fn copies_go_between_all_kinds_of_memory(device: Device) -> Result {

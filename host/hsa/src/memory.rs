@@ -104,11 +104,10 @@ exports! {
 
     /// Access is given to all devices at once. The other attributes only say where pages should be.
     fn hsa_amd_svm_attributes_set(start: u64, size: u64, pairs: List<[u64; 2]>, count: usize) {
-        const ACCESSIBLE: [u64; 2] = [0x200, 0x201];
-        let (machine, end) = (machine()?, given(start.checked_add(size))?);
-        let is_opened = pairs.of(count)?.iter().any(|[attribute, _]| ACCESSIBLE.contains(attribute));
-        let is_inside = |(first, len)| end <= first + len;
-        if is_opened && !machine.memory.loan(start).is_some_and(is_inside) {
+        let (machine, end, pairs) = (machine()?, given(start.checked_add(size))?, pairs.of(count)?);
+        // HIP opens new memory with the first attribute, and gives advice with the second.
+        let [is_new, is_advised] = [0x200, 0x201].map(|it| pairs.iter().any(|pair| pair[0] == it));
+        if is_new || is_advised && !machine.memory.holds(start, size) {
             recall_managed(machine, |first, len| first < end && start < first + len);
             // SAFETY: the caller has mapped it. Each launch first recalls what has been unmapped.
             unsafe { machine.memory.lend(start, size) };
