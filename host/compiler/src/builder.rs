@@ -81,18 +81,25 @@ impl Builder {
         let _turn = File::create(&lock).and_then(|file| file.lock().map(|()| file)).at(&lock)?;
 
         let work = directory.join(".cargo").join(self.toolchain.id());
-        let mut sources = Vec::new();
-        for vendor in [Vendor::Amd, Vendor::Nvidia] {
+        // For each vendor, its bitcode and the hash of all that decides what is linked from it.
+        let (mut sources, mut inputs) = (Vec::new(), <[(Vec<u8>, u64); 2]>::default());
+        for (vendor, input) in [Vendor::Amd, Vendor::Nvidia].into_iter().zip(&mut inputs) {
             if targets.iter().any(|target| target.vendor() == vendor) {
                 let product = bitcode_path(&folder, vendor);
                 let stamp = bitcode::compile(krate, vendor, &self.toolchain, &work, &product)?;
                 sources.extend(stamp.sources().cloned());
+                let bitcode = fs::read(&product).at(&product)?;
+                let settings =
+                    hash((self.toolchain.version(), &bitcode, self.annotates, link::SOURCE));
+                *input = (bitcode, settings);
             }
         }
         sources.sort();
         sources.dedup();
 
-        let linked = in_parallel(&targets, |&target| self.link(krate, &folder, target));
+        let linked = in_parallel(&targets, |&target| {
+            self.link(krate, &folder, target, &inputs[usize::from(target.is_ptx())])
+        });
         let linked: Vec<_> = linked.into_iter().collect::<Result<_>>()?;
         let mut bundle = Bundle::default();
         for (target, bytes) in targets.iter().zip(&linked) {
@@ -106,14 +113,18 @@ impl Builder {
         Ok(Built { bundle, bundle_path, sources })
     }
 
-    fn link(&self, krate: &Crate, folder: &Path, target: Target) -> Result<Vec<u8>> {
+    fn link(
+        &self,
+        krate: &Crate,
+        folder: &Path,
+        target: Target,
+        &(ref bitcode, settings): &(Vec<u8>, u64),
+    ) -> Result<Vec<u8>> {
         let name = if target.is_ptx() { "kernels.ptx".into() } else { format!("{target}.co") };
-        let (input, product) = (bitcode_path(folder, target.vendor()), folder.join(name));
-        let bitcode = fs::read(&input).at(&input)?;
-        let settings = hash((self.toolchain.version(), &bitcode, self.annotates, link::SOURCE));
+        let product = folder.join(name);
         if Stamp::fresh(&product, settings).is_none() {
             Stamp::remove(&product)?;
-            link::link(&bitcode, target, self.annotates, &self.toolchain, &product)
+            link::link(bitcode, target, self.annotates, &self.toolchain, &product)
                 .map_err(|cause| Error::Link { name: krate.name.clone(), target, cause })?;
             Stamp::write(&product, settings, Vec::new(), SystemTime::now())?;
         }
