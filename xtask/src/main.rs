@@ -7,6 +7,7 @@ mod intrinsics;
 mod opcodes;
 mod resources;
 mod tampered;
+mod workspace;
 
 use std::process::ExitCode;
 

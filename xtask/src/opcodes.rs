@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ruddle_build::{Disassembler, Toolchain};
@@ -81,7 +80,7 @@ const PROCESSORS: [(&str, &[&[Encoding]]); 4] = [
 ];
 
 pub fn run(options: Options) -> Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let root = crate::workspace::root();
     let toolchain = Toolchain::install(&root.join("target/kernels"))?;
     for (processor, encodings) in PROCESSORS {
         // Without this, LLVM does not know the instructions that only move half a register.

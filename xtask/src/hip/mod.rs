@@ -3,12 +3,14 @@
 mod library;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use cargo_metadata::{Artifact, Message, MetadataCommand};
+use cargo_metadata::{Artifact, MetadataCommand};
+
+use crate::workspace::{build, root};
 
 const HSA: &str = "libhsa-runtime64.so.1";
 /// The test programs that run on any device, and the one that needs HIP.
@@ -34,23 +36,6 @@ fn target_directory() -> Result<PathBuf> {
     Ok(MetadataCommand::new().no_deps().exec()?.target_directory.into())
 }
 
-/// What a command of cargo builds.
-fn build(arguments: &[&str]) -> Result<Vec<Artifact>> {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(arguments).args(["--quiet", "--message-format=json-render-diagnostics"]);
-    let built = cargo.current_dir(root()).stderr(Stdio::inherit()).output()?;
-    ensure!(built.status.success(), "`cargo {}` failed", arguments.join(" "));
-    let artifact = |message| match message {
-        Ok(Message::CompilerArtifact(artifact)) => Some(artifact),
-        _ => None,
-    };
-    Ok(Message::parse_stream(&*built.stdout).filter_map(artifact).collect())
-}
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
-}
-
 /// Gives the library among `artifacts` its proper name, in a folder of its own.
 fn install_hsa(artifacts: &[Artifact]) -> Result<PathBuf> {
     let mut files = artifacts.iter().flat_map(|artifact| &artifact.filenames);
@@ -65,7 +50,7 @@ fn install_hsa(artifacts: &[Artifact]) -> Result<PathBuf> {
 }
 
 pub fn build_hsa() -> Result<()> {
-    println!("{}", install_hsa(&build(&["build", "--package=ruddle-hsa"])?)?.display());
+    println!("{}", install_hsa(&build(&root(), &["build", "--package=ruddle-hsa"])?)?.display());
     Ok(())
 }
 
@@ -73,8 +58,10 @@ pub fn test(options: Options) -> Result<()> {
     let hip = library::find_or_install(options.version.as_deref(), &target_directory()?)?;
     // The library's own test makes cargo build it, from the same emulator as the other tests have.
     let tests = options.suite.iter().flat_map(|suite| ["--test", suite]);
-    let artifacts =
-        build(&Vec::from_iter(["test", "--no-run", "--test=library"].into_iter().chain(tests)))?;
+    let artifacts = build(
+        &root(),
+        &Vec::from_iter(["test", "--no-run", "--test=library"].into_iter().chain(tests)),
+    )?;
     let hsa = install_hsa(&artifacts)?;
     // `LD_PRELOAD` cannot hold a path that has a space.
     let searched = env::var_os("LD_LIBRARY_PATH");

@@ -28,7 +28,7 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask has no parent")?;
+    let root = &crate::workspace::root();
     let (cache, work) = (root.join("target/kernels"), root.join("target/intrinsics"));
     let toolchain = Toolchain::install(&cache)?;
     ensure!(

@@ -11,14 +11,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use cargo_metadata::Message;
+
+use crate::workspace::{self, root};
 
 const SOURCES: &str = "host/emulator/src";
 const LOWERS: &str = "self.form(name, instruction.form)";
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
-}
 
 fn folder() -> PathBuf {
     root().join("target/tampered")
@@ -72,16 +69,17 @@ fn build() -> Result<PathBuf> {
             fs::write(copy, bytes)?;
         }
     }
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["test", "--no-run", "--quiet", "--package=ruddle-emu", "--test=machine_code"]);
-    cargo.args(["--message-format=json-render-diagnostics", "--target-dir=target"]);
-    cargo.arg("--config=profile.dev.package.ruddle-emu.opt-level=1").current_dir(folder());
-    let built = cargo.stderr(Stdio::inherit()).output()?;
-    let program = Message::parse_stream(&*built.stdout).find_map(|message| match message {
-        Ok(Message::CompilerArtifact(artifact)) if artifact.profile.test => artifact.executable,
-        _ => None,
-    });
-    Ok(program.filter(|_| built.status.success()).context("the copy does not build")?.into())
+    let arguments = [
+        "test",
+        "--no-run",
+        "--package=ruddle-emu",
+        "--test=machine_code",
+        "--target-dir=target",
+        "--config=profile.dev.package.ruddle-emu.opt-level=1",
+    ];
+    let artifacts = workspace::build(&folder(), &arguments).context("the copy does not build")?;
+    let program = artifacts.into_iter().filter(|it| it.profile.test).find_map(|it| it.executable);
+    Ok(program.context("the copy has no test program")?.into())
 }
 
 /// The tests of what instructions do, without those of the modes that watch a launch.
