@@ -100,7 +100,7 @@ fn empty_launch(device: Device, timer: &Timer, waits: bool) -> Result<String> {
     let stream = device.stream()?;
     let [time] = timer.medians([&mut || {
         for _ in 0..LAUNCHES {
-            ruddle_probes::empty(&stream, Launch::new(1, 64))?;
+            ruddle_samples::empty(&stream, Launch::new(1, 64))?;
             if waits {
                 stream.synchronize()?;
             }

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::path::Path;
 
 use ruddle::{Buffer, Device, Kernel, Launch, Module, Result, Stream, Value};
-use ruddle_probes::SGEMM_TILE;
+use ruddle_samples::SGEMM_TILE;
 
 const BLOCK: u32 = 256;
 /// Blocks for each multiprocessor in a grid-stride launch.
@@ -112,14 +112,14 @@ impl Sgemm {
 impl Work for Sgemm {
     fn on_device(&mut self) -> Result {
         let Self { stream, side, matrices: [Floats(_, a), Floats(_, b), Floats(_, c)], .. } = self;
-        let (tiles, n) = ((*side / SGEMM_TILE) as u32, *side as u32);
+        let (tiles, n) = (*side as u32 / SGEMM_TILE, *side as u32);
         if let Some(kernel) = &self.foreign {
             let values = [Value::input(&*a), Value::input(&*b), Value::output(c), Value::of(&n)];
             // SAFETY: whoever names the folder vouches that its `sgemm` has this signature.
             unsafe { kernel.launch(stream, Launch::new((tiles, tiles), BLOCK), &values) }?;
         } else {
             let launch = Launch::new((tiles, tiles), (16, 16));
-            ruddle_probes::sgemm(stream, launch, &*a, &*b, c.rows_of(*side)?)?;
+            ruddle_samples::sgemm(stream, launch, &*a, &*b, c.rows_of(*side)?)?;
         }
         stream.synchronize()
     }

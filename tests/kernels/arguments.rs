@@ -78,3 +78,11 @@ pub fn look_up(table: [u16; 1000], mut items: Disjoint<u16>) {
         *item = table[usize::from(*item)];
     }
 }
+
+/// [`look_up()`], with the table read where the launch put it.
+#[kernel]
+pub fn look_up_in_place(table: &[u16; 1000], mut items: Disjoint<u16>) {
+    for (_, item) in items.grid_stride() {
+        *item = table[usize::from(*item)];
+    }
+}

@@ -71,6 +71,9 @@ fn an_array_argument_can_be_indexed(device: Device) -> Result {
     let mut items = stream.upload(&(0..1000).rev().collect::<Vec<_>>())?;
     look_up(&stream, Launch::over(1000), table, &mut items)?;
     same(&stream.download(&items)?, table.into_iter().rev());
+    stream.write(&(0..1000).collect::<Vec<_>>(), &mut items)?;
+    look_up_in_place(&stream, Launch::over(1000), &table, &mut items)?;
+    same(&stream.download(&items)?, table);
     Ok(())
 }
 

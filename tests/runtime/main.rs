@@ -17,6 +17,7 @@ mod plans;
 mod printing;
 mod races;
 mod streams;
+mod transforms;
 mod views;
 
 fn main() {
@@ -36,6 +37,7 @@ fn main() {
             ("failures", &failures::cases),
             ("arithmetic", &arithmetic::cases),
             ("plans", &plans::cases),
+            ("transforms", &transforms::cases),
             ("checking", &checking::cases),
             ("races", &races::cases),
             ("counters", &counters::cases),

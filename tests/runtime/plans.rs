@@ -1,4 +1,4 @@
-//! FFT plans beyond the scenario set: every length, odd bricks, capture, and refusals.
+//! FFT plans beyond the scenario set: odd bricks, capture, memory, overlap and refusals.
 
 use ruddle::{Code, Device, Result};
 use ruddle_fft::{Brick, Complex, Problem};
@@ -6,12 +6,8 @@ use ruddle_harness::{Family, Kind, Transform, refused, says};
 
 use crate::cases;
 
-const KINDS: [Kind; 4] = [Kind::Forward, Kind::Inverse, Kind::FromReal, Kind::ToReal];
-
 pub fn cases(family: &mut Family) {
     cases!(family:
-        every_length_works_on_either_axis,
-        a_whole_array_transforms_in_place,
         bricks_may_be_uneven_and_out_of_order,
         there_may_be_more_bricks_than_columns,
         a_transform_can_be_captured,
@@ -21,26 +17,11 @@ pub fn cases(family: &mut Family) {
     );
 }
 
-fn every_length_works_on_either_axis(device: Device) -> Result {
-    for length in (4..=12).map(|power| 1 << power) {
-        for (kind, double) in KINDS.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
-            Transform::new(&[length], 3, kind, double).check(device, &|whole| whole)?;
-            Transform::new(&[length, 16], 1, kind, double).check(device, &|whole| whole)?;
-        }
-    }
-    Ok(())
-}
-
-fn a_whole_array_transforms_in_place(device: Device) -> Result {
-    let transform = Transform::new(&[16, 64, 32], 2, Kind::Inverse, false);
-    Transform { in_place: true, ..transform }.check(device, &|whole| whole)
-}
-
 fn bricks_may_be_uneven_and_out_of_order(first: Device) -> Result {
     let last = *first.runtime().devices().last().unwrap();
     let input = [Brick::new(last, 1..30), Brick::new(first, 30..32), Brick::new(last, 0..1)];
     let output = [Brick::new(first, 0..27), Brick::new(last, 27..32)];
-    for kind in KINDS {
+    for kind in Kind::ALL {
         let transform = Transform::new(&[32, 16, 16], 2, kind, true);
         transform.check(first, &|problem| problem.input_bricks(&input).output_bricks(&output))?;
         transform.check(first, &|problem| problem.split_output(&[last]))?;
@@ -58,7 +39,7 @@ fn a_transform_can_be_captured(device: Device) -> Result {
     devices.retain(|other| *other == device || device.properties().multi_device_graphs);
     devices.push(device);
     for (lengths, kind) in
-        [&[64][..], &[32, 64]].into_iter().flat_map(|it| KINDS.map(|kind| (it, kind)))
+        [&[64][..], &[32, 64]].into_iter().flat_map(|it| Kind::ALL.map(|kind| (it, kind)))
     {
         let transform = Transform { captured: true, ..Transform::new(lengths, 2, kind, false) };
         transform.check(device, &|whole| whole)?;
@@ -88,9 +69,10 @@ fn a_bad_problem_is_told_its_fault(device: Device) -> Result {
     let cut = |rows: [_; 2]| square().output_bricks(&rows.map(|rows| Brick::new(device, rows)));
     for (problem, fault) in [
         (Problem::new(device, &[]), "one to three lengths, not 0"),
-        (Problem::new(device, &[16, 100]), "length 100 is not a power of two from 16 to 4096"),
+        (Problem::new(device, &[16, 110]), "length 110 has the factor 11"),
+        (Problem::new(device, &[4093]), "the next length that works is 4096"),
+        (Problem::new(device, &[0]), "length 0 is not from 1 to 4096"),
         (Problem::new(device, &[8192]), "length 8192"),
-        (Problem::new(device, &[4096; 3]), "68719476736 points exceeds 1073741824"),
         (square().batch(0), "a batch of 0"),
         (square().batch(usize::MAX), "a batch of"),
         (square().split_input(&[]), "no input brick holds rows 0..16"),

@@ -1,7 +1,7 @@
 //! Repository chores: `cargo xtask <command>`.
 
 mod build_kernels;
-mod difftest;
+mod delegated;
 mod hip;
 mod intrinsics;
 mod opcodes;
@@ -17,18 +17,22 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Command {
+    /// Time kernels, launches and the FFT on this machine's GPU, each beside its baseline.
+    Bench(delegated::Options),
     /// Build the HSA library under which any HIP program runs on the emulator, and print its path.
     BuildHsa,
     /// Compile every kernel crate into target/kernels, and print what each kernel uses.
     BuildKernels(build_kernels::Options),
     /// Run Rust functions natively and on the emulator, and compare their bits.
-    Difftest(difftest::Options),
+    Difftest(delegated::Options),
     /// Plant twenty faults in a copy of the emulator, one at a time, and see its tests catch them.
     Faults,
     /// Regenerate the reference in docs/intrinsics from the catalogue.
     Intrinsics(intrinsics::Options),
     /// Regenerate the emulator's opcode tables from LLVM's disassembler.
     Opcodes(opcodes::Options),
+    /// Count what Rust kernels and clang's use and execute on AMD processors. It needs no GPU.
+    Parity(delegated::Options),
     /// Regenerate the list of the emulator's instructions that no test executes.
     Reach(tampered::reach::Options),
     /// Run the tests through AMD's HIP runtime, on emulated devices.
@@ -40,7 +44,9 @@ fn main() -> ExitCode {
         Command::BuildHsa => hip::build_hsa(),
         Command::TestHip(options) => hip::test(options),
         Command::BuildKernels(options) => build_kernels::run(options),
-        Command::Difftest(options) => difftest::run(options),
+        Command::Difftest(options) => delegated::difftest(options),
+        Command::Parity(options) => delegated::parity(options),
+        Command::Bench(options) => delegated::bench(options),
         Command::Faults => tampered::faults::run(),
         Command::Intrinsics(options) => intrinsics::run(options),
         Command::Opcodes(options) => opcodes::run(options),

@@ -2,11 +2,12 @@
 
 use num_complex::Complex;
 use num_traits::Signed;
+use ruddle_device::{Float, Pod, Wide};
 
 /// `f32` or `f64`.
-pub trait Real: Copy + Signed + 'static {
+pub trait Real: Float + Signed {
     /// A complex number, aligned so that it moves in one access.
-    type Pair: Copy + From<Complex<Self>> + Into<Complex<Self>>;
+    type Pair: Pod;
     /// How many 64-bit words a complex number fills.
     const WORDS: usize = size_of::<Self>() / 4;
 
@@ -18,33 +19,8 @@ pub trait Real: Copy + Signed + 'static {
     fn set_word(number: &mut Complex<Self>, index: usize, word: u64);
 }
 
-macro_rules! pair {
-    ($name:ident: $ty:ty, $align:literal) => {
-        #[derive(Clone, Copy)]
-        #[repr(C, align($align))]
-        pub struct $name($ty, $ty);
-
-        impl From<Complex<$ty>> for $name {
-            #[inline(always)]
-            fn from(number: Complex<$ty>) -> Self {
-                Self(number.re, number.im)
-            }
-        }
-
-        impl From<$name> for Complex<$ty> {
-            #[inline(always)]
-            fn from(pair: $name) -> Self {
-                Self::new(pair.0, pair.1)
-            }
-        }
-    };
-}
-
-pair!(Singles: f32, 8);
-pair!(Doubles: f64, 16);
-
 impl Real for f32 {
-    type Pair = Singles;
+    type Pair = u64;
 
     #[inline(always)]
     fn nearest(value: f64) -> Self {
@@ -53,17 +29,17 @@ impl Real for f32 {
 
     #[inline(always)]
     fn word(number: Complex<Self>, _: usize) -> u64 {
-        u64::from(number.im.to_bits()) << 32 | u64::from(number.re.to_bits())
+        pack(number)
     }
 
     #[inline(always)]
     fn set_word(number: &mut Complex<Self>, _: usize, word: u64) {
-        *number = Complex::new(f32::from_bits(word as u32), f32::from_bits((word >> 32) as u32));
+        *number = unpack(word);
     }
 }
 
 impl Real for f64 {
-    type Pair = Doubles;
+    type Pair = Wide<[f64; 2]>;
 
     #[inline(always)]
     fn nearest(value: f64) -> Self {
@@ -79,4 +55,27 @@ impl Real for f64 {
     fn set_word(number: &mut Complex<Self>, index: usize, word: u64) {
         *(if index == 0 { &mut number.re } else { &mut number.im }) = f64::from_bits(word);
     }
+}
+
+#[inline(always)]
+pub fn pack<T: Real>(number: Complex<T>) -> T::Pair {
+    bytemuck::must_cast([number.re, number.im])
+}
+
+#[inline(always)]
+pub fn unpack<T: Real>(pair: T::Pair) -> Complex<T> {
+    let [re, im] = bytemuck::must_cast(pair);
+    Complex::new(re, im)
+}
+
+/// `a × b`, in four instructions.
+#[inline(always)]
+pub fn times<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    Complex::new(a.re.mul_add(b.re, -(a.im * b.im)), a.re.mul_add(b.im, a.im * b.re))
+}
+
+/// `a × factor + b`.
+#[inline(always)]
+pub fn scale_add<T: Real>(a: Complex<T>, factor: T, b: Complex<T>) -> Complex<T> {
+    Complex::new(a.re.mul_add(factor, b.re), a.im.mul_add(factor, b.im))
 }

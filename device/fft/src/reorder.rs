@@ -1,46 +1,68 @@
 //! Strided copies, which pack and unpack what devices exchange.
 
-use ruddle_device::{block_idx, kernel, thread_idx};
+use bytemuck::{Pod, Zeroable};
+use ruddle_device::{Wide, block_idx, kernel, thread_idx};
 
-use crate::{BLOCK, Real};
+use crate::program::Divisor;
 
-/// Items that a thread of [`reorder()`] moves.
+/// Threads in a block of [`reorder()`].
+const BLOCK: u32 = 256;
+/// Items that a thread of it moves.
 pub const REORDER_ITEMS: u32 = 8;
 
-/// Copies `items` items as rows of `width`. Row `a * rows + b` starts at `a * from_plane + b *
-/// from_row` in the source, and likewise in the destination. An item is `PARTS` numbers.
+/// Where one end of a copy keeps its rows. A row is cut into runs, and item `i` of run `a` of row `b`
+/// is at `a × run + b × row + i`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Strides {
+    /// See above.
+    pub run: usize,
+    /// See above.
+    pub row: usize,
+    /// The items of a run.
+    pub period: Divisor,
+    /// The items of the first run that come before the row starts.
+    pub skipped: u32,
+}
+
+impl Strides {
+    /// Where an item of a row is.
+    #[inline(always)]
+    pub fn find(self, row: u32, column: u32) -> usize {
+        let (run, rest) = self.period.split(self.skipped + column);
+        run as usize * self.run + row as usize * self.row + rest as usize
+    }
+}
+
+/// Copies `items` items of `BYTES` each, as rows of `width`.
 ///
 /// # Safety
 ///
-/// There is a block of [`BLOCK`] threads for every `BLOCK * REORDER_ITEMS` items. Every row lies in
-/// its array, no row of the destination overlaps another row, and items are aligned to their size.
-#[kernel(max_block = 256, instances(<f32, 1>, <f32, 2>, <f64, 1>, <f64, 2>))]
-pub unsafe fn reorder<T: Real, const PARTS: u32>(
-    from: *const T,
-    from_plane: u32,
-    from_row: u32,
-    to: *mut T,
-    to_plane: u32,
-    to_row: u32,
-    rows: u32,
-    width: u32,
+/// There is a thread for every [`REORDER_ITEMS`] items, of which there are at most 2³⁰. Each lies in
+/// its array, aligned to its size, and no two have one place in the destination.
+#[kernel(block = BLOCK, instances(<4>, <8>, <16>))]
+pub unsafe fn reorder<const BYTES: usize>(
+    from: *const u8,
+    source: Strides,
+    to: *mut u8,
+    destination: Strides,
+    width: Divisor,
     items: u32,
 ) {
-    let first = block_idx().x * (BLOCK * REORDER_ITEMS) + thread_idx().x;
-    for item in (0..REORDER_ITEMS).map(|i| first + i * BLOCK).take_while(|&item| item < items) {
-        let (row, column) = (item / width, item % width);
-        let (a, b) = (row / rows, row % rows);
-        let source = (a * from_plane + b * from_row + column) as usize;
-        let destination = (a * to_plane + b * to_row + column) as usize;
+    let first = block_idx().x * BLOCK * REORDER_ITEMS;
+    let mut item = first + thread_idx().x;
+    while item < items.min(first + BLOCK * REORDER_ITEMS) {
+        let (row, column) = width.split(item);
         // SAFETY: the caller vouches for the rows, and each item belongs to one thread.
         unsafe {
-            if PARTS == 2 {
-                to.cast::<T::Pair>()
-                    .add(destination)
-                    .write(from.cast::<T::Pair>().add(source).read());
-            } else {
-                to.add(destination).write(from.add(source).read());
+            let from = from.add(source.find(row, column) * BYTES);
+            let to = to.add(destination.find(row, column) * BYTES);
+            match BYTES {
+                4 => *to.cast::<u32>() = *from.cast(),
+                8 => *to.cast::<u64>() = *from.cast(),
+                _ => *to.cast::<Wide<[u64; 2]>>() = *from.cast(),
             }
         }
+        item += BLOCK;
     }
 }

@@ -1,206 +1,157 @@
-//! Transforms along one axis: Stockham's algorithm, in registers and shared memory.
+//! The kernel that runs a [`Program`].
 //!
-//! A thread holds sixteen points of a sequence, a sixteenth of its length apart. A first stage of
-//! radix 2, 4 or 8 takes what the length has beyond a power of 16, and the rest are of radix 16.
-//! Between stages the threads trade points through shared memory, so global memory is read once and
-//! written once.
+//! Between stages the threads trade points through shared memory, so a pass reads global memory once
+//! and writes it once. They trade 64 bits at a time, which halves the memory that `f64` needs.
 
-use num_complex::Complex;
-use num_traits::Zero;
-use ruddle_device::{barrier, block_idx, kernel, shared, thread_idx};
+use ruddle_device::{barrier, dynamic_shared, kernel};
 
-use crate::Real;
-use crate::butterfly::{Points, butterflies, each_point};
+use crate::butterfly::{Points, butterflies};
+use crate::place::Place;
+use crate::program::{Access, POINTS, Program, Stage, form};
+use crate::real::{times, unpack};
+use crate::ticket::Counters;
+use crate::tile::{Tile, each_used, no_points};
+use crate::{Real, unrolled};
 
-/// Threads in a block of either kernel.
-pub const BLOCK: u32 = 256;
-/// Points in a block of [`transform()`], and so the greatest length.
-pub const BLOCK_POINTS: u32 = 16 * BLOCK;
-
-/// The `mode` of a forward transform from complex to complex.
-pub const FORWARD: u32 = 0;
-/// The `mode` of an inverse transform from complex to complex.
-pub const INVERSE: u32 = 1;
-/// The `mode` of a forward transform from real numbers to the first `length / 2 + 1` outputs.
-pub const FROM_REAL: u32 = 2;
-/// The `mode` that inverts [`FROM_REAL`].
-pub const TO_REAL: u32 = 3;
-
-/// A thread's place among the sequences of its block.
-#[derive(Clone, Copy)]
-struct Place {
-    /// Which of the block's sequences it works on.
-    sequence: u32,
-    /// Its number among the threads of that sequence.
-    rank: u32,
-    /// Threads in a sequence, which is also how far apart its points are.
-    threads: u32,
-    /// Point `i` of its sequence is traded through slot `first_slot + i * slot_step`.
-    first_slot: u32,
-    slot_step: u32,
+/// The most threads in a block of [`transform()`].
+pub const fn max_block(full: bool) -> u32 {
+    if full { 256 } else { 512 }
 }
 
-impl Place {
-    /// Neighbouring threads get what is adjacent in memory: points if a sequence is contiguous, and
-    /// sequences otherwise.
-    #[inline(always)]
-    fn new(length: u32, contiguous: bool) -> Self {
-        let (thread, threads) = (thread_idx().x, length / 16);
-        let sequences = BLOCK_POINTS >> length.trailing_zeros();
-        let split = |by: u32| (thread >> by.trailing_zeros(), thread & (by - 1));
-        if contiguous {
-            let (sequence, rank) = split(threads);
-            Self { sequence, rank, threads, first_slot: sequence * length, slot_step: 1 }
-        } else {
-            let (rank, sequence) = split(sequences);
-            Self { sequence, rank, threads, first_slot: sequence, slot_step: sequences }
-        }
-    }
-
-    /// Sends each `x[i]` to the point `destination(i)`, and takes this thread's own points back.
-    ///
-    /// # Safety
-    ///
-    /// The whole block calls it, and together the threads of a sequence name each point once.
-    #[inline(always)]
-    unsafe fn trade<T: Real>(self, x: &mut Points<T>, destination: impl Fn(u32) -> u32) {
-        // One slot in 17 is left out, so that points 16 apart fall in different banks.
-        let slots = exchange_area();
-        let slot = |point: u32| {
-            let slot = self.first_slot + point * self.slot_step;
-            slots.wrapping_add((slot + slot / 16) as usize)
-        };
-        each_point!(word => if word < T::WORDS {
-            // SAFETY: each slot is in the array and has one writer, and barriers part the writes
-            // from the reads.
-            unsafe {
-                each_point!(i => slot(destination(i as u32)).write(T::word(x[i], word)));
-                barrier();
-                each_point!(i => {
-                    let point = self.rank + i as u32 * self.threads;
-                    T::set_word(&mut x[i], word, slot(point).read());
-                });
-                barrier();
-            }
-        }; 0 1);
-    }
-
-    /// The first stage, if it is not of radix 16.
-    ///
-    /// # Safety
-    ///
-    /// The whole block calls it.
-    #[inline(always)]
-    unsafe fn first_stage<T: Real, const RADIX: usize>(self, x: &mut Points<T>) {
-        butterflies::<T, RADIX>(x);
-        let (radix, spacing) = (RADIX as u32, 16 / RADIX as u32);
-        // SAFETY: butterfly `j` of the sequence sends its outputs to `j * radix` onwards.
-        unsafe { self.trade(x, |i| (self.rank + i % spacing * self.threads) * radix + i / spacing) }
-    }
-}
-
-/// Multiplies `x[i]` by `twiddles[i * step]`. Six are loaded, and the rest are their products.
-///
-/// # Safety
-///
-/// The table reaches to `12 * step`.
+/// The word at a byte of the block's shared memory.
 #[inline(always)]
-unsafe fn twiddle<T: Real>(x: &mut Points<T>, twiddles: *const T::Pair, step: u32) {
-    // SAFETY: the caller vouches for the table.
-    let load = |i: usize| unsafe { twiddles.add((i as u32 * step) as usize).read() }.into();
-    each_point!(i => if i > 0 {
-        let (coarse, fine) = (i / 4 * 4, i % 4);
-        let factor: Complex<T> = if coarse == 0 || fine == 0 { load(i) } else { load(coarse) * load(fine) };
-        x[i] = x[i] * factor;
-    });
+pub(crate) fn slot(byte: u32) -> *mut u64 {
+    dynamic_shared::<u64>().as_mut_ptr().wrapping_byte_add(byte as usize)
 }
 
-/// Transforms the middle axis of an array of shape `[sequences / inner][length][inner]`, without
-/// normalising. `twiddles` holds e^(−2πik / `length`) for every `k` below `length`.
+/// Runs one pass from `input` to `middle`, or that and a second from `middle` to `output`. Nothing
+/// is normalised. `FULL` is the faster form, for when a thread uses all of its points or none, and
+/// every radix is a power of two.
 ///
 /// # Safety
 ///
-/// `length` is a power of two from 16 to [`BLOCK_POINTS`]. There is a block of [`BLOCK`] threads for
-/// every `BLOCK_POINTS / length` sequences. The arrays have the sizes and types that `mode` implies,
-/// with complex numbers aligned to their size. `input` and `output` are apart, or, from complex to
-/// complex, the same.
-#[kernel(max_block = 256, instances(<f32>, <f64>))]
-pub unsafe fn transform<T: Real>(
+/// The program, the launch and the table of `twiddles` were made for each other and for these arrays,
+/// whose complex numbers are aligned to their size. A pass's arrays are apart, or each outer starts at
+/// the same address in both. With fused passes there are `1 + units` `counters`, all zero.
+#[kernel(
+    max_block = max_block(FULL),
+    instances(<f32, true>, <f32, false>, <f64, true>, <f64, false>)
+)]
+pub unsafe fn transform<T: Real, const FULL: bool>(
     input: *const T,
+    middle: *mut T,
     output: *mut T,
     twiddles: *const T,
-    length: u32,
-    inner: u32,
-    sequences: u32,
-    mode: u32,
+    counters: *mut u32,
+    program: &Program,
 ) {
-    let place = Place::new(length, inner == 1);
-    let Place { rank, threads, .. } = place;
-    let sequence = block_idx().x * (BLOCK_POINTS >> length.trailing_zeros()) + place.sequence;
-    let (outer, column) = ((sequence / inner) as usize, (sequence % inner) as usize);
-    let offset =
-        |point: u32, of: u32| (outer * of as usize + point as usize) * inner as usize + column;
-    let (step, half) = (threads as usize * inner as usize, length / 2);
-    // An inverse is the conjugate of the forward transform of the conjugate.
-    let sign = if mode == INVERSE { -T::one() } else { T::one() };
-    let mut x: Points<T> = [Complex::zero(); 16];
-
-    // SAFETY: the caller vouches for the arrays and the launch. In place, a thread writes only the
-    // points that it read. Every branch around a stage is the same for the whole block.
+    let counters = Counters(counters);
+    // SAFETY: the caller vouches for all of it, and every branch is the same for the whole block.
     unsafe {
-        let (start, pairs) = (offset(rank, length), input.cast::<T::Pair>());
-        match mode {
-            _ if sequence >= sequences => {}
-            FROM_REAL => each_point!(i => x[i].re = input.add(start + i * step).read()),
-            TO_REAL => each_point!(i => {
-                let point = rank + i as u32 * threads;
-                let stored = if i < 8 { point } else { length - point };
-                let z: Complex<T> = pairs.add(offset(stored, half + 1)).read().into();
-                x[i] = if i < 8 { z.conj() } else { z };
-            }),
-            _ => each_point!(i => {
-                let z: Complex<T> = pairs.add(start + i * step).read().into();
-                x[i] = Complex::new(z.re, z.im * sign);
-            }),
+        let Some(ticket) = counters.draw(program) else { return };
+        let arrays = if ticket.is_second { (middle.cast_const(), output) } else { (input, middle) };
+        let pass = &program.passes[usize::from(ticket.is_second)];
+        let tile = Tile::<T, FULL>::new(pass, (ticket.unit, ticket.tile), arrays, twiddles);
+        if tile.size[0] > 0 {
+            tile.run();
         }
-
-        // The length of the transforms that the stages so far have completed.
-        let mut done = 1 << (length.trailing_zeros() % 4);
-        match done {
-            2 => place.first_stage::<T, 2>(&mut x),
-            4 => place.first_stage::<T, 4>(&mut x),
-            8 => place.first_stage::<T, 8>(&mut x),
-            _ => {}
-        }
-        loop {
-            let phase = rank & (done - 1);
-            if done > 1 {
-                twiddle(&mut x, twiddles.cast(), phase * (threads >> done.trailing_zeros()));
-            }
-            butterflies::<T, 16>(&mut x);
-            if done == threads {
-                break;
-            }
-            place.trade(&mut x, |i| (rank - phase) * 16 + phase + i * done);
-            done *= 16;
-        }
-
-        let pairs = output.cast::<T::Pair>();
-        match mode {
-            _ if sequence >= sequences => {}
-            FROM_REAL => each_point!(i => if i < 8 || (i == 8 && rank == 0) {
-                pairs.add(offset(rank, half + 1) + i * step).write(x[i].into());
-            }),
-            TO_REAL => each_point!(i => output.add(start + i * step).write(x[i].re)),
-            _ => {
-                each_point!(i => pairs.add(start + i * step).write(Complex::new(x[i].re, x[i].im * sign).into()))
-            }
-        }
+        counters.finish(program, ticket);
     }
 }
 
-/// Not generic, so that every pass uses the same array.
-#[inline(always)]
-fn exchange_area() -> *mut u64 {
-    shared!([u64; BLOCK_POINTS as usize / 16 * 17]).as_mut_ptr()
+/// Each of these is for the whole block to call, with a program that is as [`transform()`] needs.
+impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
+    #[inline(always)]
+    unsafe fn run(self) {
+        let (pass, mut x, mut index) = (self.pass, no_points::<T>(), 0);
+        let (stage, halves) = (&pass.stages[0], pass.halves);
+        let (mut place, mut is_shared_in_use) = (self.place(stage), false);
+        // SAFETY: barriers part every write of shared memory from the reads before and after it. In
+        // place, a thread writes what it read itself, or there is a barrier between.
+        unsafe {
+            if pass.input.form == form::HALVES {
+                self.load_halves();
+                barrier();
+                unrolled!(few word < T::WORDS => {
+                    Self::read(&mut x, word, &stage.from, place, word as u32 * halves.plane)
+                });
+                is_shared_in_use = true;
+            } else {
+                self.load(&mut x, stage, place);
+            }
+            self.conjugate_if_inverse(&mut x);
+            // Only the index is carried round. A pointer would make PTX copy the program to a stack.
+            let stage = loop {
+                let stage = pass.stages.get_unchecked(index as usize);
+                if place.points > 0 {
+                    butterflies::<T, FULL>(&mut x, stage.radix);
+                }
+                if index == pass.last {
+                    break stage;
+                }
+                index += 1;
+                let next = pass.stages.get_unchecked(index as usize);
+                let next_place = self.place(next);
+                unrolled!(few word < T::WORDS => {
+                    if is_shared_in_use {
+                        barrier();
+                    }
+                    Self::write(&x, word, &stage.to, place, 0);
+                    barrier();
+                    Self::read(&mut x, word, &next.from, next_place, 0);
+                    is_shared_in_use = true;
+                });
+                place = next_place;
+                self.twiddle(&mut x, next, place);
+            };
+            self.conjugate_if_inverse(&mut x);
+            if pass.output.form == form::HALVES {
+                if is_shared_in_use {
+                    barrier();
+                }
+                unrolled!(few word < T::WORDS => {
+                    Self::write(&x, word, &stage.to, place, word as u32 * halves.plane)
+                });
+                barrier();
+                self.store_halves();
+            } else {
+                self.store(&x, stage, place);
+            }
+        }
+    }
+
+    /// An inverse is the conjugate of the forward transform of the conjugate.
+    #[inline(always)]
+    fn conjugate_if_inverse(self, x: &mut Points<T>) {
+        if self.pass.is_inverse != 0 {
+            unrolled!(i < POINTS => x[i] = x[i].conj());
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn write(x: &Points<T>, word: usize, to: &Access, place: Place, plane: u32) {
+        let start = to.start(place) + plane;
+        // SAFETY: the slots are in the launch's shared memory, and each is one thread's.
+        each_used!(i in place => unsafe { *slot(start + to.points[i]) = T::word(x[i], word) });
+    }
+
+    #[inline(always)]
+    unsafe fn read(x: &mut Points<T>, word: usize, from: &Access, place: Place, plane: u32) {
+        let start = from.start(place) + plane;
+        // SAFETY: the slots are in the launch's shared memory, and have been written.
+        each_used!(i in place => T::set_word(&mut x[i], word, unsafe { *slot(start + from.points[i]) }));
+    }
+
+    /// The table has a factor for the points that are not in use too, so that all load at once.
+    #[inline(always)]
+    unsafe fn twiddle(self, x: &mut Points<T>, stage: &Stage, place: Place) {
+        if place.points > 0 {
+            let first = stage.twiddles + place.phase;
+            unrolled!(i < POINTS => if i > 0 {
+                let at = first + i as u32 * stage.twiddle_step;
+                // SAFETY: the table was made for this stage.
+                x[i] = times(x[i], unpack(unsafe { *self.twiddles.add(at as usize) }));
+            });
+        }
+    }
 }

@@ -30,7 +30,7 @@ pub use grid::Grid;
 pub use numbers::*;
 pub use shared::{Shared, dynamic_shared};
 pub use threads::*;
-pub use views::{Disjoint, Disjoint2D, PerBlock};
+pub use views::{Disjoint, Disjoint2D, PerBlock, View2D, grid_stride};
 
 /// What only AMD processors have. A kernel that reaches one of these on a target that lacks it fails
 /// to build, so choose a path with [`arch`].

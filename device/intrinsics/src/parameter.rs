@@ -84,7 +84,8 @@ impl Bounds {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Layout {
-    /// 1 for an integer, 2 for other bytes, 3 for a pointer and some lengths, 0 for nothing.
+    /// 1 for an integer, 2 for other bytes, 3 for a pointer and some lengths, 4 for the same to items
+    /// that nothing writes during the launch, 0 for nothing.
     form: u32,
     /// Bytes, or for a pointer the number of lengths.
     size: u32,
@@ -164,6 +165,23 @@ impl<T: NoUninit> Parameter<'_, ByValue> for T {
     }
 }
 
+/// Keeps the implementation for references to values from overlapping the others.
+pub enum ByReference {}
+
+#[diagnostic::do_not_recommend]
+impl<'launch, T: NoUninit> Parameter<'launch, ByReference> for &'launch T {
+    const LAYOUT: Layout = {
+        assert!(size_of::<T>() > 0, "a reference to nothing cannot be a kernel's parameter");
+        Layout { form: 2, ..Layout::of::<T>() }
+    };
+
+    #[inline(always)]
+    unsafe fn assemble(words: Words<'launch>) -> Self {
+        // SAFETY: the host passed the bytes of a `T`, which stay in place and aligned for the launch.
+        unsafe { &*words.pointer.cast() }
+    }
+}
+
 macro_rules! pointers {
     ($($pointer:ty),*) => {$(
         impl<T> Parameter<'_> for $pointer {
@@ -182,10 +200,10 @@ pointers!(*const T, *mut T);
 pub enum Atomics {}
 
 macro_rules! slices {
-    ($($item:ty: $bound:path, $form:ty;)*) => {$(
+    ($($item:ty: $bound:path, $form:ty, $layout:literal;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<'launch, T: $bound> Parameter<'launch, $form> for &'launch [$item] {
-            const LAYOUT: Layout = Layout::pointer_and(1);
+            const LAYOUT: Layout = Layout { form: $layout, ..Layout::pointer_and(1) };
 
             #[inline(always)]
             unsafe fn assemble(words: Words<'launch>) -> Self {
@@ -197,6 +215,6 @@ macro_rules! slices {
     )*};
 }
 slices! {
-    T: Pod, ();
-    Atomic<T>: AtomicValue, Atomics;
+    T: Pod, (), 4;
+    Atomic<T>: AtomicValue, Atomics, 3;
 }

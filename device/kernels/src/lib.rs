@@ -1,17 +1,15 @@
-//! The kernels that the scenario set and the benchmarks run.
+//! The kernels that the scenario set runs.
 
 #![no_std]
 
 mod clock;
 mod fence;
 mod grid;
-mod product;
 mod square;
 
 pub use clock::*;
 pub use fence::*;
 pub use grid::*;
-pub use product::*;
 pub use square::*;
 
 ruddle_device::embed_kernels!();

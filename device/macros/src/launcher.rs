@@ -76,6 +76,9 @@ fn launcher(kernel: &Kernel) -> TokenStream {
     let names: Vec<_> = supplied.iter().map(|parameter| &parameter.name).collect();
     let traits = supplied.iter().map(|parameter| match &parameter.ty {
         ty @ Type::Ptr(_) => quote!(::ruddle::Argument<#ty, ::ruddle::RawPointer>),
+        ty @ Type::Reference(to) if !matches!(*to.elem, Type::Slice(_)) => {
+            quote!(::ruddle::Argument<#ty, ::ruddle::Reference>)
+        }
         ty => quote!(::ruddle::Argument<#ty>),
     });
     let traits: Vec<_> = traits.collect();

@@ -27,18 +27,18 @@ impl Brick {
 
 /// What the user asked for.
 #[derive(Clone, Debug)]
-pub enum Split {
+pub enum Cut {
     Even(Vec<Device>),
     Given(Vec<Brick>),
 }
 
 /// Part `index` of `total` things in `count` parts. The last takes the remainder, as in rocFFT.
-pub fn share(total: usize, count: usize, index: usize) -> Range<usize> {
+fn share(total: usize, count: usize, index: usize) -> Range<usize> {
     let each = total / count;
     index * each..if index + 1 == count { total } else { (index + 1) * each }
 }
 
-impl Split {
+impl Cut {
     /// The bricks of the `side`, "input" or "output", checked to cover its `rows` exactly.
     pub fn bricks(&self, side: &str, rows: usize) -> Result<Vec<Brick>> {
         let bricks = match self {

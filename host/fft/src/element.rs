@@ -1,9 +1,8 @@
 //! The types that can be transformed.
 
 use num_complex::Complex;
-use ruddle::Pod;
-
-use crate::launch::Precision;
+use ruddle::{Device, Kernel, Pod, Result};
+use ruddle_fft_kernels::{Real, TransformKernel};
 
 /// `f32`, `f64`, `Complex<f32>` or `Complex<f64>`.
 pub trait Element: Pod + Sealed {
@@ -22,6 +21,27 @@ macro_rules! elements {
     )*};
 }
 elements!(f32 => f32, f64 => f64, Complex<f32> => f32, Complex<f64> => f64);
+
+/// `f32` or `f64`.
+pub trait Precision: Real {
+    /// The transform kernel, in its `FULL` form or not.
+    #[doc(hidden)]
+    fn kernel(device: Device, is_full: bool) -> Result<&'static Kernel>;
+}
+
+macro_rules! precisions {
+    ($($real:ty),*) => {$(
+        impl Precision for $real {
+            fn kernel(device: Device, is_full: bool) -> Result<&'static Kernel> {
+                match is_full {
+                    true => device.kernel::<TransformKernel<Self, true>>(),
+                    false => device.kernel::<TransformKernel<Self, false>>(),
+                }
+            }
+        }
+    )*};
+}
+precisions!(f32, f64);
 
 /// The real numbers in an element.
 pub fn parts<E: Element>() -> usize {

@@ -1,163 +1,239 @@
-//! A split transform in two or three dimensions.
+//! The slowest axis of a split transform: a pipeline in which copies run beside kernels.
 //!
-//! A brick, `[batch][rows][plane]`, holds every axis whole but the slowest. For that one the plane
-//! is cut into columns, a share for each worker, who holds them as `[all rows][batch][columns]`. In
-//! that order a brick's rows are contiguous, so what passes between two workers is one plain copy.
-//! The runtime orders the workers' streams by their uses of each other's buffers.
+//! A round takes five steps. Its columns are packed where they lie, copied to their workers,
+//! transformed, copied to the output's devices, and unpacked. A worker holds them as
+//! `[all rows][columns]`, so that what passes between two devices is one plain copy. In a step, each
+//! worker's one stream runs the kernels of three rounds while its other copies two more. They have no
+//! buffer in common, so the runtime lets them overlap.
 
-use std::ops::Range;
+use ruddle::{Buffer, Result, Slice, SliceMut, Stream};
 
-use ruddle::{Device, Result};
-use ruddle_fft_kernels::TO_REAL;
+use crate::axis::Axis;
+use crate::element::Precision;
+use crate::local::{Local, Work};
+use crate::problem::{Geometry, Side};
+use crate::reorder::{Extent, Rows, reorder};
+use crate::shares::Shares;
+use crate::sweep::Sweep;
 
-use crate::Brick;
-use crate::brick::share;
-use crate::launch::{Extent, Pass, Precision, Rows};
-use crate::plan::Part;
-use crate::problem::Geometry;
-use crate::worker::Worker;
+/// The steps of a round.
+const DEPTH: usize = 5;
 
-/// Who works on what.
-pub struct Exchange {
-    /// Each worker's device. A device has as many workers as it has bricks on either side.
-    devices: Vec<Device>,
-    /// The worker of each input brick.
-    inputs: Vec<usize>,
-    /// The worker of each output brick.
-    outputs: Vec<usize>,
+/// A worker's two streams.
+pub struct Streams {
+    pub kernels: Stream,
+    pub copies: Stream,
 }
 
-/// What one brick and one worker's columns have in common.
-struct Tile {
-    extent: Extent,
-    in_brick: Rows,
-    in_staging: Rows,
-    /// Its real numbers in the staging buffer of the brick's worker.
-    staged: Range<usize>,
-    /// Its real numbers in the worker's columns.
-    in_columns: Range<usize>,
+/// Buffers that the rounds take in turn.
+struct Ring<T>(Vec<Buffer<T>>);
+
+impl<T: Precision> Ring<T> {
+    fn new(stream: &Stream, slots: usize, len: usize) -> Result<Self> {
+        (0..slots).map(|_| stream.zeros(len)).collect::<Result<_>>().map(Self)
+    }
+
+    fn of(&mut self, round: usize) -> SliceMut<'_, T> {
+        let slot = round % self.0.len();
+        self.0[slot].slice_mut(..)
+    }
 }
 
-impl Tile {
-    fn new(brick: &Brick, columns: Range<usize>, batch: usize, plane: usize) -> Self {
-        let (rows, width) = (brick.rows.len(), columns.len());
-        let (start, row) = (rows * batch * columns.start, batch * width);
-        Self {
-            extent: Extent { planes: batch, rows, width, parts: 2 },
-            in_brick: Rows { start: columns.start, plane: rows * plane, row: plane },
-            in_staging: Rows { start, plane: width, row },
-            staged: 2 * start..2 * (start + rows * row),
-            in_columns: 2 * brick.rows.start * row..2 * brick.rows.end * row,
+/// How a worker transforms its columns.
+enum Columns<T> {
+    None,
+    InPlace(Sweep<T>),
+    /// In one dimension a brick's part of a column is contiguous, and it may be real. So columns travel
+    /// as they are, and are joined into the first of these buffers and transformed into the second.
+    Joined(Local<T>, [Buffer<T>; 2]),
+}
+
+pub struct Exchange<T> {
+    pub shares: Shares,
+    /// The rows of each side's bricks, and the real numbers in an item.
+    sides: [Side; 2],
+    plane: usize,
+    is_1d: bool,
+    sent: Vec<Ring<T>>,
+    held: Vec<Ring<T>>,
+    received: Vec<Ring<T>>,
+    columns: Vec<Columns<T>>,
+}
+
+impl<T: Precision> Exchange<T> {
+    pub fn new(geometry: &Geometry, shares: Shares, streams: &[Streams]) -> Result<Self> {
+        let is_1d = geometry.lengths.len() == 1;
+        let sides = [&geometry.input, &geometry.output]
+            .map(|side| Side { parts: if is_1d { side.parts } else { 2 }, ..side.clone() });
+        let (mut sent, mut held, mut received, mut columns) = (vec![], vec![], vec![], vec![]);
+        for (worker, Streams { kernels: stream, .. }) in shares.workers.iter().zip(streams) {
+            let ring = |slots: usize, len| Ring::new(stream, slots.min(shares.rounds), len);
+            let width = worker.columns.len();
+            let [packed, whole] = [0, 1].map(|is_whole| {
+                [0, 1].map(|side| {
+                    let Side { bricks, rows, parts, .. } = &sides[side];
+                    let own = worker.bricks[side].map_or(0, |at| bricks[at].rows.len());
+                    parts * [own * shares.width, rows * width][is_whole]
+                })
+            });
+            sent.push(ring(2, packed[0])?);
+            held.push(ring(3, whole[0].max(whole[1]))?);
+            received.push(ring(2, packed[1])?);
+            let (length, kind) = (geometry.lengths[0], geometry.kind.complex());
+            let axis = Axis { outers: 1, length, columns: width, kind, is_padded: false };
+            columns.push(match width {
+                0 => Columns::None,
+                _ if is_1d => {
+                    let work = Work { may_fuse: false, ..geometry.work(0) };
+                    let buffers = [stream.zeros(whole[0])?, stream.zeros(whole[1])?];
+                    Columns::Joined(Local::new(stream, work, false, width)?, buffers)
+                }
+                _ => Columns::InPlace(Sweep::new(stream, &[axis], 1)?),
+            });
         }
-    }
-}
-
-impl Exchange {
-    pub fn new(geometry: &Geometry) -> Self {
-        let mut devices = Vec::new();
-        let [inputs, outputs] = [&geometry.input, &geometry.output].map(|side| {
-            let mut taken = Vec::new();
-            for brick in &side.bricks {
-                let is_free = |at: &usize| devices[*at] == brick.device && !taken.contains(at);
-                taken.push((0..devices.len()).find(is_free).unwrap_or_else(|| {
-                    devices.push(brick.device);
-                    devices.len() - 1
-                }));
-            }
-            taken
-        });
-        Self { devices, inputs, outputs }
+        Ok(Self { shares, sides, plane: geometry.plane(), is_1d, sent, held, received, columns })
     }
 
-    fn columns(&self, geometry: &Geometry, worker: usize) -> Range<usize> {
-        share(geometry.plane(), self.devices.len(), worker)
-    }
-
-    /// Each worker's device, and the real numbers of one transform in its data and staging buffers.
-    pub fn needs(&self, geometry: &Geometry) -> Vec<(Device, usize, usize)> {
-        let bricks = (self.inputs.iter().zip(&geometry.input.bricks))
-            .chain(self.outputs.iter().zip(&geometry.output.bricks));
-        let need = |(worker, &device)| {
-            let own = bricks.clone().filter(|(owner, _)| **owner == worker);
-            let brick =
-                own.map(|(_, brick)| brick.rows.len()).max().unwrap_or(0) * geometry.plane();
-            let columns = geometry.lengths[0] * self.columns(geometry, worker).len();
-            (device, 2 * brick.max(columns), 2 * brick)
+    /// The real numbers in a worker's buffers.
+    pub fn reals(&self, worker: usize) -> usize {
+        let rings = [&self.sent, &self.held, &self.received].map(|rings| &rings[worker].0[..]);
+        let joined = if let Columns::Joined(_, buffers) = &self.columns[worker] {
+            &buffers[..]
+        } else {
+            &[]
         };
-        self.devices.iter().enumerate().map(need).collect()
+        rings.into_iter().chain([joined]).flatten().map(Buffer::len).sum()
     }
 
-    pub fn run<T: Precision>(
-        &self,
-        geometry: &Geometry,
-        workers: &mut [Worker<T>],
-        mut part: Part<T>,
+    pub fn steps(&self) -> usize {
+        self.shares.rounds + DEPTH - 1
+    }
+
+    /// Queues a step, from the bricks of `sources`, or else in place. All streams must have been made
+    /// to wait for the step before.
+    pub fn step(
+        &mut self,
+        streams: &[Streams],
+        step: usize,
+        sources: Option<&[Slice<T>]>,
+        destinations: &mut [SliceMut<T>],
     ) -> Result {
-        let (batch, plane, everyone) = (part.batch, geometry.plane(), 0..workers.len());
-        let tile = |brick, worker| Tile::new(brick, self.columns(geometry, worker), batch, plane);
-        let reals = |brick: &Brick| 2 * batch * brick.rows.len() * plane;
-        let inputs = || geometry.input.bricks.iter().zip(self.inputs.iter().copied());
-        let outputs = || geometry.output.bricks.iter().zip(self.outputs.iter().copied());
-        // Real output is made last, so there the slowest axis comes before the others.
-        let slowest_first = geometry.mode == TO_REAL;
+        // A round before the first or after the last has no columns.
+        let rounds = self.shares.rounds;
+        let round = |behind| step.checked_sub(behind).unwrap_or(rounds);
+        for (owner, brick) in self.shares.holders(0).collect::<Vec<_>>() {
+            let from = sources.map_or_else(|| destinations[brick].slice(..), |all| all[brick]);
+            self.pack(&streams[owner].kernels, round(0), (owner, brick), from)?;
+        }
+        self.transform(streams, round(2))?;
+        for (owner, brick) in self.shares.holders(1).collect::<Vec<_>>() {
+            self.unpack(
+                &streams[owner].kernels,
+                round(4),
+                (owner, brick),
+                &mut destinations[brick],
+            )?;
+        }
+        self.copy(streams, round(1), 0)?;
+        self.copy(streams, round(3), 1)
+    }
 
-        for (index, (brick, owner)) in inputs().enumerate() {
-            let Worker { queue, data, staging } = &mut workers[owner];
-            let (mut from, mut slab) = (part.input(index), data.slice_mut(..reals(brick)));
-            if !slowest_first {
-                queue.to_complex(geometry, 1, Some(from), &mut slab)?;
-                from = slab.slice(..);
+    /// For each worker with columns in a round: what they have in common with a brick, and where that
+    /// is in the brick and once packed.
+    fn tiles(&self, round: usize, side: usize, brick: usize) -> Vec<(Extent, Rows, Rows)> {
+        let (rows, parts) = (self.sides[side].bricks[brick].rows.len(), self.sides[side].parts);
+        let tile = |(worker, columns): (usize, std::ops::Range<usize>)| {
+            let (own, width) = (&self.shares.workers[worker].columns, columns.len());
+            if self.is_1d {
+                let [in_brick, packed] =
+                    [columns.start, own.start].map(|it| Rows::plain(it * rows, rows));
+                return (Extent { rows: width, width: rows, parts }, in_brick, packed);
             }
-            for Tile { extent, in_brick, in_staging, .. } in
-                everyone.clone().map(|it| tile(brick, it))
-            {
-                let to = (&mut staging.slice_mut(..), in_staging);
-                T::reorder(&queue.stream, extent, (from, in_brick), to)?;
-            }
-        }
+            let in_brick = Rows::of_planes(columns.start, rows, self.plane);
+            (Extent { rows, width, parts }, in_brick, Rows::plain(own.start * rows, own.len()))
+        };
+        self.shares.of_round(round).map(tile).collect()
+    }
 
-        let (queues, (mut data, mut staging)): (Vec<_>, (Vec<_>, Vec<_>)) =
-            workers.iter_mut().map(|it| (&it.queue, (&mut it.data, &mut it.staging))).unzip();
-        for worker in everyone.clone() {
-            for (brick, owner) in inputs() {
-                let Tile { staged, in_columns, .. } = tile(brick, worker);
-                let (from, to) = (staging[owner].slice(staged), data[worker].slice_mut(in_columns));
-                queues[worker].stream.copy(from, to)?;
-            }
-        }
-        for worker in everyone.clone() {
-            let pass =
-                Pass { inner: batch * self.columns(geometry, worker).len(), ..geometry.pass(0) };
-            if pass.inner > 0 {
-                queues[worker].run(
-                    pass,
-                    None,
-                    &mut data[worker].slice_mut(..2 * pass.length * pass.inner),
-                )?;
-            }
-        }
-        for (brick, owner) in outputs() {
-            for worker in everyone.clone() {
-                let Tile { staged, in_columns, .. } = tile(brick, worker);
-                let (from, to) = (data[worker].slice(in_columns), staging[owner].slice_mut(staged));
-                queues[owner].stream.copy(from, to)?;
-            }
-        }
+    fn pack(
+        &mut self,
+        stream: &Stream,
+        round: usize,
+        (owner, brick): (usize, usize),
+        from: Slice<T>,
+    ) -> Result {
+        self.tiles(round, 0, brick).into_iter().try_for_each(|(extent, in_brick, packed)| {
+            reorder(stream, extent, (from, in_brick), (&mut self.sent[owner].of(round), packed))
+        })
+    }
 
-        for ((brick, owner), output) in outputs().zip(&mut part.outputs) {
-            let mut slab = data[owner].slice_mut(..reals(brick));
-            for Tile { extent, in_brick, in_staging, .. } in
-                everyone.clone().map(|it| tile(brick, it))
-            {
-                let (from, stream) =
-                    ((staging[owner].slice(..), in_staging), &queues[owner].stream);
-                let mut to = if slowest_first { slab.slice_mut(..) } else { output.slice_mut(..) };
-                T::reorder(stream, extent, from, (&mut to, in_brick))?;
-            }
-            if slowest_first {
-                queues[owner].to_real(geometry, 1, None, &mut slab, output)?;
+    fn unpack(
+        &mut self,
+        stream: &Stream,
+        round: usize,
+        (owner, brick): (usize, usize),
+        to: &mut SliceMut<T>,
+    ) -> Result {
+        self.tiles(round, 1, brick).into_iter().try_for_each(|(extent, in_brick, packed)| {
+            let from = self.received[owner].of(round);
+            reorder(stream, extent, (from.slice(..), packed), (to, in_brick))
+        })
+    }
+
+    /// The copies to the workers on side 0, and from them on side 1. The receiver queues each, so that
+    /// a buffer has one writer.
+    fn copy(&mut self, streams: &[Streams], round: usize, side: usize) -> Result {
+        let Side { bricks, parts, .. } = &self.sides[side];
+        for (worker, _) in self.shares.of_round(round) {
+            for (owner, brick) in self.shares.holders(side) {
+                let (own, rows) = (&self.shares.workers[worker].columns, &bricks[brick].rows);
+                let packed = own.start * rows.len() * parts..own.end * rows.len() * parts;
+                let in_columns = rows.start * own.len() * parts..rows.end * own.len() * parts;
+                let mut held = self.held[worker].of(round);
+                if side == 0 {
+                    let from = self.sent[owner].of(round);
+                    streams[worker].copies.copy(from.slice(packed), held.slice_mut(in_columns))?;
+                } else {
+                    let mut to = self.received[owner].of(round);
+                    streams[owner].copies.copy(held.slice(in_columns), to.slice_mut(packed))?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// In the last round a worker may have fewer columns than room. What is left over from an earlier
+    /// round is transformed too, and not unpacked.
+    fn transform(&mut self, streams: &[Streams], round: usize) -> Result {
+        for (worker, _) in self.shares.of_round(round) {
+            let (stream, held) = (&streams[worker].kernels, &mut self.held[worker].of(round));
+            let width = self.shares.workers[worker].columns.len();
+            match &mut self.columns[worker] {
+                Columns::None => {}
+                Columns::InPlace(sweep) => sweep.run(stream, None, held, None)?,
+                Columns::Joined(local, [from, to]) => {
+                    for (extent, part, whole) in self.sides[0].parts_of(width) {
+                        reorder(stream, extent, (held.slice(..), part), (&mut from.into(), whole))?;
+                    }
+                    local.run(stream, Some(from.slice(..)), None, &mut to.into())?;
+                    for (extent, part, whole) in self.sides[1].parts_of(width) {
+                        reorder(stream, extent, (to.slice(..), whole), (held, part))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Side {
+    /// Each brick's part of `count` sequences in one dimension: where it arrives, and where it is in
+    /// the whole.
+    fn parts_of(&self, count: usize) -> impl Iterator<Item = (Extent, Rows, Rows)> {
+        self.bricks.iter().map(move |brick| {
+            let (start, width) = (brick.rows.start, brick.rows.len());
+            let extent = Extent { rows: count, width, parts: self.parts };
+            (extent, Rows::plain(start * count, width), Rows::plain(start, self.rows))
+        })
     }
 }

@@ -17,14 +17,25 @@
 //! forward transform multiplies by the number of points. The spectrum of real data has
 //! `n / 2 + 1` items along its last axis.
 
+mod axis;
 mod brick;
 mod element;
 mod exchange;
-mod gather;
-mod launch;
+mod layout;
+mod local;
+mod pass;
 mod plan;
 mod problem;
-mod worker;
+mod reorder;
+mod shares;
+mod split;
+mod sweep;
+mod tiling;
+mod whole;
+
+fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |it| it.parse().unwrap())
+}
 
 pub use brick::Brick;
 pub use element::Element;

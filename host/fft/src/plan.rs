@@ -1,54 +1,31 @@
-//! Plans: choosing a route, checking the buffers, and working through the batch.
+//! Plans: choosing a route, and checking the buffers.
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Range;
 
+use num_complex::Complex;
 use ruddle::{Device, Result, Slice, SliceMut, Stream};
-use ruddle_fft_kernels::TO_REAL;
 
-use crate::exchange::Exchange;
-use crate::launch::Precision;
+use crate::axis::Kind;
+use crate::local::MOST_LAUNCH_POINTS;
 use crate::problem::{Geometry, Side};
-use crate::worker::Worker;
-use crate::{Brick, Element, gather, invalid};
-
-/// The batch is done in parts of about this size, which bounds the memory to work in.
-const PART_BYTES: usize = 256 << 20;
+use crate::split::Split;
+use crate::whole::Whole;
+use crate::{Brick, Element, invalid};
 
 /// A transform from `I` to `O`, with its twiddle factors and its memory to work in.
 ///
-/// Every device that holds a brick computes: first along the axes that its rows hold whole, and
-/// then, after an exchange, a share of the slowest axis. Only a 1-D transform gathers its data on
-/// one device. Devices need no peer access.
+/// Every device that holds a brick computes: along the axes that its rows hold whole, and along a
+/// share of the slowest axis, which it is sent piece by piece. Devices need no peer access.
 pub struct Plan<I: Element, O> {
     geometry: Geometry,
-    route: Route,
-    /// Transforms in a part of the batch.
-    part: usize,
-    workers: Vec<Worker<I::Real>>,
+    route: Route<I::Real>,
     _output: PhantomData<O>,
 }
 
-enum Route {
-    /// Input and output are whole, on one device.
-    Direct,
-    Gather,
-    Exchange(Exchange),
-}
-
-/// The bricks of a part of the batch.
-pub struct Part<'a, T> {
-    pub batch: usize,
-    /// Nothing, in place.
-    inputs: Option<Vec<Slice<'a, T>>>,
-    pub outputs: Vec<SliceMut<'a, T>>,
-}
-
-impl<T> Part<'_, T> {
-    pub fn input(&self, brick: usize) -> Slice<'_, T> {
-        self.inputs.as_ref().map_or_else(|| self.outputs[brick].slice(..), |inputs| inputs[brick])
-    }
+enum Route<T> {
+    Whole(Box<Whole<T>>),
+    Split(Box<Split<T>>),
 }
 
 impl<I: Element, O: Element<Real = I::Real>> Plan<I, O> {
@@ -59,24 +36,26 @@ impl<I: Element, O: Element<Real = I::Real>> Plan<I, O> {
         if let Some(other) = devices.find(|it| !std::ptr::eq(it.runtime(), first.runtime())) {
             invalid!("bricks on {} and on {} cannot be mixed", first.runtime(), other.runtime());
         }
-        let reals = 2 * geometry.spectrum.iter().product::<usize>();
-        let part = (PART_BYTES / size_of::<I::Real>() / reals).clamp(1, geometry.batch);
-        let (route, needs): (_, Vec<(Device, usize, usize)>) = match (&input[..], &output[..]) {
-            ([_], [only]) if only.device == first => {
-                let keeps_input = geometry.mode == TO_REAL && geometry.lengths.len() > 1;
-                (Route::Direct, vec![(first, if keeps_input { reals } else { 0 }, 0)])
+        let is_one_launch = geometry.lengths.iter().product::<usize>() <= MOST_LAUNCH_POINTS;
+        let route = match (&input[..], &output[..]) {
+            ([_], [only]) if only.device == first && is_one_launch => {
+                Route::Whole(Whole::new(&geometry)?.into())
             }
-            _ if geometry.lengths.len() == 1 => (Route::Gather, vec![(first, reals, reals)]),
-            _ => {
-                let exchange = Exchange::new(&geometry);
-                let needs = exchange.needs(&geometry);
-                (Route::Exchange(exchange), needs)
-            }
+            _ => Route::Split(Split::new(&geometry)?.into()),
         };
-        let worker =
-            |(device, data, staging)| Worker::new(device, &geometry, data * part, staging * part);
-        let workers = needs.into_iter().map(worker).collect::<Result<_>>()?;
-        Ok(Self { geometry, route, part, workers, _output: PhantomData })
+        Ok(Self { geometry, route, _output: PhantomData })
+    }
+
+    /// The memory that it keeps on `device` to work in, without its tables.
+    pub fn work_bytes(&self, device: Device) -> usize {
+        size_of::<I::Real>()
+            * match &self.route {
+                Route::Whole(whole) if self.geometry.input.bricks[0].device == device => {
+                    whole.reals()
+                }
+                Route::Whole(_) => 0,
+                Route::Split(split) => split.reals_on(device),
+            }
     }
 
     /// Each brick of the input, and the length of its buffer.
@@ -99,8 +78,9 @@ impl<I: Element, O: Element<Real = I::Real>> Plan<I, O> {
 
     /// Queues the transform, with one buffer for each brick. The input is left as it is.
     ///
-    /// The work runs on the plan's own streams, after what `stream` has been given and before what it
-    /// is given next. It can be captured.
+    /// The work runs after what `stream` has been given and before what it is given next. It can be
+    /// captured. A buffer is aligned to a complex number, as is a real one if its rows are of even
+    /// length.
     pub fn execute<'a>(
         &mut self,
         stream: &Stream,
@@ -108,59 +88,68 @@ impl<I: Element, O: Element<Real = I::Real>> Plan<I, O> {
         outputs: impl IntoIterator<Item: Into<SliceMut<'a, O>>>,
     ) -> Result {
         let inputs: Vec<Slice<I>> = inputs.into_iter().map(Into::into).collect();
-        check("input", self.inputs(), &inputs)?;
+        let outputs: Vec<SliceMut<O>> = outputs.into_iter().map(Into::into).collect();
+        check("input", self.inputs(), self.alignment::<I>(), &inputs)?;
+        check("output", self.outputs(), self.alignment::<O>(), &to_read(&outputs))?;
         let inputs: Vec<_> = inputs.into_iter().map(Slice::cast).collect::<Result<_>>()?;
         self.start(stream, Some(&inputs), outputs)
     }
 
-    fn start<'a>(
-        &mut self,
-        stream: &Stream,
-        inputs: Option<&[Slice<I::Real>]>,
-        outputs: impl IntoIterator<Item: Into<SliceMut<'a, O>>>,
-    ) -> Result {
-        let outputs: Vec<SliceMut<O>> = outputs.into_iter().map(Into::into).collect();
-        check("output", self.outputs(), &outputs.iter().map(Slice::from).collect::<Vec<_>>())?;
-        let mut outputs: Vec<_> = outputs.into_iter().map(SliceMut::cast).collect::<Result<_>>()?;
-
-        let fork = stream.record()?;
-        self.workers.iter().try_for_each(|worker| worker.queue.stream.wait(&fork))?;
-        let batch = self.geometry.batch;
-        let queued = (0..batch).step_by(self.part).try_for_each(|start| {
-            let end = batch.min(start + self.part);
-            let range = |len: usize| -> Range<usize> { len / batch * start..len / batch * end };
-            let inputs = inputs.map(|all| all.iter().map(|it| it.slice(range(it.len()))).collect());
-            let outputs = outputs.iter_mut().map(|it| it.slice_mut(range(it.len()))).collect();
-            let part = Part { batch: end - start, inputs, outputs };
-            match &self.route {
-                Route::Direct => direct(&self.geometry, &mut self.workers[0], part),
-                Route::Gather => gather::run(&self.geometry, &mut self.workers[0], part),
-                Route::Exchange(exchange) => exchange.run(&self.geometry, &mut self.workers, part),
-            }
-        });
-        let join = |worker: &Worker<_>| stream.wait(&worker.queue.stream.record()?);
-        queued.and(self.workers.iter().try_for_each(join))
-    }
-}
-
-impl<C: Element> Plan<C, C> {
     /// [`execute`](Self::execute), with the output in place of the input. The two must have the same
     /// bricks.
+    ///
+    /// The buffers are those of the complex side. Real data is padded, as in FFTW: each sequence along
+    /// the last axis starts where its spectrum does, so that `n` numbers have the room of
+    /// `2 × (n / 2 + 1)`. `SliceMut::cast` gives a buffer as real numbers.
     pub fn execute_in_place<'a>(
         &mut self,
         stream: &Stream,
-        buffers: impl IntoIterator<Item: Into<SliceMut<'a, C>>>,
+        buffers: impl IntoIterator<Item: Into<SliceMut<'a, Complex<I::Real>>>>,
     ) -> Result {
-        if self.geometry.input.bricks != self.geometry.output.bricks {
+        let Geometry { input, output, kind, .. } = &self.geometry;
+        let cuts_real_rows = kind.is_real() && self.geometry.lengths.len() == 1;
+        if matches!(self.route, Route::Split(_))
+            && (input.bricks != output.bricks || cuts_real_rows)
+        {
             invalid!("a transform in place needs the same bricks for its input and its output");
         }
+        let buffers: Vec<SliceMut<_>> = buffers.into_iter().map(Into::into).collect();
+        let (name, side) =
+            if *kind == Kind::ToReal { ("input", input) } else { ("output", output) };
+        check(name, self.buffers(side), size_of::<Complex<I::Real>>(), &to_read(&buffers))?;
         self.start(stream, None, buffers)
     }
+
+    /// The kernels read real numbers in pairs where they can.
+    fn alignment<E>(&self) -> usize {
+        let lengths = &self.geometry.lengths;
+        let has_rows = lengths.len() > 1 || matches!(self.route, Route::Whole(_));
+        let in_pairs = has_rows && lengths[lengths.len() - 1].is_multiple_of(2);
+        if in_pairs { size_of::<Complex<I::Real>>() } else { size_of::<E>() }
+    }
+
+    fn start<E>(
+        &mut self,
+        stream: &Stream,
+        inputs: Option<&[Slice<I::Real>]>,
+        outputs: Vec<SliceMut<E>>,
+    ) -> Result {
+        let mut outputs: Vec<_> = outputs.into_iter().map(SliceMut::cast).collect::<Result<_>>()?;
+        match &mut self.route {
+            Route::Whole(whole) => whole.run(stream, inputs.map(|all| all[0]), &mut outputs[0]),
+            Route::Split(split) => split.run(stream, inputs, &mut outputs),
+        }
+    }
+}
+
+fn to_read<'a, E>(buffers: &'a [SliceMut<E>]) -> Vec<Slice<'a, E>> {
+    buffers.iter().map(Slice::from).collect()
 }
 
 fn check<'a, E>(
     side: &str,
     wanted: impl Iterator<Item = (&'a Brick, usize)>,
+    alignment: usize,
     given: &[Slice<E>],
 ) -> Result {
     let wanted: Vec<_> = wanted.collect();
@@ -174,20 +163,11 @@ fn check<'a, E>(
                 brick.device
             );
         }
-        if !buffer.as_ptr().addr().is_multiple_of(size_of::<E>()) {
-            invalid!("{side} brick {index} is not aligned to {} bytes", size_of::<E>());
+        if !buffer.as_ptr().addr().is_multiple_of(alignment) {
+            invalid!("{side} brick {index} is not aligned to {alignment} bytes");
         }
     }
     Ok(())
-}
-
-fn direct<T: Precision>(geometry: &Geometry, worker: &mut Worker<T>, mut part: Part<T>) -> Result {
-    let (from, to) = (part.inputs.as_ref().map(|inputs| inputs[0]), &mut part.outputs[0]);
-    if geometry.mode != TO_REAL {
-        return worker.queue.to_complex(geometry, 0, from, to);
-    }
-    let used = worker.data.len().min(from.map_or(0, Slice::len));
-    worker.queue.to_real(geometry, 0, from, &mut worker.data.slice_mut(..used), to)
 }
 
 impl<I: Element, O> fmt::Debug for Plan<I, O> {

@@ -2,17 +2,15 @@
 
 use num_complex::Complex;
 use ruddle::{Device, Result};
-use ruddle_fft_kernels::{BLOCK_POINTS, FORWARD, FROM_REAL, INVERSE, TO_REAL};
 
-use crate::brick::Split;
+use crate::axis::Kind;
+use crate::brick::Cut;
 use crate::element::parts;
-use crate::launch::Pass;
+use crate::local::Work;
+use crate::tiling::MOST_POINTS as MAX_LENGTH;
 use crate::{Brick, Element, Plan, invalid};
 
-const MIN_LENGTH: usize = 16;
-const MAX_LENGTH: usize = BLOCK_POINTS as usize;
-/// The kernels count the items of one transform in 32 bits.
-const MAX_POINTS: usize = 1 << 30;
+const FACTORS: [usize; 4] = [2, 3, 5, 7];
 
 /// The sizes of a transform, and where its data lies. It makes a [`Plan`].
 #[derive(Clone, Debug)]
@@ -20,18 +18,25 @@ const MAX_POINTS: usize = 1 << 30;
 pub struct Problem {
     lengths: Vec<usize>,
     batch: usize,
-    input: Split,
-    output: Split,
+    input: Cut,
+    output: Cut,
+    may_fuse: bool,
 }
 
 impl Problem {
     /// One transform with its input and output whole on `device`.
     ///
     /// There are one to three `lengths`, slowest first, and they are those of the real side if there
-    /// is one. Each is a power of two from 16 to 4096, and their product is at most 2³⁰.
+    /// is one. Each is from 1 to 4096, and has no prime factor but 2, 3, 5 and 7.
     pub fn new(device: Device, lengths: &[usize]) -> Self {
-        let whole = Split::Even(vec![device]);
-        Self { lengths: lengths.into(), batch: 1, input: whole.clone(), output: whole }
+        let whole = Cut::Even(vec![device]);
+        Self {
+            lengths: lengths.into(),
+            batch: 1,
+            input: whole.clone(),
+            output: whole,
+            may_fuse: true,
+        }
     }
 
     /// This many transforms at once.
@@ -42,22 +47,28 @@ impl Problem {
     /// Splits the input into one brick for each of `devices`, which may repeat. The rows are shared
     /// evenly, and the last brick takes the remainder.
     pub fn split_input(self, devices: &[Device]) -> Self {
-        Self { input: Split::Even(devices.into()), ..self }
+        Self { input: Cut::Even(devices.into()), ..self }
     }
 
     /// Splits the output likewise.
     pub fn split_output(self, devices: &[Device]) -> Self {
-        Self { output: Split::Even(devices.into()), ..self }
+        Self { output: Cut::Even(devices.into()), ..self }
     }
 
     /// Splits the input into these bricks, which hold each row once.
     pub fn input_bricks(self, bricks: &[Brick]) -> Self {
-        Self { input: Split::Given(bricks.into()), ..self }
+        Self { input: Cut::Given(bricks.into()), ..self }
     }
 
     /// Splits the output likewise.
     pub fn output_bricks(self, bricks: &[Brick]) -> Self {
-        Self { output: Split::Given(bricks.into()), ..self }
+        Self { output: Cut::Given(bricks.into()), ..self }
+    }
+
+    /// Gives each axis a launch of its own, so that a benchmark can show what fusing two gains.
+    #[doc(hidden)]
+    pub fn unfused(self) -> Self {
+        Self { may_fuse: false, ..self }
     }
 
     /// Plans the forward transform of real or complex `I`.
@@ -65,7 +76,7 @@ impl Problem {
     where
         Complex<I::Real>: Element<Real = I::Real>,
     {
-        Plan::new(self.geometry(if parts::<I>() == 1 { FROM_REAL } else { FORWARD })?)
+        Plan::new(self.geometry(if parts::<I>() == 1 { Kind::FromReal } else { Kind::Forward })?)
     }
 
     /// Plans the inverse transform that gives real or complex `O`.
@@ -73,39 +84,50 @@ impl Problem {
     where
         Complex<O::Real>: Element<Real = O::Real>,
     {
-        Plan::new(self.geometry(if parts::<O>() == 1 { TO_REAL } else { INVERSE })?)
+        Plan::new(self.geometry(if parts::<O>() == 1 { Kind::ToReal } else { Kind::Inverse })?)
     }
 
-    fn geometry(&self, mode: u32) -> Result<Geometry> {
+    fn geometry(&self, kind: Kind) -> Result<Geometry> {
         let (lengths, batch) = (self.lengths.clone(), self.batch);
         if !(1..=3).contains(&lengths.len()) {
             invalid!("a transform has one to three lengths, not {}", lengths.len());
         }
-        let fits = |n: &usize| n.is_power_of_two() && (MIN_LENGTH..=MAX_LENGTH).contains(n);
-        if let Some(length) = lengths.iter().find(|length| !fits(length)) {
-            invalid!("the length {length} is not a power of two from {MIN_LENGTH} to {MAX_LENGTH}");
-        }
+        lengths.iter().try_for_each(|&length| check_length(length))?;
         let points: usize = lengths.iter().product();
-        if points > MAX_POINTS {
-            invalid!("a transform of {points} points exceeds {MAX_POINTS}, the limit");
-        }
         let most = isize::MAX as usize / size_of::<Complex<f64>>() / points;
         if !(1..=most).contains(&batch) {
             invalid!("a batch of {batch} is not from 1 to {most}");
         }
-        let mut spectrum = lengths.clone();
-        if matches!(mode, FROM_REAL | TO_REAL) {
-            spectrum[lengths.len() - 1] = lengths[lengths.len() - 1] / 2 + 1;
-        }
-        let side = |name, split: &Split, is_real| {
+        let spectrum = Work { lengths: &lengths, kind, may_fuse: self.may_fuse }.spectrum();
+        let side = |name, cut: &Cut, is_real| {
             let (shape, parts) = if is_real { (&lengths, 1) } else { (&spectrum, 2) };
             let (rows, row) = (shape[0], shape[1..].iter().product());
-            Result::<_>::Ok(Side { bricks: split.bricks(name, rows)?, rows, row, parts })
+            Result::<_>::Ok(Side { bricks: cut.bricks(name, rows)?, rows, row, parts })
         };
-        let input = side("input", &self.input, mode == FROM_REAL)?;
-        let output = side("output", &self.output, mode == TO_REAL)?;
-        Ok(Geometry { lengths, spectrum, batch, mode, input, output })
+        let input = side("input", &self.input, kind == Kind::FromReal)?;
+        let output = side("output", &self.output, kind == Kind::ToReal)?;
+        Ok(Geometry { lengths, spectrum, batch, kind, may_fuse: self.may_fuse, input, output })
     }
+}
+
+fn check_length(length: usize) -> Result {
+    if !(1..=MAX_LENGTH).contains(&length) {
+        invalid!("the length {length} is not from 1 to {MAX_LENGTH}");
+    }
+    let other_factors = |mut rest: usize| {
+        while let Some(factor) = FACTORS.into_iter().find(|&it| rest.is_multiple_of(it)) {
+            rest /= factor;
+        }
+        rest
+    };
+    if let Some(factor) = (2..=length).find(|&it| other_factors(length).is_multiple_of(it)) {
+        let next = (length..MAX_LENGTH).find(|&it| other_factors(it) == 1).unwrap_or(MAX_LENGTH);
+        invalid!(
+            "the length {length} has the factor {factor}, and only 2, 3, 5 and 7 are supported; the \
+             next length that works is {next}"
+        );
+    }
+    Ok(())
 }
 
 /// A problem that has been checked.
@@ -114,13 +136,14 @@ pub struct Geometry {
     /// The lengths of the complex side.
     pub spectrum: Vec<usize>,
     pub batch: usize,
-    /// The kernel's mode along the last axis.
-    pub mode: u32,
+    pub kind: Kind,
+    may_fuse: bool,
     pub input: Side,
     pub output: Side,
 }
 
 /// The input or the output.
+#[derive(Clone)]
 pub struct Side {
     pub bricks: Vec<Brick>,
     pub rows: usize,
@@ -131,13 +154,9 @@ pub struct Side {
 }
 
 impl Geometry {
-    pub fn pass(&self, axis: usize) -> Pass {
-        let mode = match self.mode {
-            mode if axis + 1 == self.lengths.len() => mode,
-            FORWARD | FROM_REAL => FORWARD,
-            _ => INVERSE,
-        };
-        Pass { length: self.lengths[axis], inner: self.spectrum[axis + 1..].iter().product(), mode }
+    /// The transform of the axes from `first` on.
+    pub fn work(&self, first: usize) -> Work<'_> {
+        Work { lengths: &self.lengths[first..], kind: self.kind, may_fuse: self.may_fuse }
     }
 
     /// Complex numbers in a row of the spectrum.

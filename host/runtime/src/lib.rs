@@ -47,7 +47,9 @@ pub use device::Device;
 pub use error::{Detail, Error, Result, Thread, last_error};
 pub use event::Event;
 pub use graph::{Graph, GraphExec};
-pub use kernel::{Argument, Embedded, Entry, Global, Kernel, Launch, Module, RawPointer, Value};
+pub use kernel::{
+    Argument, Embedded, Entry, Global, Kernel, Launch, Module, RawPointer, Reference, Value,
+};
 pub use memory::{Buffer, HostBuffer, HostMut, HostRef, OnDevice, OnHost, Rows, Slice, SliceMut};
 pub use properties::Properties;
 pub use ruddle_device::Dim3;

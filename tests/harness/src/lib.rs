@@ -1,5 +1,6 @@
 //! Runs a set of cases on every device, and holds what the test programs share.
 
+mod allocations;
 mod mapped;
 mod reference;
 mod suite;
@@ -7,6 +8,8 @@ mod transform;
 
 use std::fmt::Debug;
 
+pub use allocations::allocations;
+pub use reference::{Norms, spectrum};
 use ruddle::{Code, Device, Embedded, Error};
 use ruddle_object::{Bundle, TargetId};
 pub use suite::{EVERY_EMULATOR, Family, run, run_with};

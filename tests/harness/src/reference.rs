@@ -39,24 +39,33 @@ impl Signal {
 
     /// The right output, as real numbers.
     pub fn output(&self) -> Vec<f64> {
-        let (points, last) = (self.points(), self.lengths[self.lengths.len() - 1]);
-        let mut data: Vec<Complex64> = match self.kind {
-            Kind::Forward | Kind::Inverse => bytemuck::cast_vec(self.input()),
-            Kind::FromReal => self.input().into_iter().map(Complex64::from).collect(),
-            Kind::ToReal => return self.noise(points).iter().map(|x| x * points as f64).collect(),
-        };
-        let inverse = self.kind == Kind::Inverse;
-        let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };
-        transform(&mut data, &self.lengths, direction);
-        if self.kind == Kind::FromReal {
-            data = data.chunks(last).flat_map(|row| &row[..=last / 2]).copied().collect();
+        match self.kind {
+            Kind::ToReal => {
+                self.noise(self.points()).iter().map(|x| x * self.points() as f64).collect()
+            }
+            kind => spectrum(self.input(), &self.lengths, kind),
         }
-        bytemuck::cast_vec(data)
     }
 }
 
+/// rustfft's transform of `input`, of any `kind` that gives complex numbers.
+pub fn spectrum(input: Vec<f64>, lengths: &[usize], kind: Kind) -> Vec<f64> {
+    let mut data: Vec<Complex64> = match kind {
+        Kind::FromReal => input.into_iter().map(Complex64::from).collect(),
+        _ => input.chunks(2).map(|pair| Complex64::new(pair[0], pair[1])).collect(),
+    };
+    let direction =
+        if kind == Kind::Inverse { FftDirection::Inverse } else { FftDirection::Forward };
+    transform(&mut data, lengths, direction);
+    if kind == Kind::FromReal {
+        let last = lengths[lengths.len() - 1];
+        data = data.chunks(last).flat_map(|row| &row[..=last / 2]).copied().collect();
+    }
+    bytemuck::cast_vec(data)
+}
+
 fn transform(data: &mut [Complex64], lengths: &[usize], direction: FftDirection) {
-    /// Sequences gathered at once, so that whole cache lines are used. No length is shorter.
+    /// Sequences gathered at once, so that whole cache lines are used.
     const TILE: usize = 16;
     let (mut planner, mut inner) = (FftPlanner::new(), 1);
     for &length in lengths.iter().rev() {
@@ -67,18 +76,23 @@ fn transform(data: &mut [Complex64], lengths: &[usize], direction: FftDirection)
             let mut tile = vec![Complex64::ZERO; TILE * length];
             for array in data.chunks_mut(length * inner) {
                 for first in (0..inner).step_by(TILE) {
+                    let width = TILE.min(inner - first);
                     let places = || {
                         let place = move |n, i| (i * length + n, n * inner + first + i);
-                        (0..length).flat_map(move |n| (0..TILE).map(move |i| place(n, i)))
+                        (0..length).flat_map(move |n| (0..width).map(move |i| place(n, i)))
                     };
                     places().for_each(|(here, there)| tile[here] = array[there]);
-                    fft.process(&mut tile);
+                    fft.process(&mut tile[..width * length]);
                     places().for_each(|(here, there)| array[there] = tile[here]);
                 }
             }
         }
         inner *= length;
     }
+}
+
+fn epsilon(double: bool) -> f64 {
+    if double { 1e-15 } else { 3.75e-5 }
 }
 
 /// The norms of a reference and of the difference from it, over a whole batch.
@@ -89,6 +103,7 @@ pub struct Norms {
 }
 
 impl Norms {
+    /// Counts some more numbers.
     pub fn add(&mut self, got: impl ExactSizeIterator<Item = f64>, wanted: &[f64]) {
         assert_eq!(got.len(), wanted.len());
         for (got, &wanted) in got.zip(wanted) {
@@ -99,13 +114,19 @@ impl Norms {
         }
     }
 
+    /// rocFFT's bound on the relative L2 error of a transform of `points`.
+    pub fn l2_bound(double: bool, points: usize) -> f64 {
+        epsilon(double) * (points as f64).log2().sqrt()
+    }
+
     /// rocFFT's two bounds for a transform of `points`. A NaN fails the first.
     pub fn check(&self, double: bool, points: usize) -> Result<(), String> {
-        let (epsilon, points) = (if double { 1e-15 } else { 3.75e-5 }, points as f64);
         let (l2, l2_bound) =
-            ((self.squares[0] / self.squares[1]).sqrt(), epsilon * points.log2().sqrt());
-        let (most, most_bound) = (self.greatest[0], epsilon * self.greatest[1] * points.ln());
-        if l2 < l2_bound && most <= most_bound {
+            ((self.squares[0] / self.squares[1]).sqrt(), Self::l2_bound(double, points));
+        let (most, most_bound) =
+            (self.greatest[0], epsilon(double) * self.greatest[1] * (points as f64).ln());
+        // The bounds are zero for one point, which must be exact.
+        if (l2 < l2_bound || l2 == 0.0) && most <= most_bound {
             return Ok(());
         }
         Err(format!(

@@ -18,6 +18,11 @@ pub enum Kind {
     ToReal,
 }
 
+impl Kind {
+    /// The four of them.
+    pub const ALL: [Self; 4] = [Self::Forward, Self::Inverse, Self::FromReal, Self::ToReal];
+}
+
 /// A transform of seeded noise, to be held to rocFFT's bounds.
 #[derive(Clone, Debug)]
 pub struct Transform {
@@ -106,28 +111,31 @@ impl Transform {
         T: Number + Element<Real = T>,
         Complex<T>: Element<Real = T>,
     {
-        let mut plan = match self.kind {
-            Kind::FromReal => return self.out_of_place::<T, _, _>(device, problem.forward::<T>()?),
-            Kind::ToReal => return self.out_of_place::<T, _, _>(device, problem.inverse::<T>()?),
-            Kind::Forward => problem.forward::<Complex<T>>()?,
-            Kind::Inverse => problem.inverse::<Complex<T>>()?,
-        };
-        if !self.in_place {
-            return self.out_of_place::<T, _, _>(device, plan);
+        match self.kind {
+            Kind::FromReal => self.with_plan(device, problem.forward::<T>()?),
+            Kind::ToReal => self.with_plan(device, problem.inverse::<T>()?),
+            Kind::Forward => self.with_plan(device, problem.forward::<Complex<T>>()?),
+            Kind::Inverse => self.with_plan(device, problem.inverse::<Complex<T>>()?),
         }
-        let mut data = self.inputs::<T, _, _>(&plan)?;
-        self.start(device, |stream| {
-            plan.execute_in_place(stream, data.iter_mut().map(|held| &mut held.buffer))
-        })?;
-        self.verify::<T, _>(&data)
     }
 
-    fn out_of_place<T: Number, I, O>(&self, device: Device, mut plan: Plan<I, O>) -> Result
+    fn with_plan<T, I, O>(&self, device: Device, mut plan: Plan<I, O>) -> Result
     where
-        I: Element,
-        O: Element<Real = I::Real>,
+        T: Number,
+        I: Element<Real = T>,
+        O: Element<Real = T>,
     {
-        let inputs = self.inputs::<T, _, _>(&plan)?;
+        if self.in_place {
+            let mut data = match self.kind {
+                Kind::ToReal => self.inputs::<T, Complex<T>>(plan.inputs()),
+                _ => self.inputs::<T, _>(plan.outputs()),
+            }?;
+            self.start(device, |stream| {
+                plan.execute_in_place(stream, data.iter_mut().map(|held| &mut held.buffer))
+            })?;
+            return self.verify::<T, _>(&data);
+        }
+        let inputs = self.inputs::<T, I>(plan.inputs())?;
         let mut outputs = Held::poisoned(plan.outputs())?;
         self.start(device, |stream| {
             let outputs = outputs.iter_mut().map(|held| &mut held.buffer);
@@ -137,19 +145,29 @@ impl Transform {
         self.verify::<T, _>(&outputs)
     }
 
+    /// The real numbers in a sequence and the room that they have, if a `real` transform pads them.
+    fn padding(&self, real: Kind) -> Option<(usize, usize)> {
+        let length = self.lengths[self.lengths.len() - 1];
+        (self.in_place && self.kind == real).then_some((length, length / 2 * 2 + 2))
+    }
+
     fn signal(&self, index: usize) -> Signal {
         let Self { kind, double, .. } = *self;
         Signal { lengths: self.lengths.clone(), kind, double, seed: index as u64 }
     }
 
-    fn inputs<T: Number, I, O>(&self, plan: &Plan<I, O>) -> Result<Vec<Held<I>>>
-    where
-        I: Element,
-        O: Element<Real = I::Real>,
-    {
-        let mut inputs = Held::<I>::poisoned(plan.inputs())?;
+    fn inputs<'a, T: Number, E: Pod>(
+        &self,
+        bricks: impl Iterator<Item = (&'a Brick, usize)>,
+    ) -> Result<Vec<Held<E>>> {
+        let mut inputs = Held::poisoned(bricks)?;
         for index in 0..self.batch {
-            let whole: Vec<T> = self.signal(index).input().into_iter().map(T::nearest).collect();
+            let mut whole = self.signal(index).input();
+            if let Some((length, room)) = self.padding(Kind::FromReal) {
+                let padded = |row| [row, &[f64::NAN; 2][..room - length]].concat();
+                whole = whole.chunks(length).flat_map(padded).collect();
+            }
+            let whole: Vec<T> = whole.into_iter().map(T::nearest).collect();
             for held in &mut inputs {
                 let (here, there) = held.places::<T>(index, self.batch);
                 held.stream.write(&whole[there], held.buffer.slice_mut(here).cast()?)?;
@@ -174,8 +192,12 @@ impl Transform {
         for index in 0..self.batch {
             let (whole, mut seen) = (expected(self.signal(index)), 0);
             for held in outputs {
-                let (here, there) = held.places::<T>(index, self.batch);
-                let got = held.stream.download(held.buffer.slice(here).cast::<T>()?)?;
+                let (here, mut there) = held.places::<T>(index, self.batch);
+                let mut got = held.stream.download(held.buffer.slice(here).cast::<T>()?)?;
+                if let Some((length, room)) = self.padding(Kind::ToReal) {
+                    got = got.chunks(room).flat_map(|row| &row[..length]).copied().collect();
+                    there = there.start / room * length..there.end / room * length;
+                }
                 seen += got.len();
                 norms.add(got.into_iter().map(Into::into), &whole[there]);
             }

@@ -7,10 +7,21 @@
 mod disjoint;
 mod per_block;
 mod plane;
+mod rows;
 
 pub use disjoint::Disjoint;
 pub use per_block::PerBlock;
 pub use plane::Disjoint2D;
+pub use rows::View2D;
+
+/// This thread's indices below `len`: its [`global_rank`](crate::global_rank), and every
+/// [`global_size`](crate::global_size) after that. Together the threads cover them all.
+///
+/// Indexing a slice of that length by them needs no bounds check.
+#[inline(always)]
+pub fn grid_stride(len: usize) -> impl Iterator<Item = usize> {
+    Share::<1>::new(crate::global_rank(), crate::global_size()).runs(len)
+}
 
 crate::ir::ir! {
     /// The same number, which LLVM cannot see into. It would take a thread's rank apart, and have a

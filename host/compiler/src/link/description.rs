@@ -13,9 +13,18 @@ pub struct Description {
 #[derive(Clone, Copy)]
 pub enum Layout {
     Nothing,
-    Integer { size: u32 },
-    Bytes { size: u32, align: u32 },
-    Pointer { lengths: u32 },
+    Integer {
+        size: u32,
+    },
+    Bytes {
+        size: u32,
+        align: u32,
+    },
+    /// One with lengths is never null.
+    Pointer {
+        lengths: u32,
+        is_constant: bool,
+    },
 }
 
 impl Description {
@@ -26,7 +35,7 @@ impl Description {
             0 => Some(Layout::Nothing),
             1 => Some(Layout::Integer { size }),
             2 => Some(Layout::Bytes { size, align }),
-            3 => Some(Layout::Pointer { lengths: size }),
+            3 | 4 => Some(Layout::Pointer { lengths: size, is_constant: form == 4 }),
             _ => None,
         };
         Some(Self {
@@ -45,7 +54,7 @@ impl Description {
                 Layout::Nothing => (0, 1),
                 Layout::Integer { size } => (size, size),
                 Layout::Bytes { size, align } => (size, align),
-                Layout::Pointer { lengths } => (8 + 8 * lengths, 8),
+                Layout::Pointer { lengths, .. } => (8 + 8 * lengths, 8),
             };
             end.next_multiple_of(align) + size
         })

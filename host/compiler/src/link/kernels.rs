@@ -87,8 +87,11 @@ fn definition(name: &str, description: &Description, target: Target) -> String {
                 body += &format!("{value}.any = addrspacecast ptr addrspace(4) {value} to ptr\n");
                 pointer = format!("{value}.any");
             }
-            Layout::Pointer { lengths: count } => {
-                arguments.push(format!("ptr noundef {value}"));
+            Layout::Pointer { lengths: count, is_constant } => {
+                // These let loads pass stores, and use the scalar or the read-only cache.
+                let constant = if is_constant { "noalias readonly" } else { "" };
+                let present = if count > 0 { "nonnull" } else { "" };
+                arguments.push(format!("ptr noundef {present} {constant} {value}"));
                 for (at, length) in lengths.iter_mut().take(count as usize).enumerate() {
                     *length = format!("{value}.{at}");
                     arguments.push(format!("i64 noundef {length}"));

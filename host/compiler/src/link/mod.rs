@@ -20,7 +20,7 @@ mod symbols;
 use std::fs;
 use std::path::Path;
 
-use crate::llvm::{Context, Llvm, Machine};
+use crate::llvm::{Context, Llvm, Machine, Value};
 use crate::{Target, Toolchain, command};
 
 /// All that decides what this step makes. A cached result is stale once this changes.
@@ -88,6 +88,8 @@ pub fn link(
     panics::inline_callers(&module);
     machine.run(&module, "globaldce,default<O3>")?;
 
+    // They have served, and one about a local array's address would keep it out of registers.
+    module.symbol("llvm.assume").iter().flat_map(|it| it.calls()).for_each(Value::erase_call);
     panics::merge(&module, &kernels)?;
     if !target.is_ptx() {
         folds::avoid(&module, target)?;
@@ -105,6 +107,9 @@ pub fn link(
         annotations::write(&module);
     }
     releases::mend(&module, target);
+    if std::env::var_os("DUMP").is_some() {
+        module.dump(&format!("/tmp/{target}.ll"));
+    } // DUMP
     module.verify()?;
     let code = machine.emit(&module)?;
 

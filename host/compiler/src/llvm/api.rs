@@ -62,6 +62,7 @@ api! {
     LLVMGetBufferSize(Ref) -> usize;
     LLVMDisposeMemoryBuffer(Ref);
     LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut Message) -> i32;
+    LLVMPrintModuleToFile(Ref, Text, *mut Message) -> i32; // DUMP
     LLVMLinkModules2(Ref, Ref) -> i32;
     LLVMVerifyModule(Ref, u32, *mut Message) -> i32;
     LLVMGetDataLayoutStr(Ref) -> Text;

@@ -118,6 +118,10 @@ impl<'c> Module<'c> {
         self.context.check()
     }
 
+    pub fn dump(&self, p: &str) {
+        let p = super::api::c_string(p);
+        call!(self.context.llvm, LLVMPrintModuleToFile(self.raw, p.as_ptr(), &mut null_mut()));
+    } // DUMP
     pub fn verify(&self) -> Result<(), String> {
         let (llvm, mut message) = (self.context.llvm, null_mut());
         let failed = call!(llvm, LLVMVerifyModule(self.raw, VERIFIER_RETURN_STATUS, &mut message));

@@ -116,6 +116,11 @@ impl Value<'_> {
     /// Erases the call, and uses `result` for what it returned.
     pub fn replace_call(self, result: Self) {
         call!(self.context.llvm, LLVMReplaceAllUsesWith(self.raw, result.raw));
+        self.erase_call();
+    }
+
+    /// Erases a call whose result is unused.
+    pub fn erase_call(self) {
         call!(self.context.llvm, LLVMInstructionEraseFromParent(self.raw));
     }
 }

@@ -89,6 +89,9 @@ pub trait Argument<P, Kind = ()>: Sealed<P, Kind> {
 /// The kind of [`Argument`] that a raw pointer is. Only an `unsafe` launcher takes one.
 pub enum RawPointer {}
 
+/// The kind of [`Argument`] that a reference to one value is.
+pub enum Reference {}
+
 /// Safe launchers trust the pairing of argument and parameter, so no other crate may add one.
 pub trait Sealed<P, Kind> {}
 
@@ -109,6 +112,7 @@ macro_rules! arguments {
 
 arguments! {
     [T: NoUninit] T => T, (), |it| Value::of(it);
+    [T: NoUninit] &T => &'static T, Reference, |it| Value::of(*it);
     [T] *const T => *const T, RawPointer, |it| Value::address(it.expose_provenance());
     [T] *mut T => *mut T, RawPointer, |it| Value::address(it.expose_provenance());
     [T: Pod, const R: usize, const C: usize] Rows<'_, T> => Disjoint2D<T, R, C>, (), |it| Value {

@@ -10,7 +10,7 @@ mod module;
 mod panic;
 mod print;
 
-pub use argument::{Argument, RawPointer, Value};
+pub use argument::{Argument, RawPointer, Reference, Value};
 pub use entry::{Cache, Embedded, Entry};
 pub use function::Kernel;
 pub use global::Global;

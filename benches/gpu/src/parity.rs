@@ -1,0 +1,163 @@
+//! Rust against clang on AMD processors, in counts: what each kernel holds, and what it executes.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use ruddle::{Emulation, Runtime};
+use ruddle_harness::EVERY_EMULATOR;
+use ruddle_object::{Bundle, CodeObject, ComputeUnit, Kernel, TargetId};
+use ruddle_samples::BLOCK;
+
+use crate::table::{cell, head};
+use crate::{Side, Size, TWINS, Trial, Twin, mean};
+
+const PROCESSORS: [&str; 6] = ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"];
+/// The bounds on Rust's instructions over clang's: on their geometric mean, and for any kernel.
+const MOST_IN_MEAN: f64 = 1.0;
+const MOST_FOR_ANY: f64 = 1.1;
+
+/// The options of `cargo xtask parity`.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// The folder of clang's <processor>.co files
+    #[arg(long, value_name = "DIR")]
+    baselines: PathBuf,
+}
+
+/// One kernel on one processor. Each pair is Rust's figure and then clang's.
+struct Row {
+    name: &'static str,
+    has_scratch: bool,
+    waves: [u32; 2],
+    instructions: Option<[u64; 2]>,
+}
+
+impl Row {
+    fn ratio(&self) -> Option<f64> {
+        self.instructions.map(|[rust, clang]| rust as f64 / clang as f64)
+    }
+}
+
+/// Prints the tables, and fails if Rust is behind.
+pub fn run(options: &Options) -> Result<()> {
+    println!(
+        "Counts from code objects and from the emulator, not times. Each pair is Rust / clang."
+    );
+    let (bundle, mut all) = (Bundle::parse(ruddle_samples::KERNELS.bytes())?, Vec::new());
+    for processor in PROCESSORS {
+        let path = options.baselines.join(format!("{processor}.co"));
+        let theirs = fs::read(&path).with_context(|| path.display().to_string())?;
+        let theirs = CodeObject::parse(&theirs).with_context(|| path.display().to_string())?;
+        let ours = bundle.object_for(&TargetId::new(processor));
+        let ours =
+            CodeObject::parse(ours.with_context(|| format!("RUDDLE_ARCH lacks {processor}"))?)?;
+        head(
+            processor,
+            "Kernel | VGPRs | SGPRs | Scratch, B | Shared, B | Waves a SIMD | Wave instructions | Ratio",
+        );
+        let row = |twin| compare(twin, processor, [&ours, &theirs], options);
+        let rows: Vec<_> = TWINS.iter().map(row).collect::<Result<_>>()?;
+        if rows[0].instructions.is_some() {
+            println!("\nGeometric mean: {:.3}", mean(rows.iter().filter_map(Row::ratio)));
+        }
+        all.extend(shortfalls(&rows).into_iter().map(|it| format!("\n  on {processor}, {it}")));
+    }
+    ensure!(all.is_empty(), "Rust is behind:{}", all.concat());
+    Ok(())
+}
+
+fn compare(
+    twin: &'static Twin,
+    processor: &str,
+    objects: [&CodeObject; 2],
+    options: &Options,
+) -> Result<Row> {
+    let name = twin.name;
+    let [rust, clang] = objects.map(|object| object.kernels().iter().find(|it| it.name == name));
+    let sides =
+        rust.zip(clang).with_context(|| format!("{processor}.co has no kernel `{name}`"))?;
+    let sides = <[&Kernel; 2]>::from(sides);
+    let unit = ComputeUnit::of(processor).expect("these processors are known");
+    let waves =
+        |it: &Kernel| unit.resident_blocks(it, BLOCK, 0) * BLOCK / it.wave_size / unit.simds();
+    let emulator = EVERY_EMULATOR.into_iter().find(|it| it.ends_with(processor));
+    let row = Row {
+        name,
+        has_scratch: sides[0].scratch_bytes > 0 || sides[0].dynamic_stack,
+        waves: sides.map(waves),
+        instructions: emulator.map(|it| count(twin, it, options)).transpose()?,
+    };
+    let pair = |of: &dyn Fn(&Kernel) -> u32| format!("{} / {}", of(sides[0]), of(sides[1]));
+    println!(
+        "| {name} | {} | {} | {} | {} | {} | {} | {} |",
+        pair(&|it| it.vgprs),
+        pair(&|it| it.sgprs),
+        pair(&|it| it.scratch_bytes),
+        pair(&|it| it.shared_bytes),
+        pair(&waves),
+        row.instructions.map_or("not emulated".into(), |[rust, clang]| format!("{rust} / {clang}")),
+        cell(row.ratio(), 3),
+    );
+    Ok(row)
+}
+
+/// The instructions that each side executes, on the same data, with its result checked.
+fn count(twin: &'static Twin, emulator: &str, options: &Options) -> Result<[u64; 2]> {
+    let mut emulation = Emulation::default();
+    emulation.counters = true;
+    let device = Runtime::open_with(emulator, emulation)?.device(0)?;
+    let (theirs, mut trial) =
+        (twin.load(device, &options.baselines)?, Trial::new(twin, device, Size::Counted)?);
+    trial.check(Side::Rust)?;
+    trial.check(Side::Cpp(&theirs))?;
+    let counters = trial.stream.take_counters()?;
+    Ok([0, 1].map(|side| counters[side].instructions.total()))
+}
+
+/// The ways in which one processor's rows miss the bounds.
+fn shortfalls(rows: &[Row]) -> Vec<String> {
+    let mut found = Vec::new();
+    for row @ Row { name, waves: [rust, clang], .. } in rows {
+        found.extend(row.has_scratch.then(|| format!("`{name}` uses scratch")));
+        found.extend(
+            (rust < clang).then(|| format!("`{name}` fits {rust} waves, and clang's {clang}")),
+        );
+        let ratio = row.ratio().filter(|&ratio| ratio > MOST_FOR_ANY);
+        found.extend(
+            ratio.map(|it| format!("`{name}` executes {it:.3} times clang's instructions")),
+        );
+    }
+    let overall = mean(rows.iter().filter_map(Row::ratio));
+    found.extend((overall > MOST_IN_MEAN).then(|| format!("the geometric mean is {overall:.3}")));
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn row(has_scratch: bool, waves: u32, instructions: Option<u64>) -> Row {
+        Row {
+            name: "k",
+            has_scratch,
+            waves: [waves, 8],
+            instructions: instructions.map(|it| [it, 100]),
+        }
+    }
+
+    #[test]
+    fn each_bound_can_be_missed() {
+        let with = |row: Row| shortfalls(&[self::row(false, 8, Some(90)), row]);
+        assert_eq!(with(row(false, 9, Some(110))), [""; 0]);
+        assert_eq!(shortfalls(&[row(false, 8, None)]), [""; 0]);
+        assert_eq!(with(row(true, 8, Some(100))), ["`k` uses scratch"]);
+        assert_eq!(with(row(false, 7, Some(100))), ["`k` fits 7 waves, and clang's 8"]);
+        assert_eq!(
+            with(row(false, 8, Some(111))),
+            ["`k` executes 1.110 times clang's instructions"]
+        );
+        assert_eq!(shortfalls(&[row(false, 8, Some(101))]), ["the geometric mean is 1.010"]);
+    }
+}

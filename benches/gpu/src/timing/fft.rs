@@ -1,0 +1,200 @@
+//! Forward transforms out of place, against the vendor's library and against a copy.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, ensure};
+use ruddle::{Buffer, Device, Launch, Stream};
+use ruddle_fft::{Complex, Element, Problem};
+use ruddle_harness::{Kind, Norms, spectrum};
+use ruddle_samples::{BLOCK, distance, noise};
+
+use super::chart::Bar;
+use super::clock::{Clock, ratio};
+use super::vendor::Vendor;
+use crate::mean;
+use crate::table::{cell, head};
+
+/// Lengths, and a batch.
+type Shape = (&'static [usize], usize);
+
+const HEADLINE: [Shape; 4] =
+    [(&[256], 262_144), (&[256; 2], 1000), (&[256; 3], 1), (&[256; 3], 10)];
+const LENGTHS: [Shape; 9] = [
+    (&[64], 1 << 20),
+    (&[1000], 1 << 16),
+    (&[1024], 1 << 16),
+    (&[4096], 1 << 14),
+    (&[64; 2], 1 << 14),
+    (&[1000; 2], 64),
+    (&[1024; 2], 64),
+    (&[4096; 2], 4),
+    (&[64; 3], 256),
+];
+/// A rehearsal leaves out the shapes of more points than this.
+const REHEARSED_POINTS: usize = 1 << 16;
+
+pub struct Bench {
+    stream: Stream,
+    clock: Clock,
+    vendor: Option<Vendor>,
+}
+
+/// `f32` or `f64`.
+trait Number: Element<Real = Self> + Into<f64> {
+    fn fill(stream: &Stream, items: &mut Buffer<Self>) -> ruddle::Result;
+    /// The squares of the L2 norms of the difference and of `wanted`.
+    fn squares(
+        stream: &Stream,
+        got: &Buffer<Self>,
+        wanted: &Buffer<Self>,
+    ) -> ruddle::Result<Vec<f64>>;
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl Number for $number {
+            fn fill(stream: &Stream, items: &mut Buffer<Self>) -> ruddle::Result {
+                noise::<Self>(stream, Launch::over(items.len()), items)
+            }
+
+            fn squares(stream: &Stream, got: &Buffer<Self>, wanted: &Buffer<Self>) -> ruddle::Result<Vec<f64>> {
+                let squares = stream.zeros::<f64>(2)?;
+                distance::<Self>(stream, Launch::new(1024, BLOCK), got, wanted, &squares)?;
+                stream.download(&squares)
+            }
+        }
+    )*};
+}
+numbers!(f32, f64);
+
+impl Bench {
+    pub fn new(device: Device, clock: Clock, library: Option<&Path>) -> Result<Self> {
+        let vendor = Vendor::open(device, library)?;
+        match &vendor {
+            Some(vendor) => {
+                println!("\nThe vendor's FFT is {}, version {}.", vendor.name, vendor.version)
+            }
+            None => println!("\nNeither cuFFT nor hipFFT was found; `--fft-library` names one."),
+        }
+        Ok(Self { stream: device.stream()?, clock, vendor })
+    }
+
+    pub fn headline(&self) -> Result<Vec<Bar>> {
+        let all = self.table("FFT", &HEADLINE)?;
+        let of_planes: Vec<_> =
+            all.iter().filter(|(shape, _)| shape.0.len() > 1).map(|it| it.1.speed).collect();
+        if !of_planes.is_empty() {
+            println!("\nGeometric mean of the speed in 2-D and 3-D: {:.3}", mean(of_planes));
+        }
+        Ok(all.into_iter().map(|(_, bar)| bar).collect())
+    }
+
+    pub fn lengths(&self) -> Result<()> {
+        self.table("FFT of other lengths", &LENGTHS).map(drop)
+    }
+
+    fn table(&self, title: &str, shapes: &[Shape]) -> Result<Vec<(Shape, Bar)>> {
+        head(
+            title,
+            "Shape × batch | Input | Ruddle, ms | Vendor, ms | Speed | Unfused, ms | Time ÷ a copy",
+        );
+        let mut bars = Vec::new();
+        for &shape @ (lengths, batch) in shapes {
+            if !self.clock.is_running && lengths.iter().product::<usize>() > REHEARSED_POINTS {
+                continue;
+            }
+            let batch = if self.clock.is_running { batch } else { 2 };
+            let size = format!("{}{} × {batch}", lengths[0], ["", "²", "³"][lengths.len() - 1]);
+            for (input, times) in [
+                ("complex f32", self.measure::<f32, Complex<f32>>(lengths, batch)?),
+                ("complex f64", self.measure::<f64, Complex<f64>>(lengths, batch)?),
+                ("real f32", self.measure::<f32, f32>(lengths, batch)?),
+                ("real f64", self.measure::<f64, f64>(lengths, batch)?),
+            ] {
+                let [ours, unfused, copy, vendor] =
+                    [0, 1, 2, 3].map(|side| times.get(side).copied().flatten());
+                let (speed, unfused) = (ratio(vendor, ours), unfused.filter(|_| lengths.len() > 1));
+                let cells = [
+                    cell(ours, 3),
+                    cell(vendor, 3),
+                    cell(speed, 2),
+                    cell(unfused, 3),
+                    cell(ratio(ours, copy), 2),
+                ];
+                println!("| {size} | {input} | {} |", cells.join(" | "));
+                let (group, name) = ("FFT against the vendor's", format!("{size}, {input}"));
+                bars.extend(speed.map(|speed| (shape, Bar { group, name, speed })));
+            }
+        }
+        Ok(bars)
+    }
+
+    /// The times of our plan, of that with no passes fused, of a copy of the spectrum, and of the vendor's.
+    fn measure<T: Number, I: Element<Real = T>>(
+        &self,
+        lengths: &[usize],
+        batch: usize,
+    ) -> Result<Vec<Option<f64>>>
+    where
+        Complex<T>: Element<Real = T>,
+    {
+        let (stream, is_real, is_double) =
+            (&self.stream, size_of::<I>() == size_of::<T>(), size_of::<T>() == 8);
+        let problem = Problem::new(stream.device(), lengths).batch(batch);
+        let mut plans = [problem.forward::<I>()?, problem.clone().unfused().forward::<I>()?];
+        let theirs = self
+            .vendor
+            .as_ref()
+            .map(|it| it.plan(lengths, batch, is_real, is_double))
+            .transpose()?;
+        let (points, reals) = (
+            lengths.iter().product::<usize>(),
+            2 * plans[0].outputs().map(|it| it.1).sum::<usize>(),
+        );
+        let mut input = stream.zeros::<T>(batch * points * size_of::<I>() / size_of::<T>())?;
+        let (mut output, mut other) = (stream.zeros::<T>(reals)?, stream.zeros::<T>(reals)?);
+        T::fill(stream, &mut input)?;
+
+        let mut run = |side: usize, times, output: &mut Buffer<T>, other: &Buffer<T>| {
+            if let (3, Some(theirs)) = (side, &theirs) {
+                stream.synchronize()?;
+                let (from, to) = (input.slice(..).as_ptr(), output.slice_mut(..).as_mut_ptr());
+                // SAFETY: the plan has these sizes, and the stream that uses the arrays is idle.
+                return unsafe { theirs.run(from.cast(), to.cast(), times) };
+            }
+            (0..times).try_for_each(|_| match plans.get_mut(side) {
+                Some(plan) => {
+                    plan.execute(stream, [input.slice(..).cast()?], [output.slice_mut(..).cast()?])
+                }
+                None => stream.copy(other, &mut *output),
+            })?;
+            Ok(stream.synchronize()?)
+        };
+        let sides = 3 + usize::from(theirs.is_some());
+        let times =
+            self.clock.compare(sides, |side, times| run(side, times, &mut output, &other))?;
+
+        // The last transform is held to rustfft, and the whole batch to the other sides.
+        stream.fill_bytes(&mut other, 0xff)?;
+        run(0, 1, &mut other, &output)?;
+        let last = |all: &Buffer<T>| {
+            let items = stream.download(all.slice(all.len() - all.len() / batch..));
+            items.map(|items| items.into_iter().map(Into::into).collect::<Vec<f64>>())
+        };
+        let (mut norms, kind) =
+            (Norms::default(), if is_real { Kind::FromReal } else { Kind::Forward });
+        norms.add(last(&other)?.into_iter(), &spectrum(last(&input)?, lengths, kind));
+        norms
+            .check(is_double, points)
+            .map_err(|errors| anyhow!("the transform of {lengths:?} has {errors}"))?;
+        for side in [1, 3].into_iter().filter(|&side| side < sides) {
+            stream.fill_bytes(&mut output, 0xff)?;
+            run(side, 1, &mut output, &other)?;
+            let squares = T::squares(stream, &other, &output)?;
+            let (apart, most) =
+                ((squares[0] / squares[1]).sqrt(), Norms::l2_bound(is_double, points));
+            ensure!(apart < most, "two transforms of {lengths:?} are {apart:.2e} apart");
+        }
+        Ok(times)
+    }
+}

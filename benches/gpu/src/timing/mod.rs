@@ -1,0 +1,88 @@
+//! Times on a real GPU, each beside its baseline.
+
+mod bare;
+mod chart;
+mod clock;
+mod fft;
+mod host;
+mod kernels;
+mod vendor;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use ruddle::Device;
+
+use self::chart::Bar;
+use self::clock::Clock;
+
+/// The options of `cargo xtask bench`.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// The folder of C++ kernels, as <processor>.co or <processor>.cubin; without it, Rust is timed alone
+    #[arg(long, value_name = "DIR")]
+    baselines: Option<PathBuf>,
+    /// Run only these parts [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    only: Vec<Part>,
+    /// The vendor's FFT [default: libcufft or libhipfft, if the loader finds it]
+    #[arg(long, value_name = "FILE")]
+    fft_library: Option<PathBuf>,
+    /// Also draw the ratios, as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+    /// Run and check small cases, and time nothing. This works on an emulator too
+    #[arg(long)]
+    rehearse: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    /// The eight kernels, and one that is tuned against a copy
+    Kernels,
+    /// Launches and graph replays against the bare driver
+    Host,
+    /// Transforms of length 256
+    Fft,
+    /// Transforms of other lengths
+    Lengths,
+}
+
+/// Prints the tables.
+pub fn run(options: &Options) -> Result<()> {
+    let device = Device::open_default()?;
+    let (properties, clock) = (device.properties(), Clock { is_running: !options.rehearse });
+    if properties.emulated && clock.is_running {
+        bail!(
+            "{device} is emulated, and its time says nothing about a GPU's. `cargo xtask parity` counts \
+             instructions with no GPU, and `--rehearse` runs these benchmarks without timing them"
+        );
+    }
+    let card = format!("{} ({})", properties.name, properties.architecture);
+    let what = if clock.is_running { "Times" } else { "A rehearsal, with no times," };
+    println!("{what} on {card}, through `{}`.", device.runtime());
+
+    let wants = |part| options.only.is_empty() || options.only.contains(&part);
+    let mut bars: Vec<Bar> = Vec::new();
+    if wants(Part::Kernels) {
+        bars.extend(kernels::run(device, clock, options.baselines.as_deref())?);
+    }
+    if wants(Part::Host) {
+        host::run(device, clock)?;
+    }
+    if wants(Part::Fft) || wants(Part::Lengths) {
+        let bench = fft::Bench::new(device, clock, options.fft_library.as_deref())?;
+        if wants(Part::Fft) {
+            bars.extend(bench.headline()?);
+        }
+        if wants(Part::Lengths) {
+            bench.lengths()?;
+        }
+    }
+    if let Some(path) = &options.chart {
+        fs::write(path, chart::draw(&card, &bars)).with_context(|| path.display().to_string())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,120 @@
+//! Writing the kernel's tables for one pass.
+
+use bytemuck::Zeroable;
+use num_complex::Complex;
+use ruddle_fft_kernels::program::{Divisor, End, Halves, POINTS, Pass, Stage, form};
+use ruddle_fft_kernels::root;
+
+use crate::axis::{Axis, Kind};
+use crate::layout::{Layout, WORD_BYTES};
+use crate::tiling::{Step, Tiling};
+
+/// A pass, but for how many outers it has.
+pub struct Planned {
+    pub axis: Axis,
+    pub tiling: Tiling,
+    pub pass: Pass,
+    pub shared_bytes: usize,
+}
+
+fn divisor(value: usize) -> Divisor {
+    Divisor::new(value as u32)
+}
+
+impl Planned {
+    /// Plans for `outers` at a time, with complex numbers of `bytes`. Adds what it needs to `twiddles`.
+    pub fn new(axis: Axis, outers: usize, bytes: usize, twiddles: &mut Vec<Complex<f64>>) -> Self {
+        let (tiling, length) = (Tiling::new(axis, outers, bytes), axis.points());
+        let ([input, output], last) = (axis.ends(), tiling.steps.len() - 1);
+        let mut pass = Pass {
+            length: length as u32,
+            is_inverse: (axis.kind.complex() == Kind::Inverse).into(),
+            input,
+            output,
+            columns: axis.columns as u32,
+            tile_outers: tiling.outers as u32,
+            tile_columns: divisor(tiling.columns),
+            tiles_across: divisor(axis.columns.div_ceil(tiling.columns)),
+            last: last as u32,
+            ..Pass::zeroed()
+        };
+        for (place, &step) in pass.stages.iter_mut().zip(&tiling.steps) {
+            *place = stage(step, twiddles);
+        }
+
+        let mut shared_bytes = 0;
+        let mut in_shared = |planes, users| {
+            let layout = Layout::in_banks(&tiling, length, planes, users);
+            shared_bytes = shared_bytes.max(planes * tiling.outers * layout.outer);
+            layout
+        };
+        let stages = pass.stages;
+        let mut end = |end: End, period, users| match end.form {
+            form::HALVES => {
+                let pitch = in_shared(bytes / WORD_BYTES, users);
+                let is_output = usize::from(axis.kind == Kind::FromReal);
+                pass.halves =
+                    halves(length, length + is_output, pitch.outer, tiling.outers, twiddles);
+                pitch
+            }
+            form::MIRRORED => Layout::global(period, 1 << 16, 1),
+            _ => Layout::global(period, end.pitch as usize, axis.columns),
+        };
+        let first = end(input, 1, [None, Some(&stages[0])]);
+        let after_last = end(output, length, [Some(&stages[last]), None]);
+        let between =
+            stages[..=last].windows(2).map(|pair| in_shared(1, [pair.first(), pair.last()]));
+        let layouts: Vec<_> = [first].into_iter().chain(between).chain([after_last]).collect();
+        for (index, &step) in tiling.steps.iter().enumerate() {
+            pass.stages[index].from = layouts[index].reads(step);
+            pass.stages[index].to = layouts[index + 1].writes(step);
+        }
+        Self { axis, tiling, pass, shared_bytes }
+    }
+
+    /// The pass for `arrays` arrays in units of `unit`, and whether the kernel's `FULL` form can run it.
+    pub fn sized(&self, arrays: usize, unit: usize) -> (Pass, bool) {
+        let [outers, unit_outers] = [arrays, unit].map(|count| (count * self.axis.outers) as u32);
+        let Pass { tile_outers, tiles_across, input, output, .. } = self.pass;
+        let unit_tiles = unit_outers.div_ceil(tile_outers) * tiles_across.value;
+        let all_whole = outers % tile_outers == 0 && unit_outers % tile_outers == 0;
+        let is_full =
+            self.tiling.is_full(all_whole) && ![input.form, output.form].contains(&form::REAL);
+        (Pass { outers, unit_outers, unit_tiles, ..self.pass }, is_full)
+    }
+}
+
+/// A stage, but for its accesses.
+fn stage(step: Step, twiddles: &mut Vec<Complex<f64>>) -> Stage {
+    let Step { radix, period, .. } = step;
+    let (start, phases) = (twiddles.len(), period.min(step.threads()));
+    for (i, phase) in (0..POINTS).flat_map(|i| (0..phases).map(move |phase| (i, phase))) {
+        let further = if step.is_across { 0 } else { i / radix * step.step };
+        twiddles.push(root(i % radix * ((phase + further) % period), period * radix));
+    }
+    Stage {
+        radix: radix as u32,
+        period: divisor(period),
+        threads: divisor(step.threads()),
+        butterflies: step.butterflies as u32,
+        each: step.each as u32,
+        is_across: step.is_across.into(),
+        step: divisor(step.step),
+        twiddles: start as u32,
+        twiddle_step: phases as u32,
+        ..Stage::zeroed()
+    }
+}
+
+fn halves(
+    length: usize,
+    points: usize,
+    pitch: usize,
+    outers: usize,
+    twiddles: &mut Vec<Complex<f64>>,
+) -> Halves {
+    let start = twiddles.len() as u32;
+    twiddles.extend((0..=length).map(|k| (1.0 - Complex::<f64>::I * root(k, 2 * length)) / 2.0));
+    let (pitch, plane) = (pitch as u32, (pitch * outers) as u32);
+    Halves { points: divisor(points), pitch, plane, twiddles: start }
+}
