@@ -15,7 +15,8 @@ static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| {
     Toolchain::find(&Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("kernels")).unwrap()
 });
 
-const SHIPPED: [&Embedded; 2] = [&ruddle_probes::KERNELS, &ruddle_fft_kernels::KERNELS];
+const SHIPPED: [&Embedded; 3] =
+    [&ruddle_probes::KERNELS, &ruddle_fft_kernels::KERNELS, &ruddle_samples::KERNELS];
 
 /// Each processor of a bundle, with its code object.
 fn objects(kernels: &Embedded) -> Vec<(String, &'static [u8])> {

@@ -41,6 +41,19 @@ fn checks_panics_and_printing_need_no_memory() {
     }
 }
 
+/// Left to LLVM's own pipeline for GPUs, such kernels keep their arrays in memory.
+#[test]
+fn iterators_and_options_leave_no_trace() {
+    let names = ["outer_products", "moving_maxima", "neighbours"];
+    let all = kernels(&ruddle_tests::KERNELS);
+    let found: Vec<_> = all.iter().filter(|(_, it)| names.contains(&it.name.as_str())).collect();
+    assert!(found.len() >= names.len());
+    for (target, kernel) in found {
+        needs_no_stack(target, kernel);
+        assert_eq!(kernel.shared_bytes, 0, "{} on {target}", kernel.name);
+    }
+}
+
 /// PTX names the panic record wherever it is used, which machine code does not.
 #[test]
 fn checks_that_cannot_fail_leave_no_code() {

@@ -7,7 +7,11 @@ use ruddle_tests::*;
 use crate::cases;
 
 pub fn cases(family: &mut Family) {
-    cases!(family: closures_iterators_enums_traits_and_other_crates_work, trait_objects_work);
+    cases!(family:
+        closures_iterators_enums_traits_and_other_crates_work,
+        trait_objects_work,
+        loops_over_local_arrays_and_options_work,
+    );
     cases!(family unless needs_cooperative: recursion_works_and_its_panic_names_the_kernel);
 }
 
@@ -38,5 +42,26 @@ fn recursion_works_and_its_panic_names_the_kernel(device: Device) -> Result {
     branch_all(&stream, launch, &mut stream.upload(&depths)?, 6)?;
     let error = refused(stream.synchronize(), Code::Assert);
     says(&error, &["kernel `branch_all`", "block [1, 0, 0], thread [0, 0, 0]", "too deep"]);
+    Ok(())
+}
+
+fn loops_over_local_arrays_and_options_work(device: Device) -> Result {
+    let (stream, one) = (device.stream()?, Launch::new(1, 1));
+    let (mut sums, mut maxima) = (stream.zeros(3)?, stream.zeros(1)?);
+    // Item `4i + j` of the products is weighted by its index.
+    outer_products(
+        &stream,
+        one,
+        &stream.upload(&[[1., 2., 0., 0.], [0., 0., 0., 3.]])?,
+        &mut sums,
+    )?;
+    assert_eq!(stream.download(&sums)?[0], 2. + 4. * 2. + 5. * 4. + 15. * 9.);
+
+    // Swapped, they are 1 2 0 9 3 4 5 0.
+    moving_maxima(&stream, one, &stream.upload(&[[2, 1, 9, 0, 4, 3, 0, 5]])?, &mut maxima)?;
+    assert_eq!(stream.download(&maxima)?, [5 * 243 + 5 * 81 + 9 * 27 + 9 * 9 + 9 * 3 + 2]);
+
+    neighbours(&stream, Launch::new(1, 3), &stream.upload(&[1., 2., 4., 8.])?, 2, &mut sums)?;
+    assert_eq!(stream.download(&sums)?, [7. + 5., 14. + 10., 12.]);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Arguments, shapes and limits.
 
-use ruddle::{Code, Detail, Device, Launch, Result};
-use ruddle_harness::{Family, refused, same, says};
+use ruddle::{CaptureMode, Code, Detail, Device, Launch, Result};
+use ruddle_harness::{Family, allocations, refused, same, says};
 use ruddle_tests::*;
 
 use crate::cases;
@@ -22,6 +22,7 @@ pub fn cases(family: &mut Family) {
         occupancy_is_zero_for_what_cannot_launch,
         items_cannot_be_both_plain_and_atomic,
     );
+    cases!(family unless needs_driver: a_launch_and_a_replay_allocate_nothing);
 }
 
 fn arguments_of_every_size_arrive_intact(device: Device) -> Result {
@@ -169,6 +170,11 @@ fn a_shape_past_a_limit_is_told_the_limit(device: Device) -> Result {
             [rows + 1, rows].map(u64::from),
         ),
         (Launch::new(1 << 25, 128), Code::InvalidConfiguration, [1 << 32, u32::MAX.into()]),
+        (
+            Launch::new((1 << 20, 1 << 12), 1),
+            Code::InvalidConfiguration,
+            [1 << 32, u32::MAX.into()],
+        ),
         (Launch::over(1 << 40), Code::InvalidConfiguration, [1 << 40, u32::MAX.into()]),
         (
             Launch::over(1).shared_bytes(shared + 1),
@@ -208,5 +214,22 @@ fn items_cannot_be_both_plain_and_atomic(device: Device) -> Result {
     refused(fold::<u32, 1>(&stream, launch, &items, items.slice(CELLS..)), Code::InvalidValue);
     fold::<u32, 1>(&stream, launch, items.slice(..CELLS), items.slice(CELLS..))?;
     assert_eq!(stream.download(&items)?[CELLS], 1 + CELLS as u32);
+    Ok(())
+}
+
+fn a_launch_and_a_replay_allocate_nothing(device: Device) -> Result {
+    let stream = device.stream()?;
+    let mut items = stream.zeros(1)?;
+    let graph =
+        stream.capture(CaptureMode::Global, || increment(&stream, Launch::over(1), &mut items))?;
+    let (graph, mut counts) = (graph.instantiate()?, Vec::with_capacity(2));
+    // The first round loads the kernel and notes who uses what.
+    for _ in 0..2 {
+        let before = allocations();
+        increment(&stream, Launch::over(1), &mut items)?;
+        graph.launch(&stream)?;
+        counts.push(allocations() - before);
+    }
+    assert_eq!((counts[1], stream.download(&items)?), (0, vec![4]));
     Ok(())
 }

@@ -17,6 +17,7 @@ mod plans;
 mod printing;
 mod races;
 mod streams;
+mod transform_costs;
 mod transforms;
 mod views;
 
@@ -38,6 +39,7 @@ fn main() {
             ("arithmetic", &arithmetic::cases),
             ("plans", &plans::cases),
             ("transforms", &transforms::cases),
+            ("transform_costs", &transform_costs::cases),
             ("checking", &checking::cases),
             ("races", &races::cases),
             ("counters", &counters::cases),

@@ -1,4 +1,4 @@
-//! FFT plans beyond the scenario set: odd bricks, capture, memory, overlap and refusals.
+//! FFT plans beyond the scenario set: odd bricks, capture and refusals.
 
 use ruddle::{Code, Device, Result};
 use ruddle_fft::{Brick, Complex, Problem};

@@ -11,6 +11,7 @@ pub fn cases(family: &mut Family) {
         runs_are_dealt_to_the_threads_in_turn,
         a_matrix_has_one_writer_for_each_item_under_any_shape,
         a_matrix_needs_whole_rows,
+        a_matrix_that_is_read_arrives_with_its_shape,
         a_block_writes_its_own_item,
         an_index_carried_to_another_view_is_caught,
         a_matrix_is_indexed_only_by_the_owner,
@@ -55,6 +56,21 @@ fn a_matrix_needs_whole_rows(device: Device) -> Result {
     let mut items = device.stream()?.zeros::<u32>(10)?;
     says(&refused(items.rows_of(4), Code::InvalidValue), &["10 items", "rows of 4"]);
     refused(items.rows_of(0), Code::InvalidValue);
+    says(&refused(items.matrix_of(3), Code::InvalidValue), &["10 items", "rows of 3"]);
+    let too_wide = items.slice(..0).matrix_of(1 << 32);
+    says(&refused(too_wide, Code::InvalidValue), &["4294967296 columns exceeds 4294967295"]);
+    Ok(())
+}
+
+fn a_matrix_that_is_read_arrives_with_its_shape(device: Device) -> Result {
+    let (stream, one) = (device.stream()?, Launch::new(1, 1));
+    let (from, to) = (stream.upload(&[1, 2, 3, 4, 5, 6])?, stream.zeros(6)?);
+    add_last_column(&stream, one, from.matrix_of(3)?, to.matrix_of(2)?)?;
+    assert_eq!(stream.download(&to)?, [3, 0, 6, 0, 0, 0]);
+    add_last_column(&stream, one, from.matrix_of(1)?, to.matrix_of(2)?)?;
+    says(&refused(stream.synchronize(), Code::Assert), &["out of bounds", "kernels/views.rs"]);
+    let both = add_last_column(&stream, one, to.matrix_of(2)?, to.matrix_of(2)?);
+    says(&refused(both, Code::InvalidValue), &["as plain and as atomic"]);
     Ok(())
 }
 

@@ -164,14 +164,8 @@ const TRANSPOSE: Twin = Twin {
     reset: poison,
     rust: |it| {
         let (from, to) = (items::<f32>(&it.inputs[0])?, items::<f32>(&it.output)?);
-        rust::transpose(
-            &it.stream,
-            it.launch_shape(),
-            from,
-            to,
-            it.size[0] as u32,
-            it.size[1] as u32,
-        )
+        let (from, to) = (from.matrix_of(it.size[1])?, to.matrix_of(it.size[0])?);
+        rust::transpose(&it.stream, it.launch_shape(), from, to)
     },
     cpp: |it, kernel| it.foreign(kernel, &[], 1, &it.size.map(|it| it as u32)),
     first_wrong: |it, got| {

@@ -58,7 +58,9 @@ pub mod amd {
 /// | Parameter | The launcher takes | A C host passes |
 /// |---|---|---|
 /// | A number, `bool`, array, [`Pod`] struct or other `bytemuck::NoUninit` | The same | The same; nothing if it has no size |
+/// | `&T`, for such a type | `&value` | The value |
 /// | `&[T]`, `&[Atomic<T>]` | `&buffer` or a slice of one | A pointer and a `size_t` length |
+/// | [`View2D<T>`], `View2D<Atomic<T>>` | `buffer.matrix_of(columns)?` | A pointer, and `size_t` rows and columns |
 /// | [`Disjoint<T>`], [`PerBlock<T>`] | `&mut buffer` or a mutable slice of one | A pointer and a `size_t` length |
 /// | [`Disjoint2D<T>`] | `buffer.rows_of(columns)?` | A pointer, and `size_t` rows and columns |
 /// | `*const T`, `*mut T`, in an `unsafe fn` | A buffer, a slice or a pointer | A pointer |

@@ -97,6 +97,10 @@ impl Layout {
         Self { form: 3, size: lengths, align: 8 }
     }
 
+    pub(crate) const fn with_lengths(self, lengths: u32) -> Self {
+        Self { size: lengths, ..self }
+    }
+
     const fn of<T>() -> Self {
         let (size, align) = (size_of::<T>(), align_of::<T>());
         assert!(size <= 4096, "a kernel's arguments have at most 4096 bytes; pass a buffer");

@@ -23,7 +23,7 @@ pub struct Kernel {
 
 pub struct Parameter {
     pub name: Ident,
-    /// The declared type, with `'static` for the lifetime of a reference.
+    /// The declared type, with `'static` for the lifetime of a reference or a view.
     pub ty: Type,
 }
 
@@ -145,6 +145,7 @@ fn parameter(function: &ItemFn, index: usize, input: &FnArg) -> Result<Parameter
             );
         }
         Type::Reference(reference) => reference.lifetime = Some(parse_quote!('static)),
+        Type::Path(path) => name_lifetime(&mut path.path),
         Type::Ptr(_) if !is_unsafe(function) => {
             return refuse(&input.ty, "a kernel that takes a raw pointer must be an `unsafe fn`");
         }
@@ -155,6 +156,16 @@ fn parameter(function: &ItemFn, index: usize, input: &FnArg) -> Result<Parameter
         _ => format_ident!("argument_{index}"),
     };
     Ok(Parameter { name, ty })
+}
+
+/// Gives a `View2D` the lifetime that a reference gets.
+fn name_lifetime(path: &mut syn::Path) {
+    if let Some(last) = path.segments.last_mut().filter(|last| last.ident == "View2D")
+        && let syn::PathArguments::AngleBracketed(Arguments { args, .. }) = &mut last.arguments
+        && let Some(item) = args.last()
+    {
+        *args = parse_quote!('static, #item);
+    }
 }
 
 fn instances(function: &ItemFn, listed: Punctuated<Arguments, Token![,]>) -> Result<Vec<Instance>> {

@@ -21,10 +21,12 @@ pub fn sgemm(a: &[f32], b: &[f32], mut c: Disjoint2D<f32, 4, 4>) {
     let (down, across) = (y / 4, y % 4 * 16 + x);
     let mut sums = [[0.0f32; 4]; 4];
     for start in (0..n).step_by(DEPTH) {
+        let a = a.window((top, start), SGEMM_TILE, DEPTH as u32);
+        let b = b.window((start, first), DEPTH as u32, SGEMM_TILE);
         for part in 0..4 {
             let (row, k) = (y + 16 * part, down + 4 * part);
-            left.set(x as usize * PITCH + row as usize, a[(top + row, start + x)]);
-            right.set(k as usize * TILE + across as usize, b[(start + k, first + across)]);
+            left.set(x as usize * PITCH + row as usize, a[(row, x)]);
+            right.set(k as usize * TILE + across as usize, b[(k, across)]);
         }
         barrier();
         for k in 0..DEPTH {
@@ -38,6 +40,8 @@ pub fn sgemm(a: &[f32], b: &[f32], mut c: Disjoint2D<f32, 4, 4>) {
         barrier();
     }
     let (row, column) = c.position();
+    // One check here spares one for each item.
+    assert!(row + 4 <= c.rows() && column + 4 <= c.columns(), "the grid is larger than `c`");
     for (i, sums) in sums.iter().enumerate() {
         for (j, &sum) in sums.iter().enumerate() {
             c[(row + i, column + j)] = sum;

@@ -33,10 +33,6 @@ mod sweep;
 mod tiling;
 mod whole;
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
-
 pub use brick::Brick;
 pub use element::Element;
 pub use num_complex::Complex;

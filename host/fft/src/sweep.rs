@@ -19,7 +19,7 @@ pub const MOST_FUSED_BYTES: usize = 8 << 20;
 const UNIT_BYTES: usize = 8 * TILE_BYTES;
 /// The second pass is this many tiles behind for each multiprocessor. With fewer its blocks wait for
 /// the first, and with more its input leaves the cache.
-const LAG_TILES: usize = 6;
+const LAG_TILES: u32 = 6;
 
 pub struct Sweep<T> {
     passes: Vec<Planned>,
@@ -76,10 +76,9 @@ impl<T: Precision> Sweep<T> {
         if program.units > 0 {
             stream.fill(&mut *counters, 0)?;
             let [first, second] = &mut program.passes;
-            for (end, is_done_with) in [
-                (&mut first.input, input.is_some() && crate::knob("HINT", 3) & 1 != 0),
-                (&mut second.output, crate::knob("HINT", 3) & 2 != 0),
-            ] {
+            for (end, is_done_with) in
+                [(&mut first.input, input.is_some()), (&mut second.output, true)]
+            {
                 if end.form == form::COMPLEX && is_done_with {
                     end.form = form::STREAMED;
                 }
@@ -90,10 +89,7 @@ impl<T: Precision> Sweep<T> {
             |of: fn(&Planned) -> usize| self.passes.iter().map(of).fold(0, usize::max) as u32;
         let threads = most(|it| it.tiling.threads()).next_multiple_of(32);
         let launch = Launch::new(blocks, threads).shared_bytes(most(|it| it.shared_bytes));
-        let kernel = T::kernel(
-            stream.device(),
-            is_full && threads <= max_block(true) && crate::knob("FULL", 1) == 1,
-        )?;
+        let kernel = T::kernel(stream.device(), is_full && threads <= max_block(true))?;
         let in_place = middle.as_mut_ptr().addr();
         let values = [
             input.map_or(Value::of(&in_place), Value::input),
@@ -119,9 +115,7 @@ impl<T: Precision> Sweep<T> {
         if !self.is_fused() {
             return (program, all_full, round);
         }
-        let behind = (stream.device().properties().multiprocessors
-            * crate::knob("LAG", LAG_TILES) as u32)
-            .div_ceil(round);
+        let behind = (stream.device().properties().multiprocessors * LAG_TILES).div_ceil(round);
         program.units = arrays.div_ceil(self.unit) as u32;
         (program.lag, program.round) = (behind.min(program.units), Divisor::new(round));
         (program, all_full, (program.units + program.lag) * round)

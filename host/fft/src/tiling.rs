@@ -64,10 +64,8 @@ impl Step {
 impl Tiling {
     /// For `outers` outers of `axis`, with complex numbers of `bytes`.
     pub fn new(axis: Axis, outers: usize, bytes: usize) -> Self {
-        let (length, wanted) = (axis.points(), crate::knob("TILE", TILE_BYTES) / bytes);
-        let widest = (wanted / length)
-            .max(crate::knob("LINE", LINE_BYTES) / bytes)
-            .min(MOST_POINTS / length);
+        let (length, wanted) = (axis.points(), TILE_BYTES / bytes);
+        let widest = (wanted / length).max(LINE_BYTES / bytes).min(MOST_POINTS / length);
         let widest = 1 << widest.min(max_block(true) as usize).ilog2();
         let columns = if axis.columns < 2 * widest && axis.columns * length <= wanted {
             axis.columns
@@ -110,17 +108,13 @@ impl Tiling {
     }
 
     /// In points moved: each stage moves all that the threads can hold, and an access to part of a
-    /// line counts for the rest of it.
+    /// line counts for six tenths of the rest of it, a weight that was fitted to timings.
     fn cost(&self, axis: Axis, bytes: usize) -> usize {
         let points = self.outers * self.columns * axis.points();
         let waste = |step: &Step, is_direct: bool| {
             let piece = (step.threads() * self.columns * bytes).min(LINE_BYTES);
             let is_contiguous = is_direct && self.columns == axis.columns;
-            if is_contiguous {
-                points * (LINE_BYTES - piece) / piece * crate::knob("WASTE", 6) / 10
-            } else {
-                0
-            }
+            if is_contiguous { points * (LINE_BYTES - piece) / piece * 6 / 10 } else { 0 }
         };
         let is_direct = |kind| !axis.is_halved() || axis.kind != kind;
         let (first, last) = (&self.steps[0], &self.steps[self.steps.len() - 1]);

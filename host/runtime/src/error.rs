@@ -148,15 +148,23 @@ macro_rules! refuse {
 pub(crate) use refuse;
 
 /// Refuses `asked` if it is past `limit`: "`what` of `asked` `unit` exceeds `limit`, the limit of `of`".
+#[inline(always)]
 pub(crate) fn within(
     code: Code,
     (what, asked, unit): (&str, u64, &str),
     limit: u64,
     of: impl fmt::Display,
 ) -> Result<(), Failure> {
-    if asked <= limit {
-        return Ok(());
-    }
+    if asked <= limit { Ok(()) } else { Err(past(code, (what, asked, unit), limit, &of)) }
+}
+
+#[cold]
+fn past(
+    code: Code,
+    (what, asked, unit): (&str, u64, &str),
+    limit: u64,
+    of: &dyn fmt::Display,
+) -> Failure {
     let message = format!("{what} of {asked} {unit} exceeds {limit}, the limit of {of}");
-    Err(Failure::new(code, message).with(Detail::Limit { asked, limit }))
+    Failure::new(code, message).with(Detail::Limit { asked, limit })
 }

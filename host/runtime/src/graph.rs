@@ -41,6 +41,12 @@ impl Graph {
         self.edges
     }
 
+    /// The nodes in its longest chain of dependencies, on the `emu` backend.
+    #[doc(hidden)]
+    pub fn depth(&self) -> Option<usize> {
+        self.graph.lock().depth()
+    }
+
     /// Readies it for launching. The result does not need the graph.
     pub fn instantiate(&self) -> Result<GraphExec> {
         let executable = Arc::new(self.graph.lock().instantiate()?);

@@ -50,7 +50,9 @@ pub use graph::{Graph, GraphExec};
 pub use kernel::{
     Argument, Embedded, Entry, Global, Kernel, Launch, Module, RawPointer, Reference, Value,
 };
-pub use memory::{Buffer, HostBuffer, HostMut, HostRef, OnDevice, OnHost, Rows, Slice, SliceMut};
+pub use memory::{
+    Buffer, HostBuffer, HostMut, HostRef, Matrix, OnDevice, OnHost, Rows, Slice, SliceMut,
+};
 pub use properties::Properties;
 pub use ruddle_device::Dim3;
 pub use ruddle_emu::Options as Emulation;

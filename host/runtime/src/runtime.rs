@@ -87,6 +87,7 @@ impl Runtime {
     }
 
     /// Refuses a handle of another runtime.
+    #[inline]
     pub(crate) fn owns(&self, what: &str, owner: &Self) -> Answer {
         if !std::ptr::eq(self, owner) {
             refuse!(InvalidHandle, "{what} of {owner} cannot be used on {self}");

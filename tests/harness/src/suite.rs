@@ -139,6 +139,11 @@ impl Family<'_> {
         (!is_emulator(self.device)).then_some("needs the `emu` backend")
     }
 
+    /// The obstacle to a case about what Ruddle adds to a driver's work.
+    pub fn needs_driver(&self) -> Option<&'static str> {
+        is_emulator(self.device).then_some("the `emu` backend has no driver")
+    }
+
     /// The obstacle to a case that a GPU would not survive.
     pub fn needs_emulator(&self) -> Option<&'static str> {
         (!is_emulator(self.device)).then_some("a driver would lose its context, or abort")

@@ -82,7 +82,8 @@ pub fn thread_rank() -> u32 {
 #[inline(always)]
 pub fn block_rank() -> usize {
     let (at, size) = (block_idx(), grid_dim());
-    (at.z as usize * size.y as usize + at.y as usize) * size.x as usize + at.x as usize
+    // A launch has fewer than 2^32 blocks.
+    ((at.z * size.y + at.y) * size.x + at.x) as usize
 }
 
 #[inline(always)]
@@ -101,5 +102,5 @@ pub fn global_rank() -> usize {
 #[inline(always)]
 pub fn global_size() -> usize {
     let size = grid_dim();
-    size.x as usize * size.y as usize * size.z as usize * block_size()
+    (size.x * size.y * size.z) as usize * block_size()
 }

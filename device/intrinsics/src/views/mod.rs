@@ -24,8 +24,8 @@ pub fn grid_stride(len: usize) -> impl Iterator<Item = usize> {
 }
 
 crate::ir::ir! {
-    /// The same number, which LLVM cannot see into. It would take a thread's rank apart, and have a
-    /// loop carry and add up each term in 64 bits. The assembly is empty.
+    /// The same number, which LLVM cannot see into. It would take a loop's index apart into the terms
+    /// of the thread's rank, and carry and add up each in 64 bits. The assembly is empty.
     safe fn whole(number: usize) -> usize {
         amd: r#"%r = call i64 asm "", "=v,0"(i64 %0) memory(none) nounwind willreturn"#,
         ptx: "%r = add i64 %0, 0",
@@ -57,9 +57,9 @@ impl<const RUN: usize> Share<RUN> {
     /// Where its runs start, below `len`.
     #[inline(always)]
     fn runs(self, len: usize) -> impl Iterator<Item = usize> {
-        let (mut next, runs) = (whole(self.thread), len.div_ceil(RUN));
+        let (mut next, runs) = (self.thread, len.div_ceil(RUN));
         core::iter::from_fn(move || {
-            let run = next;
+            let run = whole(next);
             (run < runs).then(|| {
                 next = run + self.threads;
                 run * RUN

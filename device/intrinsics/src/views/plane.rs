@@ -4,7 +4,7 @@ use core::ops::{Index, IndexMut};
 
 use super::Share;
 use crate::parameter::{Layout, Parameter, Words};
-use crate::{block_dim, block_idx, grid_dim, thread_idx};
+use crate::{block_dim, block_idx, global_idx, grid_dim, thread_idx};
 
 /// A kernel's view of a matrix that it writes, stored row by row. An index is `(row, column)`.
 ///
@@ -67,11 +67,11 @@ impl<T, const ROWS: usize, const COLUMNS: usize> Disjoint2D<T, ROWS, COLUMNS> {
 
     #[inline(always)]
     fn shares() -> (Share<ROWS>, Share<COLUMNS>) {
-        let (thread, block, size, blocks) = (thread_idx(), block_idx(), block_dim(), grid_dim());
-        let before = |blocks: u32, size: u32| blocks as usize * size as usize;
+        let (at, size, blocks) = (global_idx(), block_dim(), grid_dim());
+        // A launch has fewer than 2^32 threads along each axis.
         (
-            Share::new(before(block.y, size.y) + thread.y as usize, before(blocks.y, size.y)),
-            Share::new(before(block.x, size.x) + thread.x as usize, before(blocks.x, size.x)),
+            Share::new(at.y as usize, (blocks.y * size.y) as usize),
+            Share::new(at.x as usize, (blocks.x * size.x) as usize),
         )
     }
 

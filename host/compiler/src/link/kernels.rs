@@ -15,6 +15,8 @@ pub struct Kernel<'c> {
     pub name: String,
     /// Whether its first parameter points to a grid's rendezvous.
     pub cooperative: bool,
+    /// The most threads that its block has along each axis.
+    pub widest: [u32; 3],
 }
 
 pub fn is_part(symbol: &str) -> bool {
@@ -50,15 +52,16 @@ pub fn declare<'c>(module: &Module<'c>, target: Target) -> Result<Vec<Kernel<'c>
         }
         variable.inspect(|variable| variable.hide());
         text += &definition(name, &description, target);
-        entries.push((entry, name.to_owned(), description.cooperative));
+        entries.push((entry, name.to_owned(), description));
     }
     module.link(&text)?;
-    let kernel = |(entry, name, cooperative): (Value, String, bool)| {
+    let kernel = |(entry, name, description): (Value, String, Description)| {
         entry.hide();
         entry.add_flag("alwaysinline");
         let function = module.symbol(&name).expect("it was just defined");
         function.export();
-        Kernel { function, name, cooperative }
+        let widest = description.block.unwrap_or([description.max_block; 3]);
+        Kernel { function, name, cooperative: description.cooperative, widest }
     };
     Ok(entries.into_iter().map(kernel).collect())
 }
@@ -101,6 +104,9 @@ fn definition(name: &str, description: &Description, target: Target) -> String {
         }
         words.push(format!("ptr {pointer}, i64 {}, i64 {}", lengths[0], lengths[1]));
     }
+    if !target.is_ptx() {
+        body += &early_loads(&description.parameters);
+    }
     let types = vec!["ptr, i64, i64"; words.len()].join(", ");
     let (arguments, words) = (arguments.join(", "), words.join(", "));
     let convention = if target.is_ptx() { "ptx_kernel" } else { "amdgpu_kernel" };
@@ -109,6 +115,26 @@ fn definition(name: &str, description: &Description, target: Target) -> String {
          define {convention} void @\"{name}\"({arguments}) nounwind {} {{\n\
          {body}call void @\"{ENTRY}{name}\"({words})\nret void\n}}\n",
         bounds(description, target)
+    )
+}
+
+/// Empty assembly that uses the first few arguments. LLVM would load each where it is needed, which
+/// makes a wave wait for one after another, and can leave a wait inside a loop.
+fn early_loads(parameters: &[Layout]) -> String {
+    const MOST: usize = 8;
+    let words = parameters.iter().enumerate().flat_map(|(index, layout)| match *layout {
+        Layout::Integer { size: size @ 4.. } => vec![format!("i{} %p{index}", 8 * size)],
+        Layout::Pointer { lengths, .. } => (0..lengths)
+            .map(|at| format!("i64 %p{index}.{at}"))
+            .chain([format!("ptr readnone captures(none) %p{index}")])
+            .collect(),
+        _ => Vec::new(),
+    });
+    let words: Vec<_> = words.take(MOST).collect();
+    format!(
+        "call void asm sideeffect \"\", \"{}\"({}) memory(inaccessiblemem: write) nounwind willreturn\n",
+        vec!["s"; words.len()].join(","),
+        words.join(", ")
     )
 }
 
@@ -142,5 +168,18 @@ pub fn retarget(module: &Module, target: Target) {
         function.set_attribute("target-cpu", target.processor());
         function.remove_attribute("target-features");
         function.add_flag("convergent");
+    }
+}
+
+/// Gives each thread index in a kernel its range, once that is inlined. LLVM does so for NVIDIA alone,
+/// and drops an assumption about an index if it has one about the thread's rank.
+pub fn bound_indices(module: &Module, kernels: &[Kernel]) {
+    for (axis, letter) in ["x", "y", "z"].into_iter().enumerate() {
+        let index = module.symbol(&format!("llvm.amdgcn.workitem.id.{letter}"));
+        for site in index.into_iter().flat_map(Value::calls) {
+            if let Some(kernel) = kernels.iter().find(|kernel| kernel.function == site.caller()) {
+                site.returns_less_than(kernel.widest[axis]);
+            }
+        }
     }
 }

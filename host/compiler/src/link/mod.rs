@@ -15,6 +15,7 @@ mod markers;
 mod math;
 mod panics;
 mod releases;
+mod sites;
 mod symbols;
 
 use std::fs;
@@ -38,6 +39,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("math.rs"),
     include_str!("panics.rs"),
     include_str!("releases.rs"),
+    include_str!("sites.rs"),
     include_str!("symbols.rs"),
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
@@ -57,6 +59,14 @@ pub const SOURCE: &[&str] = &[
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
 
+/// LLVM threads no jumps for a GPU, but Rust needs it: otherwise an `Option` stays a value that is made
+/// and then tested, a `for` loop has no known count, and so nothing is unrolled. It copies no block that
+/// has a `convergent` call, so barriers and what lanes do together stay where they are. With
+/// `simplifycfg` before it, local arrays stay in memory.
+const THREAD: &str = "globaldce,cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,jump-threading))";
+/// O3 looks for bounds checks that follow from ranges or from each other only before it unrolls.
+const OPTIMISE: &str =
+    "globaldce,default<O3>,function(correlated-propagation,constraint-elimination)";
 const TIDY: &str = "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,infer-address-spaces),globaldce";
 
 /// Writes the code object or PTX to `product`. A code object gets [`annotations`] if `annotates`.
@@ -86,10 +96,14 @@ pub fn link(
     let kernels = kernels::declare(&module, target)?;
     kernels::retarget(&module, target);
     panics::inline_callers(&module);
-    machine.run(&module, "globaldce,default<O3>")?;
+    machine.run_generically(&module, THREAD)?;
+    kernels::bound_indices(&module, &kernels);
+    sites::number(&module, target)?;
+    machine.run(&module, OPTIMISE)?;
 
     // They have served, and one about a local array's address would keep it out of registers.
     module.symbol("llvm.assume").iter().flat_map(|it| it.calls()).for_each(Value::erase_call);
+    sites::look_up(&module, &machine)?;
     panics::merge(&module, &kernels)?;
     if !target.is_ptx() {
         folds::avoid(&module, target)?;
@@ -99,7 +113,10 @@ pub fn link(
     if !target.is_ptx() {
         // Finds the registers and hidden arguments that each kernel can do without.
         machine.run(&module, "amdgpu-attributor")?;
-        module.functions().into_iter().for_each(|function| function.separate_from_phis(&module));
+        for function in module.functions() {
+            function.sort_blocks();
+            function.separate_from_phis(&module);
+        }
     }
     symbols::check(&module, &kernels, target)?;
     symbols::normalise(&module, &kernels, &globals);
@@ -107,9 +124,6 @@ pub fn link(
         annotations::write(&module);
     }
     releases::mend(&module, target);
-    if std::env::var_os("DUMP").is_some() {
-        module.dump(&format!("/tmp/{target}.ll"));
-    } // DUMP
     module.verify()?;
     let code = machine.emit(&module)?;
 

@@ -12,7 +12,7 @@ use crate::Target;
 use crate::llvm::{Module, Value};
 
 /// What the panic handler calls, with the location, the message and its length.
-const RAISE: &str = "__ruddle.panic";
+pub const RAISE: &str = "__ruddle.panic";
 /// Defined in `ruddle-device`. The first also takes the kernel's name, its length, and its
 /// rendezvous. The second finds those where the third has left them.
 const REPORTERS: [&str; 3] = ["__ruddle.report", "__ruddle.report_in_call", "__ruddle.enter"];
@@ -62,7 +62,7 @@ pub fn merge<'c>(module: &Module<'c>, kernels: &[Kernel<'c>]) -> Result<(), Stri
         return Err("the crate does not use `ruddle-device`".into());
     };
     let context = |kernel: &Kernel<'c>| {
-        let Kernel { function, name, cooperative } = kernel;
+        let Kernel { function, name, cooperative, .. } = kernel;
         let rendezvous = if *cooperative { function.parameter(0) } else { module.null() };
         [module.string(name, GLOBAL), module.integer(name.len() as u64), rendezvous]
     };

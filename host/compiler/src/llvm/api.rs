@@ -62,7 +62,6 @@ api! {
     LLVMGetBufferSize(Ref) -> usize;
     LLVMDisposeMemoryBuffer(Ref);
     LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut Message) -> i32;
-    LLVMPrintModuleToFile(Ref, Text, *mut Message) -> i32; // DUMP
     LLVMLinkModules2(Ref, Ref) -> i32;
     LLVMVerifyModule(Ref, u32, *mut Message) -> i32;
     LLVMGetDataLayoutStr(Ref) -> Text;
@@ -99,6 +98,8 @@ api! {
     LLVMGetEnumAttributeKindForName(*const u8, usize) -> u32;
     LLVMCreateEnumAttribute(Ref, u32, u64) -> Ref;
     LLVMCreateStringAttribute(Ref, *const u8, u32, *const u8, u32) -> Ref;
+    LLVMCreateConstantRangeAttribute(Ref, u32, u32, *const u64, *const u64) -> Ref;
+    LLVMAddCallSiteAttribute(Ref, u32, Ref);
     LLVMAddAttributeAtIndex(Ref, u32, Ref);
     LLVMRemoveEnumAttributeAtIndex(Ref, u32, u32);
     LLVMRemoveStringAttributeAtIndex(Ref, u32, *const u8, u32);
@@ -115,6 +116,9 @@ api! {
     LLVMConstInt(Ref, u64, i32) -> Ref;
     LLVMConstStringInContext2(Ref, *const u8, usize, i32) -> Ref;
     LLVMConstAddrSpaceCast(Ref, Ref) -> Ref;
+    LLVMConstStructInContext(Ref, *const Ref, u32, i32) -> Ref;
+    LLVMConstArray2(Ref, *const Ref, u64) -> Ref;
+    LLVMIsConstant(Ref) -> i32;
     LLVMIsAConstantInt(Ref) -> Ref;
     LLVMConstIntGetZExtValue(Ref) -> u64;
 

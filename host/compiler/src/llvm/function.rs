@@ -9,7 +9,7 @@ use super::{Context, Value};
 const FUNCTION: u32 = u32::MAX;
 
 impl Value<'_> {
-    fn kind(self, name: &str) -> u32 {
+    pub(super) fn kind(self, name: &str) -> u32 {
         call!(self.context.llvm, LLVMGetEnumAttributeKindForName(name.as_ptr(), name.len()))
     }
 
@@ -62,6 +62,26 @@ impl Value<'_> {
         })
     }
 
+    /// Puts each block after those that lead to it, loops aside. Where the end of a divergent branch
+    /// comes before its start, LLVM spends more instructions on the mask of lanes.
+    pub fn sort_blocks(self) {
+        let llvm = self.context.llvm;
+        let entry = call!(llvm, LLVMGetFirstBasicBlock(self.raw));
+        let (mut path, mut seen) = (vec![(entry, 0)], HashSet::from([entry]));
+        while let Some((block, taken)) = path.pop().filter(|_| !entry.is_null()) {
+            let end = call!(llvm, LLVMGetLastInstruction(block));
+            let Some(left) = call!(llvm, LLVMGetNumSuccessors(end)).checked_sub(taken + 1) else {
+                if block != entry {
+                    call!(llvm, LLVMMoveBasicBlockAfter(block, entry));
+                }
+                continue;
+            };
+            let next = call!(llvm, LLVMGetSuccessor(end, left));
+            path.push((block, taken + 1));
+            path.extend(seen.insert(next).then_some((next, 0)));
+        }
+    }
+
     /// Makes the function's volatile loads ordinary.
     pub fn relax_loads(self) {
         let llvm = self.context.llvm;
@@ -84,13 +104,18 @@ impl Value<'_> {
 
     /// Adds a call to the start of the function.
     pub fn begin_with_call(self, callee: Self, arguments: &[Self]) {
-        let Context { llvm, raw: context, .. } = self.context;
+        let llvm = self.context.llvm;
         // Stack slots must stay in the first block, which inlining the call may split.
         let is_slot = |&it: &Ref| !call!(llvm, LLVMIsAAllocaInst(it)).is_null();
         let first = self.instructions().find(|it| !is_slot(it)).expect("a block has an end");
+        callee.call_before(first, arguments);
+    }
+
+    pub(super) fn call_before(self, instruction: Ref, arguments: &[Self]) {
+        let Context { llvm, raw: context, .. } = self.context;
         let builder = call!(llvm, LLVMCreateBuilderInContext(*context));
-        call!(llvm, LLVMPositionBuilderBefore(builder, first));
-        callee.build_call(builder, &arguments.iter().map(|value| value.raw).collect::<Vec<_>>());
+        call!(llvm, LLVMPositionBuilderBefore(builder, instruction));
+        self.build_call(builder, &arguments.iter().map(|value| value.raw).collect::<Vec<_>>());
         call!(llvm, LLVMDisposeBuilder(builder));
     }
 

@@ -46,11 +46,20 @@ impl Machine {
 
     /// Runs a pipeline, written as `opt -passes` takes it.
     pub fn run(&self, module: &Module, passes: &str) -> Result<(), String> {
+        self.run_for(self.raw, module, passes)
+    }
+
+    /// [`run`](Self::run), with the passes knowing nothing of the processor.
+    pub fn run_generically(&self, module: &Module, passes: &str) -> Result<(), String> {
+        self.run_for(null_mut(), module, passes)
+    }
+
+    fn run_for(&self, machine: Ref, module: &Module, passes: &str) -> Result<(), String> {
         let (llvm, passes) = (self.llvm, c_string(passes));
         let options = call!(llvm, LLVMCreatePassBuilderOptions());
         // As clang has it at -O3. It is what pairs f32 operations on gfx9.
         call!(llvm, LLVMPassBuilderOptionsSetSLPVectorization(options, 1));
-        let error = call!(llvm, LLVMRunPasses(module.raw, passes.as_ptr(), self.raw, options));
+        let error = call!(llvm, LLVMRunPasses(module.raw, passes.as_ptr(), machine, options));
         call!(llvm, LLVMDisposePassBuilderOptions(options));
         if error.is_null() {
             return module.context.check();

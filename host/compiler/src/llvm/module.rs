@@ -118,10 +118,6 @@ impl<'c> Module<'c> {
         self.context.check()
     }
 
-    pub fn dump(&self, p: &str) {
-        let p = super::api::c_string(p);
-        call!(self.context.llvm, LLVMPrintModuleToFile(self.raw, p.as_ptr(), &mut null_mut()));
-    } // DUMP
     pub fn verify(&self) -> Result<(), String> {
         let (llvm, mut message) = (self.context.llvm, null_mut());
         let failed = call!(llvm, LLVMVerifyModule(self.raw, VERIFIER_RETURN_STATUS, &mut message));
@@ -132,6 +128,11 @@ impl<'c> Module<'c> {
     pub fn integer(&self, value: u64) -> Value<'c> {
         let ty = self.integer_type(64);
         self.value(call!(self.context.llvm, LLVMConstInt(ty, value, 0)))
+    }
+
+    pub fn word(&self, value: u32) -> Value<'c> {
+        let ty = self.integer_type(32);
+        self.value(call!(self.context.llvm, LLVMConstInt(ty, value.into(), 0)))
     }
 
     pub fn null(&self) -> Value<'c> {
@@ -146,6 +147,21 @@ impl<'c> Module<'c> {
         let variable = self.variable(bytes, address_space);
         call!(llvm, LLVMSetGlobalConstant(variable, 1));
         self.generic(variable)
+    }
+
+    /// A new constant in `address_space`: an array of structs, at least one, whose fields are constants.
+    pub fn table<const N: usize>(&self, rows: &[[Value<'c>; N]], address_space: u32) -> Value<'c> {
+        let Context { llvm, raw: context, .. } = *self.context;
+        let row = |row: &[Value; N]| {
+            let fields = row.map(|field| field.raw);
+            call!(llvm, LLVMConstStructInContext(context, fields.as_ptr(), N as u32, 0))
+        };
+        let rows: Vec<_> = rows.iter().map(row).collect();
+        let ty = call!(llvm, LLVMTypeOf(rows[0]));
+        let array = call!(llvm, LLVMConstArray2(ty, rows.as_ptr(), rows.len() as u64));
+        let variable = self.variable(array, address_space);
+        call!(llvm, LLVMSetGlobalConstant(variable, 1));
+        self.value(variable)
     }
 
     /// A generic pointer to `size` new uninitialised bytes in `address_space`.

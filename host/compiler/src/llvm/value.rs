@@ -38,6 +38,10 @@ impl Value<'_> {
         call!(self.context.llvm, LLVMSetValueName2(self.raw, name.as_ptr(), name.len()));
     }
 
+    pub fn is_constant(self) -> bool {
+        call!(self.context.llvm, LLVMIsConstant(self.raw)) != 0
+    }
+
     pub fn as_integer(self) -> Option<u64> {
         let llvm = self.context.llvm;
         let integer = call!(llvm, LLVMIsAConstantInt(self.raw));
@@ -111,6 +115,21 @@ impl Value<'_> {
         let llvm = self.context.llvm;
         let callee = call!(llvm, LLVMGetNumArgOperands(self.raw));
         call!(llvm, LLVMSetOperand(self.raw, callee, function.raw));
+    }
+
+    /// Promises that its result, of 32 bits, is below `limit`.
+    pub fn returns_less_than(self, limit: u32) {
+        const RESULT: u32 = 0;
+        let (Context { llvm, raw, .. }, kind) = (self.context, self.kind("range"));
+        let range =
+            call!(llvm, LLVMCreateConstantRangeAttribute(*raw, kind, 32, &0, &limit.into()));
+        call!(llvm, LLVMAddCallSiteAttribute(self.raw, RESULT, range));
+    }
+
+    /// Puts a call of `function` in the place of this one, whose result is unused.
+    pub fn call_instead(self, function: Self, arguments: &[Self]) {
+        function.call_before(self.raw, arguments);
+        self.erase_call();
     }
 
     /// Erases the call, and uses `result` for what it returned.

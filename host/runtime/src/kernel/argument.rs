@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use bytemuck::NoUninit;
-use ruddle_device::{Atomic, AtomicValue, Disjoint, Disjoint2D, PerBlock};
+use ruddle_device::{Atomic, AtomicValue, Disjoint, Disjoint2D, PerBlock, View2D};
 
 use crate::memory::Allocation;
 use crate::order::Access;
-use crate::{Buffer, Pod, Rows, Slice, SliceMut};
+use crate::{Buffer, Matrix, Pod, Rows, Slice, SliceMut};
 
 /// One argument of [`Kernel::launch`](crate::Kernel::launch).
 pub struct Value<'a> {
@@ -62,6 +62,13 @@ impl<'a> Value<'a> {
         }
     }
 
+    fn matrix<T>(matrix: &Matrix<'a, T>, access: Access) -> Self {
+        Self {
+            parts: Parts::Words([matrix.items.address, matrix.rows, matrix.columns], 3),
+            ..Self::pointer(matrix.items, access)
+        }
+    }
+
     pub(super) fn parts(&self) -> impl Iterator<Item = &[u8]> {
         let (bytes, size) = match &self.parts {
             Parts::Bytes(bytes) => (*bytes, usize::MAX),
@@ -79,7 +86,8 @@ impl<'a> Value<'a> {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a kernel's `{P}`",
     note = "pass `&buffer` for a slice, `&mut buffer` for a `Disjoint` or `PerBlock`, \
-            `buffer.rows_of(columns)?` for a `Disjoint2D`, and otherwise a value of the same type"
+            `buffer.matrix_of(columns)?` for a `View2D`, `buffer.rows_of(columns)?` for a \
+            `Disjoint2D`, and otherwise a value of the same type"
 )]
 pub trait Argument<P, Kind = ()>: Sealed<P, Kind> {
     #[doc(hidden)]
@@ -115,10 +123,11 @@ arguments! {
     [T: NoUninit] &T => &'static T, Reference, |it| Value::of(*it);
     [T] *const T => *const T, RawPointer, |it| Value::address(it.expose_provenance());
     [T] *mut T => *mut T, RawPointer, |it| Value::address(it.expose_provenance());
-    [T: Pod, const R: usize, const C: usize] Rows<'_, T> => Disjoint2D<T, R, C>, (), |it| Value {
-        parts: Parts::Words([it.items.0.address, it.rows, it.columns], 3),
-        ..Value::pointer(it.items.0, Access::Write)
-    };
+    [T: Pod] Matrix<'_, T> => View2D<'static, T>, (), |it| Value::matrix(it, Access::Read);
+    [T: AtomicValue] Matrix<'_, T> => View2D<'static, Atomic<T>>, (),
+        |it| Value::matrix(it, Access::Atomic);
+    [T: Pod, const R: usize, const C: usize] Rows<'_, T> => Disjoint2D<T, R, C>, (),
+        |it| Value::matrix(&it.0, Access::Write);
 }
 
 macro_rules! to_read {

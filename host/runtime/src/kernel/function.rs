@@ -79,11 +79,13 @@ impl Kernel {
         let shape = launch.shape(self)?;
         let rendezvous = self.takes_grid.then(|| stream.rendezvous()).transpose()?;
         let grid = rendezvous.map(|it| bytemuck::bytes_of(&it.address));
-        let parts = grid.into_iter().chain(values.iter().flat_map(Value::parts));
-        let parts: SmallVec<[&[u8]; 32]> = parts.collect();
+        let mut parts = SmallVec::<[&[u8]; 32]>::new();
+        parts.extend(grid);
+        values.iter().for_each(|value| value.parts().for_each(|part| parts.push(part)));
         self.check_sizes(&parts)?;
         let peers = self.check_memory(values)?;
-        let pointers: SmallVec<[_; 32]> = parts.iter().map(|part| part.as_ptr()).collect();
+        let mut pointers = SmallVec::<[_; 32]>::new();
+        pointers.extend(parts.iter().map(|part| part.as_ptr()));
 
         let memory = values.iter().filter_map(|value| value.memory.as_ref());
         let uses = memory.map(|memory| (&memory.allocation.resource, memory.access));

@@ -8,8 +8,8 @@ use crate::{Code, Dim3, Kernel};
 const USUAL_BLOCK: u32 = 256;
 /// An AMD dispatch packet counts the threads along each axis in 32 bits.
 const MAX_THREADS: u64 = u32::MAX as u64;
-/// Keeps `global_rank`, and a stride past it, from wrapping. Who owns an item depends on those.
-const MAX_GRID: u64 = 1 << 62;
+/// `block_rank` is worked out in 32 bits, and who owns an item depends on that.
+const MAX_BLOCKS: u64 = u32::MAX as u64;
 
 /// How many threads run a kernel, and how.
 #[derive(Clone, Copy, Debug)]
@@ -109,7 +109,7 @@ impl Launch {
             within(BAD, ("grid", blocks, in_blocks), device.max_grid_dim[axis].into(), &processor)?;
             within(BAD, ("grid", blocks * threads, in_threads), MAX_THREADS, &processor)?;
         }
-        within(BAD, ("grid", blocks.saturating_mul(threads), "threads"), MAX_GRID, "a launch")?;
+        within(BAD, ("grid", blocks, "blocks"), MAX_BLOCKS, "a launch")?;
         let shared = u64::from(kernel.shared_bytes()) + u64::from(shared_bytes);
         let code = if cooperative { Code::CooperativeLaunchTooLarge } else { Code::InvalidValue };
         within(code, ("shared memory", shared, "bytes"), device.shared_bytes.into(), &processor)?;

@@ -9,5 +9,5 @@ mod slice;
 pub use allocation::{Allocation, Place};
 pub use buffer::{Buffer, OnDevice};
 pub use host::{HostBuffer, HostMut, HostRef, OnHost};
-pub use rows::Rows;
+pub use rows::{Matrix, Rows};
 pub use slice::{Slice, SliceMut};

@@ -142,6 +142,7 @@ impl State {
         capture.check_active().map(|()| capture)
     }
 
+    #[inline(never)]
     pub(super) fn record_job<'a>(
         &mut self,
         member: Member,

@@ -42,6 +42,7 @@ impl Resource {
     }
 
     /// Refuses work that conflicts with a borrow of the host's.
+    #[inline]
     pub(super) fn admit(&self, what: &str, access: Access) -> Answer {
         let borrows = self.borrows.load(Acquire);
         if borrows < 0 || (borrows > 0 && access != Access::Read) {

@@ -117,6 +117,7 @@ impl State {
     }
 
     /// Backend streams know no null stream, so its ordering is added here.
+    #[inline]
     fn follow_implicitly(&mut self, lane: usize) -> Answer {
         match self.roles[lane].kind {
             Kind::NonBlocking => Ok(()),

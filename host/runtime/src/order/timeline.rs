@@ -96,24 +96,31 @@ impl Timeline {
     pub fn run<'a>(
         &mut self,
         lane: usize,
-        uses: impl Iterator<Item = Use<'a>> + Clone,
+        uses: impl Iterator<Item = Use<'a>>,
         enqueue: impl FnOnce(&raw::Stream) -> Answer,
     ) -> Answer {
-        for (resource, access) in uses.clone() {
-            let others = self.conflicts(resource.key, access).filter(|used| used.lane != lane);
-            for used in others.collect::<SmallVec<[Used; 4]>>() {
-                self.follow(lane, used.lane, used.tick)?;
-            }
-        }
         // Counted even if it fails, since a part of it may have been queued.
         let tick = self.tick(lane) + 1;
         self.lanes[lane].clock.raise(lane, tick);
         for (resource, access) in uses {
-            let list = self.uses.entry(resource.key).or_default();
-            list.retain(|old| access != Access::Write && (old.lane, old.access) != (lane, access));
-            list.push(Used { lane, tick, access });
+            match self.uses.get_mut(&resource.key).map(|list| list.as_mut_slice()) {
+                // A loop of launches meets only this case.
+                Some([last]) if (last.lane, last.access) == (lane, access) => last.tick = tick,
+                _ => self.add_use(resource.key, Used { lane, tick, access })?,
+            }
         }
         enqueue(self.stream(lane))
+    }
+
+    fn add_use(&mut self, key: u64, new @ Used { lane, access, .. }: Used) -> Answer {
+        let others = self.conflicts(key, access).filter(|used| used.lane != lane);
+        for used in others.collect::<SmallVec<[Used; 4]>>() {
+            self.follow(lane, used.lane, used.tick)?;
+        }
+        let list = self.uses.entry(key).or_default();
+        list.retain(|old| access != Access::Write && (old.lane, old.access) != (lane, access));
+        list.push(new);
+        Ok(())
     }
 
     pub fn conflicts(&self, key: u64, access: Access) -> impl Iterator<Item = Used> {

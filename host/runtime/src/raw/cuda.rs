@@ -36,9 +36,14 @@ macro_rules! cuda {
     };
 }
 
+#[inline]
 fn check(call: &str, status: CUresult) -> Answer {
+    if status == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(failure(call, status)) }
+}
+
+#[cold]
+fn failure(call: &str, status: CUresult) -> Failure {
     let code = match status {
-        CUresult::CUDA_SUCCESS => return Ok(()),
         CUresult::CUDA_ERROR_INVALID_PTX => Code::InvalidImage,
         // HIP took the rest of its numbers from CUDA.
         _ => Code::from_number(status as i32),
@@ -49,7 +54,7 @@ fn check(call: &str, status: CUresult) -> Answer {
         let _ = sys::cuGetErrorString(status, &mut text);
         if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
     };
-    Err(Failure::new(code, format!("{call}: {} ({})", text.to_string_lossy(), status as i32)))
+    Failure::new(code, format!("{call}: {} ({})", text.to_string_lossy(), status as i32))
 }
 
 impl Cuda {
@@ -77,12 +82,14 @@ impl Cuda {
             cuda!(cuDevicePrimaryCtxRetain(&mut context, device as i32))?;
             Ok(Handle::new(device, context))
         });
-        retained.clone().map(Handle::pointer)
+        retained.as_ref().map(|handle| handle.pointer()).map_err(Failure::clone)
     }
 
     fn enter(&self, device: usize) -> Answer {
-        let context = self.context(device)?;
-        cuda!(cuCtxSetCurrent(context))
+        let (context, mut current) = (self.context(device)?, null_mut());
+        // Asking is far cheaper than setting, and other code on this thread may have changed it.
+        cuda!(cuCtxGetCurrent(&mut current))?;
+        if current == context { Ok(()) } else { cuda!(cuCtxSetCurrent(context)) }
     }
 }
 

@@ -189,6 +189,10 @@ pub trait Backend: Send + Sync {
     unsafe fn end_capture(&self, stream: Handle) -> Answer<Handle>;
     /// Counts nodes and edges.
     unsafe fn graph_size(&self, graph: Handle) -> Answer<(usize, usize)>;
+    /// The nodes in its longest chain of dependencies, if the backend knows.
+    unsafe fn graph_depth(&self, _graph: Handle) -> Option<usize> {
+        None
+    }
     unsafe fn instantiate(&self, graph: Handle) -> Answer<Handle>;
     unsafe fn replay(&self, stream: Handle, executable: Handle) -> Answer;
 }

@@ -222,6 +222,10 @@ impl Graph {
         call!(self.0, graph_size())
     }
 
+    pub fn depth(&mut self) -> Option<usize> {
+        call!(self.0, graph_depth())
+    }
+
     pub fn instantiate(&mut self) -> Answer<Executable> {
         Ok(Executable(self.0.adopt(Object::Executable, call!(self.0, instantiate())?)))
     }

@@ -265,6 +265,10 @@ impl Backend for Emulator {
         Ok(the!(graph: Graph).size())
     }
 
+    unsafe fn graph_depth(&self, graph: Handle) -> Option<usize> {
+        Some(the!(graph: Graph).depth())
+    }
+
     unsafe fn instantiate(&self, graph: Handle) -> Answer<Handle> {
         boxed(graph.device, the!(graph: Graph).schedule())
     }

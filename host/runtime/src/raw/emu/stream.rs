@@ -24,6 +24,14 @@ impl Graph {
         (self.0.len(), self.0.iter().map(|node| node.after.len()).sum())
     }
 
+    pub fn depth(&self) -> usize {
+        let mut depths = Vec::<usize>::new();
+        for node in &self.0 {
+            depths.push(1 + node.after.iter().map(|&before| depths[before]).max().unwrap_or(0));
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
     /// Of the nodes that are ready, the one captured last goes first. In the order of capture, a
     /// graph that lacks an edge would still give the right result.
     pub fn schedule(&self) -> Work {

@@ -1,0 +1,31 @@
+//! The benchmark's command, on a machine with no GPU.
+
+use std::process::Command;
+
+/// Whether it succeeded, and what it printed and complained of.
+fn bench(arguments: &[&str]) -> (bool, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ruddle-bench"));
+    let output = command.arg("bench").args(arguments).env("RUDDLE_DEVICE", "emu:gfx1100").output();
+    let output = output.unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.success(), text(output.stdout), text(output.stderr))
+}
+
+#[test]
+fn an_emulator_is_not_timed() {
+    let (succeeded, printed, complaint) = bench(&[]);
+    assert!(!succeeded && printed.is_empty(), "{printed}");
+    assert!(complaint.contains("is emulated") && complaint.contains("--rehearse"), "{complaint}");
+}
+
+#[test]
+fn a_rehearsal_runs_the_cases_and_gives_no_figure() {
+    let (succeeded, printed, complaint) = bench(&["--rehearse", "--only", "kernels,host,fft"]);
+    assert!(succeeded, "{complaint}");
+    for row in ["| sgemm | – | – | – |", "| 256² × 2 | real f64 | – | – | – | – | – |"]
+    {
+        assert!(printed.contains(row), "{printed}");
+    }
+    let has_figure = |line: &str| line.starts_with('|') && line.contains('.');
+    assert!(!printed.lines().any(has_figure), "{printed}");
+}

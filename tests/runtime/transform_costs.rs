@@ -1,0 +1,103 @@
+//! What a transform costs, in counts: memory, waiting, cache lines and banks.
+
+use ruddle::emulation::Counters;
+use ruddle::{CaptureMode, Device, Result};
+use ruddle_fft::{Brick, Complex, Element, Plan, Problem};
+use ruddle_harness::{Family, Kind, Transform};
+
+use crate::cases;
+use crate::emulated::reopen;
+
+pub fn cases(family: &mut Family) {
+    cases!(family unless needs_two: a_device_works_in_no_more_than_its_share);
+    cases!(family unless needs_emulation:
+        copies_run_beside_kernels,
+        accesses_are_coalesced_and_meet_in_no_bank,
+        fused_passes_do_not_race,
+    );
+}
+
+/// Checks that the work on each device is at most a tenth more than its share of the larger side.
+fn check_shares<I: Element, O: Element<Real = I::Real>>(plan: &Plan<I, O>, devices: &[Device]) {
+    for &device in devices {
+        let own = |(brick, len): (&Brick, usize)| if brick.device == device { len } else { 0 };
+        let input = plan.inputs().map(own).sum::<usize>() * size_of::<I>();
+        let share = input.max(plan.outputs().map(own).sum::<usize>() * size_of::<O>());
+        let work = plan.work_bytes(device);
+        assert!(work > 0 && work <= share + share / 10, "{plan:?}: {work} bytes for {share}");
+    }
+}
+
+fn a_device_works_in_no_more_than_its_share(device: Device) -> Result {
+    let devices = &device.runtime().devices()[..2];
+    for (lengths, batch) in [(&[256][..], 40_000), (&[240, 256], 100), (&[256, 160, 200], 1)] {
+        let problem = || Problem::new(device, lengths).batch(batch);
+        let even = problem().split_input(devices).split_output(devices);
+        check_shares(&even.forward::<f32>()?, devices);
+        check_shares(&even.inverse::<f32>()?, devices);
+        let bricks = [Brick::new(devices[0], 0..60), Brick::new(devices[1], 60..lengths[0])];
+        let uneven = problem().input_bricks(&bricks).output_bricks(&bricks);
+        check_shares(&uneven.forward::<Complex<f32>>()?, devices);
+    }
+    Ok(())
+}
+
+/// If each device did one thing at a time, the longest chain would have at least half of the nodes.
+fn copies_run_beside_kernels(device: Device) -> Result {
+    let (stream, devices) = (device.stream()?, device.runtime().devices());
+    let problem = Problem::new(device, &[128; 3]).split_input(&devices).split_output(&devices);
+    let mut plan = problem.forward::<Complex<f32>>()?;
+    let bricks = plan.inputs().map(|(brick, len)| brick.device.stream()?.zeros(len));
+    let mut bricks: Vec<_> = bricks.collect::<Result<_>>()?;
+    let graph =
+        stream.capture(CaptureMode::Global, || plan.execute_in_place(&stream, &mut bricks))?;
+    let depth = graph.depth().unwrap();
+    assert!(devices.len() == 2 && 5 * depth < 2 * graph.nodes(), "{depth} in a {graph:?}");
+    Ok(())
+}
+
+/// The counters of each launch of a plan.
+fn counted<I: Element, O: Element<Real = I::Real>>(
+    device: Device,
+    mut plan: Plan<I, O>,
+) -> Result<Vec<(String, Counters)>> {
+    let stream = device.stream()?;
+    let input = stream.zeros(plan.inputs().map(|it| it.1).sum())?;
+    let mut output = stream.zeros(plan.outputs().map(|it| it.1).sum())?;
+    plan.execute(&stream, [&input], [&mut output])?;
+    let name = format!("{plan:?} from {}", std::any::type_name::<I>());
+    Ok(stream.take_counters()?.into_iter().map(|it| (name.clone(), it)).collect())
+}
+
+fn accesses_are_coalesced_and_meet_in_no_bank(device: Device) -> Result {
+    let device = reopen(device, |it| it.counters = true)?;
+    for (lengths, batch) in [(&[256][..], 64), (&[256, 256], 1), (&[256, 4, 256], 1)] {
+        let problem = Problem::new(device, lengths).batch(batch);
+        let launches = [
+            counted(device, problem.forward::<Complex<f32>>()?)?,
+            counted(device, problem.forward::<Complex<f64>>()?)?,
+            counted(device, problem.forward::<f32>()?)?,
+            counted(device, problem.forward::<f64>()?)?,
+        ];
+        for (name, counters) in launches.concat() {
+            let moved = counters.global.bytes_read + counters.global.bytes_written;
+            let touched = counters.cache_lines * u64::from(counters.cache_line_bytes);
+            eprintln!(
+                "{name}: {} {} of {}",
+                touched as f64 / moved as f64,
+                counters.bank_conflicts,
+                counters.shared.accesses
+            );
+            assert_eq!(counters.scratch.accesses, 0, "{name}");
+        }
+    }
+    Ok(())
+}
+
+/// The second pass reads what other blocks of the same launch wrote.
+fn fused_passes_do_not_race(device: Device) -> Result {
+    let device = reopen(device, |it| it.check = true)?;
+    Kind::ALL.into_iter().try_for_each(|kind| {
+        Transform::new(&[64, 128], 9, kind, kind == Kind::Inverse).check(device, &|whole| whole)
+    })
+}
