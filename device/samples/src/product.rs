@@ -24,9 +24,9 @@ pub fn sgemm(a: &[f32], b: &[f32], mut c: Disjoint2D<f32, 4, 4>) {
         let a = a.window((top, start), SGEMM_TILE, DEPTH as u32);
         let b = b.window((start, first), DEPTH as u32, SGEMM_TILE);
         for part in 0..4 {
-            let (row, k) = (y + 16 * part, down + 4 * part);
-            left.set(x as usize * PITCH + row as usize, a[(row, x)]);
-            right.set(k as usize * TILE + across as usize, b[(k, across)]);
+            let (a, b) = (a.window((16 * part, 0), 16, 16), b.window((4 * part, 0), 4, SGEMM_TILE));
+            left.set(x as usize * PITCH + (y + 16 * part) as usize, a[(y, x)]);
+            right.set((down + 4 * part) as usize * TILE + across as usize, b[(down, across)]);
         }
         barrier();
         for k in 0..DEPTH {
