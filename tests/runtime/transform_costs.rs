@@ -9,7 +9,7 @@ use crate::cases;
 use crate::emulated::reopen;
 
 pub fn cases(family: &mut Family) {
-    cases!(family unless needs_two: a_device_works_in_no_more_than_its_share);
+    cases!(family unless needs_two: a_device_works_in_about_its_share);
     cases!(family unless needs_emulation:
         copies_run_beside_kernels,
         accesses_are_coalesced_and_meet_in_no_bank,
@@ -17,27 +17,26 @@ pub fn cases(family: &mut Family) {
     );
 }
 
-/// Checks that the work on each device is at most a tenth more than its share of the larger side.
-fn check_shares<I: Element, O: Element<Real = I::Real>>(plan: &Plan<I, O>, devices: &[Device]) {
-    for &device in devices {
-        let own = |(brick, len): (&Brick, usize)| if brick.device == device { len } else { 0 };
-        let input = plan.inputs().map(own).sum::<usize>() * size_of::<I>();
-        let share = input.max(plan.outputs().map(own).sum::<usize>() * size_of::<O>());
-        let work = plan.work_bytes(device);
-        assert!(work > 0 && work <= share + share / 10, "{plan:?}: {work} bytes for {share}");
+/// Checks that the work on each device is at most `percent` of its brick on the larger side.
+fn check_work<I: Element, O: Element<Real = I::Real>>(plan: &Plan<I, O>, percent: usize) {
+    for ((brick, input), (_, output)) in plan.inputs().zip(plan.outputs()) {
+        let share = (input * size_of::<I>()).max(output * size_of::<O>());
+        let work = plan.work_bytes(brick.device);
+        assert!(work > 0 && work <= share * percent / 100, "{plan:?}: {work} bytes for {share}");
     }
 }
 
-fn a_device_works_in_no_more_than_its_share(device: Device) -> Result {
+fn a_device_works_in_about_its_share(device: Device) -> Result {
     let devices = &device.runtime().devices()[..2];
     for (lengths, batch) in [(&[256][..], 40_000), (&[240, 256], 100), (&[256, 160, 200], 1)] {
         let problem = || Problem::new(device, lengths).batch(batch);
         let even = problem().split_input(devices).split_output(devices);
-        check_shares(&even.forward::<f32>()?, devices);
-        check_shares(&even.inverse::<f32>()?, devices);
+        check_work(&even.forward::<f32>()?, 110);
+        // The input is kept, and real output has no room for the spectrum, so that is held whole.
+        check_work(&even.inverse::<f32>()?, 130);
         let bricks = [Brick::new(devices[0], 0..60), Brick::new(devices[1], 60..lengths[0])];
         let uneven = problem().input_bricks(&bricks).output_bricks(&bricks);
-        check_shares(&uneven.forward::<Complex<f32>>()?, devices);
+        check_work(&uneven.forward::<Complex<f32>>()?, 110);
     }
     Ok(())
 }

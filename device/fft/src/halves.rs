@@ -2,14 +2,14 @@
 //!
 //! If Z is the spectrum of those `m` numbers, that of the real ones is X\[k\] = B + w(A − B), where
 //! A = Z\[k\], B is the conjugate of Z\[m − k\], and w is in the table. The inverse has the same form.
-//! Two threads hold A and B, so the tile passes through shared memory, and the threads take the items
-//! of X in the order in which they lie.
+//! Two threads hold A and B, so the tile passes through shared memory. The same product gives
+//! X\[m − k\], which is the conjugate of A − w(A − B).
 
 use num_complex::Complex;
 use num_traits::Zero;
 use ruddle_device::{block_dim, thread_idx};
 
-use crate::real::{pack, scale_add, unpack};
+use crate::real::{pack, times, unpack};
 use crate::tile::Tile;
 use crate::transform::slot;
 use crate::{Real, unrolled};
@@ -17,24 +17,18 @@ use crate::{Real, unrolled};
 /// Points that a thread has in flight.
 const AT_ONCE: usize = 4;
 
-#[inline(always)]
-fn combine<T: Real>(a: Complex<T>, b: Complex<T>, w: Complex<T>) -> Complex<T> {
-    let apart = a - b;
-    scale_add(apart, w.re, scale_add(Complex::new(-apart.im, apart.re), w.im, b))
-}
-
 impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
     /// Gives `write` what `read` makes of each of this thread's outers and points.
     #[inline(always)]
-    fn each_item(
+    fn each_item<const N: usize>(
         self,
-        read: impl Fn(u32, u32) -> Complex<T>,
-        write: impl Fn(u32, u32, Complex<T>),
+        read: impl Fn(u32, u32) -> [Complex<T>; N],
+        write: impl Fn(u32, u32, [Complex<T>; N]),
     ) {
         let (points, threads) = (self.pass.halves.points, block_dim().x);
         let (mut first, items) = (thread_idx().x, self.size[0] * points.value);
         while first + (AT_ONCE as u32 - 1) * threads < items {
-            let mut held = [(0, 0, Complex::zero()); AT_ONCE];
+            let mut held = [(0, 0, [Complex::zero(); N]); AT_ONCE];
             unrolled!(few i < AT_ONCE => {
                 let (outer, k) = points.split(first + i as u32 * threads);
                 held[i] = (outer, k, read(outer, k));
@@ -73,11 +67,21 @@ impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
             |outer, k| {
                 // SAFETY: the caller vouches for the table.
                 let w = unsafe { *self.twiddles.add((pass.halves.twiddles + k) as usize) };
-                combine(z(outer, k), z(outer, pass.length - k).conj(), unpack(w))
+                let (a, b) = (z(outer, k), z(outer, pass.length - k).conj());
+                let product = times(a - b, unpack(w));
+                [b + product, (a - product).conj()]
             },
-            // SAFETY: the caller vouches for the output, and each item is one thread's.
-            |outer, k, x| unsafe {
-                *output.add((outer * pass.output.pitch + k) as usize) = pack(x)
+            #[inline(always)]
+            |outer, k, [low, high]| {
+                // SAFETY: the caller vouches for the output, and each item is one thread's.
+                let store = |k, x| unsafe {
+                    *output.add((outer * pass.output.pitch + k) as usize) = pack(x)
+                };
+                store(k, low);
+                store(pass.length - k, high);
+                if k == 0 && pass.length % 2 == 0 {
+                    store(pass.length / 2, z(outer, pass.length / 2).conj());
+                }
             },
         );
     }
@@ -104,11 +108,11 @@ impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
                     // The first and last items of a real signal's spectrum are real.
                     (a.im, b.im) = (T::zero(), T::zero());
                 }
-                let z = combine(a, b.conj(), w.conj());
-                z + z
+                let z = b.conj() + times(a - b.conj(), w.conj());
+                [z + z]
             },
             // SAFETY: each slot is one thread's.
-            |outer, k, z| unsafe {
+            |outer, k, [z]| unsafe {
                 unrolled!(few word < T::WORDS => *self.word_of(outer, k, word) = T::word(z, word))
             },
         );

@@ -113,7 +113,7 @@ pub struct End {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Halves {
-    /// The points of a sequence that are written: `length`, or `length + 1` for the spectrum.
+    /// What threads take of a sequence: its points, or for the spectrum their pairs.
     pub points: Divisor,
     /// Bytes from one sequence to the next.
     pub pitch: u32,

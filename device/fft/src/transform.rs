@@ -142,16 +142,17 @@ impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
         each_used!(i in place => T::set_word(&mut x[i], word, unsafe { *slot(start + from.points[i]) }));
     }
 
-    /// The table has a factor for the points that are not in use too, so that all load at once.
+    /// The table has a factor for the points that are not in use too, so that many load at once. Unless
+    /// `FULL` they come in two lots, because all at once take more registers than RDNA 3 has for `f64`.
     #[inline(always)]
     unsafe fn twiddle(self, x: &mut Points<T>, stage: &Stage, place: Place) {
-        if place.points > 0 {
-            let first = stage.twiddles + place.phase;
-            unrolled!(i < POINTS => if i > 0 {
+        let (first, lot) = (stage.twiddles + place.phase, if FULL { POINTS } else { POINTS / 2 });
+        unrolled!(few part < (2 - FULL as usize) => if place.points as usize > part * lot {
+            unrolled!(i < POINTS => if i > 0 && i / lot == part {
                 let at = first + i as u32 * stage.twiddle_step;
                 // SAFETY: the table was made for this stage.
                 x[i] = times(x[i], unpack(unsafe { *self.twiddles.add(at as usize) }));
             });
-        }
+        });
     }
 }

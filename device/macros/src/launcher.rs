@@ -28,6 +28,10 @@ pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
                     DESCRIPTION.bounds.block
                 };
                 const BUNDLE: &'static ::ruddle::Embedded = &crate::KERNELS;
+                fn latest() -> &'static ::ruddle::Latest {
+                    static LATEST: ::ruddle::Latest = ::ruddle::Latest::none();
+                    &LATEST
+                }
             }
         }
     }));

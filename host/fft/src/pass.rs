@@ -52,9 +52,8 @@ impl Planned {
         let mut end = |end: End, period, users| match end.form {
             form::HALVES => {
                 let pitch = in_shared(bytes / WORD_BYTES, users);
-                let is_output = usize::from(axis.kind == Kind::FromReal);
-                pass.halves =
-                    halves(length, length + is_output, pitch.outer, tiling.outers, twiddles);
+                let points = if axis.kind == Kind::FromReal { length.div_ceil(2) } else { length };
+                pass.halves = halves(length, points, pitch.outer, tiling.outers, twiddles);
                 pitch
             }
             form::MIRRORED => Layout::global(period, 1 << 16, 1),

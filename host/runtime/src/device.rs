@@ -111,6 +111,7 @@ impl Device {
 }
 
 impl PartialEq for Device {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.runtime, other.runtime) && self.index == other.index
     }

@@ -142,10 +142,17 @@ impl Failure {
 /// Returns a [`Failure`] or an [`Error`] with a code and a formatted message.
 macro_rules! refuse {
     ($code:ident, $($message:tt)*) => {
-        return Err($crate::error::Failure::new($crate::Code::$code, format!($($message)*)).into())
+        return Err($crate::error::refusal($crate::Code::$code, format_args!($($message)*)).into())
     };
 }
 pub(crate) use refuse;
+
+/// Out of line, which keeps the path of a launch short.
+#[cold]
+#[inline(never)]
+pub(crate) fn refusal(code: Code, message: fmt::Arguments) -> Failure {
+    Failure::new(code, message.to_string())
+}
 
 /// Refuses `asked` if it is past `limit`: "`what` of `asked` `unit` exceeds `limit`, the limit of `of`".
 #[inline(always)]

@@ -14,7 +14,7 @@ use crate::{Device, Result, Stream};
 pub struct Graph {
     graph: Mutex<raw::Graph>,
     device: Device,
-    recording: Arc<Recording>,
+    recording: Recording,
     nodes: usize,
     edges: usize,
 }
@@ -28,7 +28,7 @@ impl Graph {
         let (nodes, edges) = graph.size()?;
         recording.peers.sort_unstable();
         recording.peers.dedup();
-        Ok(Self { graph: Mutex::new(graph), device, recording: Arc::new(recording), nodes, edges })
+        Ok(Self { graph: Mutex::new(graph), device, recording, nodes, edges })
     }
 
     /// Its copies, fills and launches.
@@ -51,12 +51,9 @@ impl Graph {
     pub fn instantiate(&self) -> Result<GraphExec> {
         let executable = Arc::new(self.graph.lock().instantiate()?);
         let resource = Resource::new(self.device.runtime, executable.clone());
-        Ok(GraphExec {
-            executable,
-            resource,
-            device: self.device,
-            recording: self.recording.clone(),
-        })
+        let mut recording = self.recording.clone();
+        recording.add(&resource, Access::Write);
+        Ok(GraphExec { executable, device: self.device, recording })
     }
 }
 
@@ -66,9 +63,9 @@ impl Graph {
 /// to that between launches.
 pub struct GraphExec {
     executable: Arc<raw::Executable>,
-    resource: Arc<Resource>,
     device: Device,
-    recording: Arc<Recording>,
+    /// With the executable itself, whose replays must not overlap.
+    recording: Recording,
 }
 
 impl GraphExec {
@@ -82,8 +79,7 @@ impl GraphExec {
                 stream.device()
             );
         }
-        let uses = self.recording.uses().chain([(&self.resource, Access::Write)]);
-        let peers = &self.recording.peers;
+        let (uses, peers) = (self.recording.uses(), &self.recording.peers);
         let job = Job { what: "a graph launch", uses, peers, in_capture: InCapture::Refuse };
         // SAFETY: the job uses the executable, and all that its nodes touch.
         Ok(stream.submit(job, |stream| unsafe { stream.replay(&self.executable) })?)

@@ -47,6 +47,8 @@ pub use device::Device;
 pub use error::{Detail, Error, Result, Thread, last_error};
 pub use event::Event;
 pub use graph::{Graph, GraphExec};
+#[doc(hidden)]
+pub use kernel::Latest;
 pub use kernel::{
     Argument, Embedded, Entry, Global, Kernel, Launch, Module, RawPointer, Reference, Value,
 };

@@ -116,6 +116,7 @@ impl Stream {
         self.device().runtime.state.lock()
     }
 
+    #[inline(always)]
     pub(crate) fn submit<'a>(
         &self,
         job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,

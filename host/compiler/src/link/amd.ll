@@ -68,8 +68,10 @@ define i64 @__ruddle.wall_clock() {
   ret i64 %now
 }
 
+; LLVM takes its own intrinsic for a return that keeps no register, and spills all that is live if it
+; orders other lanes' code after it.
 define void @__ruddle.exit() {
-  call void @llvm.amdgcn.endpgm()
+  call void asm sideeffect "s_endpgm", "~{memory}"()
   unreachable
 }
 

@@ -69,6 +69,8 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The kernel's arguments that it makes. A type of no size makes none.
+    #[inline]
     pub(super) fn parts(&self) -> impl Iterator<Item = &[u8]> {
         let (bytes, size) = match &self.parts {
             Parts::Bytes(bytes) => (*bytes, usize::MAX),
@@ -76,7 +78,6 @@ impl<'a> Value<'a> {
                 (bytemuck::cast_slice(&words[..*used]), size_of::<usize>())
             }
         };
-        // A type of no size has no chunks, and is no argument.
         bytes.chunks(size)
     }
 }

@@ -1,5 +1,8 @@
 //! What `#[kernel]` generates code against.
 
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
@@ -34,6 +37,18 @@ pub trait Entry {
     const BLOCK: [u32; 3];
     #[doc(hidden)]
     const BUNDLE: &'static Embedded;
+    #[doc(hidden)]
+    fn latest() -> &'static Latest;
+}
+
+/// An entry's kernel on the device that last asked for it, which spares a launch the [`Cache`].
+#[doc(hidden)]
+pub struct Latest(AtomicPtr<Kernel>);
+
+impl Latest {
+    pub const fn none() -> Self {
+        Self(AtomicPtr::new(std::ptr::null_mut()))
+    }
 }
 
 /// A device's embedded modules, by the address of their bundle. They stay loaded.
@@ -47,22 +62,29 @@ pub(super) struct Loaded {
 
 impl Device {
     /// A typed launcher's kernel, to ask about: `device.kernel::<SquareKernel<f32>>()`.
+    #[inline]
     pub fn kernel<E: Entry>(self) -> Result<&'static Kernel> {
-        let (cache, bundle) = (&self.resident().kernels.0, std::ptr::from_ref(E::BUNDLE).addr());
-        if let Some(kernel) = cache.read().get(&bundle).and_then(|it| it.kernels.get(E::NAME)) {
+        // SAFETY: only `&'static` references are stored there, below.
+        let latest = unsafe { E::latest().0.load(Acquire).as_ref() };
+        if let Some(kernel) = latest.filter(|kernel| kernel.device() == self) {
             return Ok(kernel);
         }
-        self.load_kernel(E::BUNDLE, E::NAME, E::COOPERATIVE, E::BLOCK)
+        let kernel = self.find_kernel(E::BUNDLE, E::NAME, E::COOPERATIVE, E::BLOCK)?;
+        E::latest().0.store(std::ptr::from_ref(kernel).cast_mut(), Release);
+        Ok(kernel)
     }
 
-    #[cold]
-    fn load_kernel(
+    fn find_kernel(
         self,
         bundle: &Embedded,
         name: &'static str,
         grid: bool,
         [x, y, z]: [u32; 3],
     ) -> Result<&'static Kernel> {
+        let (cache, key) = (&self.resident().kernels.0, std::ptr::from_ref(bundle).addr());
+        if let Some(kernel) = cache.read().get(&key).and_then(|it| it.kernels.get(name)) {
+            return Ok(kernel);
+        }
         self.with_module(bundle, |loaded| {
             let mut kernel = loaded.module.kernel(name)?;
             kernel.takes_grid = grid;

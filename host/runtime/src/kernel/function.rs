@@ -1,6 +1,7 @@
 //! A loaded kernel, and launching it.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -37,6 +38,7 @@ impl Kernel {
     }
 
     /// The device that it is loaded on.
+    #[inline]
     pub fn device(&self) -> Device {
         self.device
     }
@@ -78,18 +80,22 @@ impl Kernel {
         launch.cooperative |= self.takes_grid;
         let shape = launch.shape(self)?;
         let rendezvous = self.takes_grid.then(|| stream.rendezvous()).transpose()?;
-        let grid = rendezvous.map(|it| bytemuck::bytes_of(&it.address));
-        let mut parts = SmallVec::<[&[u8]; 32]>::new();
-        parts.extend(grid);
-        values.iter().for_each(|value| value.parts().for_each(|part| parts.push(part)));
-        self.check_sizes(&parts)?;
-        let peers = self.check_memory(values)?;
-        let mut pointers = SmallVec::<[_; 32]>::new();
-        pointers.extend(parts.iter().map(|part| part.as_ptr()));
+        let grid = rendezvous.map(|it| Value::of(&it.address));
+        let mut pointers = SmallVec::new();
+        self.point_to(&grid, values, &mut pointers)?;
+        let (mut uses, mut peers) = (SmallVec::<[_; 32]>::new(), SmallVec::<[_; 4]>::new());
+        for memory in values.iter().filter_map(|value| value.memory.as_ref()) {
+            uses.push((&memory.allocation.resource, memory.access));
+            if let Some(pair) = memory.allocation.reach_from(self.device)? {
+                peers.push(pair);
+            }
+            if memory.access == Access::Atomic {
+                self.check_unread(&memory.addresses, values)?;
+            }
+        }
+        uses.push((&self.module, Access::Read));
 
-        let memory = values.iter().filter_map(|value| value.memory.as_ref());
-        let uses = memory.map(|memory| (&memory.allocation.resource, memory.access));
-        let uses = uses.chain([(&self.module, Access::Read)]);
+        let uses = uses.iter().copied();
         let (what, in_capture) = match shape.cooperative {
             // HIP 6 would run it at once instead of capturing it.
             true => ("a cooperative launch", InCapture::Refuse),
@@ -111,31 +117,38 @@ impl Kernel {
         Ok(stream.submit(Job { what, uses, peers: &peers, in_capture }, enqueue)?)
     }
 
-    fn check_sizes(&self, parts: &[&[u8]]) -> Answer {
-        let Some(wanted) = &self.function.signature.arguments else { return Ok(()) };
-        let given = parts.iter().map(|part| part.len());
-        if !given.clone().eq(wanted.iter().copied()) {
-            let given: Vec<_> = given.collect();
+    /// Lists where the kernel's arguments are, and checks their sizes.
+    fn point_to(
+        &self,
+        grid: &Option<Value>,
+        values: &[Value],
+        pointers: &mut SmallVec<[*const u8; 32]>,
+    ) -> Answer {
+        let wanted = self.function.signature.arguments.as_deref();
+        let mut sizes = wanted.unwrap_or_default().iter();
+        let mut all_match = true;
+        for value in grid.iter().chain(values) {
+            for part in value.parts() {
+                all_match &= sizes.next() == Some(&part.len());
+                pointers.push(part.as_ptr());
+            }
+        }
+        if let Some(wanted) = wanted.filter(|_| !all_match || sizes.len() > 0) {
+            let parts = grid.iter().chain(values).flat_map(Value::parts);
+            let given: Vec<_> = parts.map(<[u8]>::len).collect();
             refuse!(InvalidValue, "{self} takes arguments of {wanted:?} bytes, not {given:?}");
         }
         Ok(())
     }
 
-    /// Returns the peer access that the launch needs.
-    fn check_memory(&self, values: &[Value]) -> Answer<SmallVec<[(usize, usize); 4]>> {
-        let (all, mut peers) = (values.iter().filter_map(|it| it.memory.as_ref()), SmallVec::new());
-        for memory in all.clone() {
-            peers.extend(memory.allocation.reach_from(self.device)?);
-            // Both are passed by `&`, so the borrow checker cannot keep these two apart.
-            let (start, end) = (memory.addresses.start, memory.addresses.end);
-            let mut reads = all.clone().filter(|other| other.access == Access::Read);
-            if memory.access == Access::Atomic
-                && reads.any(|read| read.addresses.start.max(start) < read.addresses.end.min(end))
-            {
-                refuse!(InvalidValue, "{self} is given the same items as plain and as atomic");
-            }
+    /// Plain and atomic items are both passed by `&`, so the borrow checker cannot keep them apart.
+    fn check_unread(&self, atomic: &Range<usize>, values: &[Value]) -> Answer {
+        let all = values.iter().filter_map(|it| it.memory.as_ref());
+        let mut reads = all.filter(|it| it.access == Access::Read).map(|it| &it.addresses);
+        if reads.any(|read| read.start.max(atomic.start) < read.end.min(atomic.end)) {
+            refuse!(InvalidValue, "{self} is given the same items as plain and as atomic");
         }
-        Ok(peers)
+        Ok(())
     }
 }
 

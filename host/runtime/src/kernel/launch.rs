@@ -58,6 +58,7 @@ impl Launch {
     }
 
     /// Checks it against the kernel and its device. The drivers disagree on these errors.
+    #[inline]
     pub(super) fn shape(self, kernel: &Kernel) -> Answer<Shape> {
         const BAD: Code = Code::InvalidConfiguration;
         let Self { size, shared_bytes, cooperative } = self;

@@ -11,7 +11,7 @@ mod panic;
 mod print;
 
 pub use argument::{Argument, RawPointer, Reference, Value};
-pub use entry::{Cache, Embedded, Entry};
+pub use entry::{Cache, Embedded, Entry, Latest};
 pub use function::Kernel;
 pub use global::Global;
 pub use launch::Launch;

@@ -62,6 +62,7 @@ impl Allocation {
     }
 
     /// Checks that a kernel or a fill on `device` could reach it, and names the peer access needed.
+    #[inline]
     pub fn reach_from(&self, device: Device) -> Answer<Option<(usize, usize)>> {
         match self.place {
             Place::Pageable => {

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
-use rustc_hash::FxHashMap;
-
 use super::timeline::Timeline;
 use super::{Access, Job, Kind, Mark, Resource, State, Use};
 use crate::capture::thread_mode;
@@ -23,15 +21,24 @@ pub struct Member {
 }
 
 /// What a graph needs each time that it runs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Recording {
-    uses: FxHashMap<u64, (Arc<Resource>, Access)>,
+    /// In the order of their keys.
+    uses: Vec<(Arc<Resource>, Access)>,
     pub peers: Vec<(usize, usize)>,
 }
 
 impl Recording {
+    pub fn add(&mut self, resource: &Arc<Resource>, access: Access) {
+        match self.uses.binary_search_by_key(&resource.key, |(held, _)| held.key) {
+            Ok(at) if self.uses[at].1 == access => {}
+            Ok(at) => self.uses[at].1 = Access::Write,
+            Err(at) => self.uses.insert(at, (resource.clone(), access)),
+        }
+    }
+
     pub fn uses(&self) -> impl Iterator<Item = Use<'_>> + Clone {
-        self.uses.values().map(|(resource, access)| (resource, *access))
+        self.uses.iter().map(|(resource, access)| (resource, *access))
     }
 }
 
@@ -150,12 +157,7 @@ impl State {
         enqueue: impl FnOnce(&raw::Stream) -> Answer,
     ) -> Answer {
         let Capture { recording, timeline, spoiled, .. } = self.active(member.id)?;
-        for (resource, access) in job.uses.clone() {
-            let held = recording.uses.entry(resource.key).or_insert((resource.clone(), access));
-            if held.1 != access {
-                held.1 = Access::Write;
-            }
-        }
+        job.uses.clone().for_each(|(resource, access)| recording.add(resource, access));
         recording.peers.extend(job.peers);
         let queued = timeline.run(member.lane, job.uses, enqueue);
         queued.inspect_err(|cause| *spoiled = Some(cause.to_string()))

@@ -7,10 +7,12 @@ use smallvec::SmallVec;
 pub struct Clock(SmallVec<[u64; 8]>);
 
 impl Clock {
+    #[inline]
     pub fn get(&self, lane: usize) -> u64 {
         self.0.get(lane).copied().unwrap_or(0)
     }
 
+    #[inline]
     pub fn raise(&mut self, lane: usize, tick: u64) {
         if lane >= self.0.len() {
             self.0.resize(lane + 1, 0);

@@ -83,6 +83,7 @@ impl State {
         self.live.stream(lane).clone()
     }
 
+    #[inline(always)]
     pub fn submit<'a>(
         &mut self,
         lane: usize,
@@ -90,19 +91,25 @@ impl State {
         enqueue: impl FnOnce(&raw::Stream) -> Answer,
     ) -> Answer {
         let (what, runtime) = (job.what, self.live.lanes[lane].device.runtime);
-        job.uses.clone().try_for_each(|(it, _)| runtime.owns("a handle", it.runtime))?;
+        let member = self.roles[lane].member;
+        let is_recorded = member.is_some() && job.in_capture != InCapture::Run;
+        for (resource, access) in job.uses.clone() {
+            runtime.owns("a handle", resource.runtime)?;
+            if !is_recorded {
+                resource.admit(what, access)?;
+            }
+        }
         if let Some((device, peer)) = job.peers.iter().find(|pair| !self.peers.contains(pair)) {
             refuse!(
                 PeerAccessNotEnabled,
                 "{what} on device {device} uses memory of device {peer}; enable peer access first"
             );
         }
-        match (self.roles[lane].member, job.in_capture) {
+        match (member, job.in_capture) {
             (Some(member), InCapture::Record) => return self.record_job(member, job, enqueue),
             (Some(_), InCapture::Refuse) => self.refuse_if_capturing(lane, what)?,
             _ => {}
         }
-        job.uses.clone().try_for_each(|(resource, access)| resource.admit(what, access))?;
         self.follow_implicitly(lane)?;
         self.live.run(lane, job.uses, enqueue)
     }
@@ -117,7 +124,7 @@ impl State {
     }
 
     /// Backend streams know no null stream, so its ordering is added here.
-    #[inline]
+    #[inline(always)]
     fn follow_implicitly(&mut self, lane: usize) -> Answer {
         match self.roles[lane].kind {
             Kind::NonBlocking => Ok(()),
@@ -125,9 +132,13 @@ impl State {
                 Some(&null) => self.live.follow(lane, null, self.live.tick(null)),
                 None => Ok(()),
             },
-            Kind::Null => (self.blocking_beside(lane)?.into_iter())
-                .try_for_each(|other| self.live.follow(lane, other, self.live.tick(other))),
+            Kind::Null => self.follow_blocking(lane),
         }
+    }
+
+    fn follow_blocking(&mut self, null: usize) -> Answer {
+        let mut others = self.blocking_beside(null)?.into_iter();
+        others.try_for_each(|other| self.live.follow(null, other, self.live.tick(other)))
     }
 
     /// The streams that a null stream waits for, unless one of them is capturing.

@@ -59,11 +59,13 @@ impl Timeline {
         index
     }
 
+    #[inline]
     pub fn stream(&self, lane: usize) -> &Arc<raw::Stream> {
         self.lanes[lane].stream.as_ref().expect("a lane closes only when its work is done")
     }
 
     /// The number of the lane's latest job.
+    #[inline]
     pub fn tick(&self, lane: usize) -> u64 {
         self.lanes[lane].clock.get(lane)
     }
@@ -93,6 +95,7 @@ impl Timeline {
     }
 
     /// Queues a job behind every use that conflicts with its own.
+    #[inline(always)]
     pub fn run<'a>(
         &mut self,
         lane: usize,
@@ -103,15 +106,22 @@ impl Timeline {
         let tick = self.tick(lane) + 1;
         self.lanes[lane].clock.raise(lane, tick);
         for (resource, access) in uses {
+            let clock = &self.lanes[lane].clock;
             match self.uses.get_mut(&resource.key).map(|list| list.as_mut_slice()) {
                 // A loop of launches meets only this case.
-                Some([last]) if (last.lane, last.access) == (lane, access) => last.tick = tick,
+                Some([earlier @ .., last])
+                    if (last.lane, last.access) == (lane, access)
+                        && earlier.iter().all(|it| clock.get(it.lane) >= it.tick) =>
+                {
+                    last.tick = tick
+                }
                 _ => self.add_use(resource.key, Used { lane, tick, access })?,
             }
         }
         enqueue(self.stream(lane))
     }
 
+    #[inline(never)]
     fn add_use(&mut self, key: u64, new @ Used { lane, access, .. }: Used) -> Answer {
         let others = self.conflicts(key, access).filter(|used| used.lane != lane);
         for used in others.collect::<SmallVec<[Used; 4]>>() {
