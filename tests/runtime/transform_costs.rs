@@ -72,22 +72,24 @@ fn accesses_are_coalesced_and_meet_in_no_bank(device: Device) -> Result {
     let device = reopen(device, |it| it.counters = true)?;
     for (lengths, batch) in [(&[256][..], 64), (&[256, 256], 1), (&[256, 4, 256], 1)] {
         let problem = Problem::new(device, lengths).batch(batch);
-        let launches = [
+        let [single, double] = [
             counted(device, problem.forward::<Complex<f32>>()?)?,
             counted(device, problem.forward::<Complex<f64>>()?)?,
+        ];
+        let reals = [
             counted(device, problem.forward::<f32>()?)?,
             counted(device, problem.forward::<f64>()?)?,
         ];
-        for (name, counters) in launches.concat() {
-            let moved = counters.global.bytes_read + counters.global.bytes_written;
-            let touched = counters.cache_lines * u64::from(counters.cache_line_bytes);
-            eprintln!(
-                "{name}: {} {} of {}",
-                touched as f64 / moved as f64,
-                counters.bank_conflicts,
-                counters.shared.accesses
-            );
-            assert_eq!(counters.scratch.accesses, 0, "{name}");
+        // A row of 129 items starts within a line, so an access to two lines' worth touches three.
+        for (launches, most) in [([single, double], 1.0), (reals, 1.5)] {
+            assert!(launches.iter().all(|it| !it.is_empty()));
+            for (name, counters) in launches.concat() {
+                let moved = counters.global.bytes_read + counters.global.bytes_written;
+                let touched = counters.cache_lines * u64::from(counters.cache_line_bytes);
+                assert!(touched as f64 <= most * moved as f64, "{name}: {touched} for {moved}");
+                assert_ne!(counters.shared.accesses, 0, "{name}");
+                assert_eq!((counters.bank_conflicts, counters.scratch.accesses), (0, 0), "{name}");
+            }
         }
     }
     Ok(())
@@ -95,8 +97,10 @@ fn accesses_are_coalesced_and_meet_in_no_bank(device: Device) -> Result {
 
 /// The second pass reads what other blocks of the same launch wrote.
 fn fused_passes_do_not_race(device: Device) -> Result {
-    let device = reopen(device, |it| it.check = true)?;
-    Kind::ALL.into_iter().try_for_each(|kind| {
-        Transform::new(&[64, 128], 9, kind, kind == Kind::Inverse).check(device, &|whole| whole)
-    })
+    for device in [reopen(device, |it| it.check = true)?, reopen(device, |it| it.weak = Some(1))?] {
+        for kind in Kind::ALL {
+            Transform::new(&[64, 128], 9, kind, kind == Kind::Inverse).check(device, &|it| it)?;
+        }
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ fn takes_a_padded_struct(_count: u32, _value: Padded) {}
 fn takes_cells(_items: &[core::cell::Cell<u32>]) {}
 
 #[kernel]
-fn takes_a_reference(_value: &u32) {}
+fn takes_a_string(_value: &str) {}
 
 #[kernel(block = (64, 32))]
 fn has_too_large_a_block() {}
