@@ -15,7 +15,8 @@ use crate::tiling::TILE_BYTES;
 
 /// Passes are fused only over arrays of at most this size, several of which stay in the cache.
 pub const MOST_FUSED_BYTES: usize = 8 << 20;
-/// Small arrays are gathered into units of about this size.
+/// Small arrays are gathered into units of at most this size. Their number is a power of two, so that
+/// a unit is whole tiles.
 const UNIT_BYTES: usize = 8 * TILE_BYTES;
 /// The second pass is this many tiles behind for each multiprocessor. With fewer its blocks wait for
 /// the first, and with more its input leaves the cache.
@@ -34,7 +35,7 @@ impl<T: Precision> Sweep<T> {
     pub fn new(stream: &Stream, axes: &[Axis], arrays: usize) -> Result<Self> {
         let is_fused = axes.len() > 1;
         let fits = UNIT_BYTES / (axes[0].reals()[1] * size_of::<T>());
-        let unit = if is_fused { fits.clamp(1, arrays) } else { arrays };
+        let unit = if is_fused { (1 << fits.max(1).ilog2()).min(arrays) } else { arrays };
         let mut twiddles = Vec::new();
         let plan = |&axis: &Axis| {
             Planned::new(axis, unit * axis.outers, size_of::<Complex<T>>(), &mut twiddles)

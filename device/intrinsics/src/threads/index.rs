@@ -86,21 +86,20 @@ pub fn block_rank() -> usize {
     ((at.z * size.y + at.y) * size.x + at.x) as usize
 }
 
+/// The threads of a block or the blocks of a grid, of which there are fewer than 2^32.
 #[inline(always)]
-fn block_size() -> usize {
-    let size = block_dim();
-    (size.x * size.y * size.z) as usize
+fn count(size: Dim3) -> usize {
+    (size.z * size.y * size.x) as usize
 }
 
 /// This thread's number in the grid. No two threads share one, whatever the launch's shape.
 #[inline(always)]
 pub fn global_rank() -> usize {
-    block_rank() * block_size() + thread_rank() as usize
+    block_rank() * count(block_dim()) + thread_rank() as usize
 }
 
 /// Threads in the grid.
 #[inline(always)]
 pub fn global_size() -> usize {
-    let size = grid_dim();
-    (size.x * size.y * size.z) as usize * block_size()
+    count(grid_dim()) * count(block_dim())
 }
