@@ -21,7 +21,7 @@ const MOST_FOR_ANY: f64 = 1.1;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// The folder of clang's <processor>.co files
+    /// The folder of clang's code objects, named as gfx942.co is
     #[arg(long, value_name = "DIR")]
     baselines: PathBuf,
 }

@@ -21,7 +21,7 @@ use self::clock::Clock;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// The folder of C++ kernels, as <processor>.co or <processor>.cubin; without it, Rust is timed alone
+    /// The folder of C++ kernels, named as gfx942.co or sm_90.cubin is; without it, Rust is timed alone
     #[arg(long, value_name = "DIR")]
     baselines: Option<PathBuf>,
     /// Run only these parts [default: all]
