@@ -35,7 +35,7 @@ fn probes() -> impl Iterator<Item = CodeObject<'static>> {
 
 #[test]
 fn they_change_no_instruction() {
-    let toolchain = Toolchain::find(&cache()).unwrap();
+    let toolchain = Toolchain::find().unwrap();
     let is_chosen = |it: &CodeObject| ["gfx942", "gfx1100"].contains(&it.target().processor());
     let objects: Vec<_> = probes().filter(is_chosen).collect();
     assert!(!objects.is_empty(), "this test needs gfx942 or gfx1100 in RUDDLE_ARCH");
@@ -70,7 +70,7 @@ fn they_change_no_instruction() {
 
 #[test]
 fn each_fence_is_recorded_with_its_scope_even_if_it_leaves_no_instruction() {
-    let toolchain = Toolchain::find(&cache()).unwrap();
+    let toolchain = Toolchain::find().unwrap();
     for object in probes() {
         let annotations = object.annotations().unwrap();
         for (number, scope) in [Scope::Block, Scope::Device, Scope::System].into_iter().enumerate()

@@ -2,7 +2,6 @@
 //!
 //! The sequences here are those of the memory model in LLVM's AMDGPU user guide, and of the PTX ISA.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use goblin::elf::{Elf, header, program_header, sym};
@@ -11,9 +10,7 @@ use ruddle_build::{Disassembler, Toolchain};
 use ruddle_object::{Bundle, CodeObject};
 use ruddle_tests::UPDATES;
 
-static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| {
-    Toolchain::find(&Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("kernels")).unwrap()
-});
+static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| Toolchain::find().unwrap());
 
 const SHIPPED: [&Embedded; 3] =
     [&ruddle_probes::KERNELS, &ruddle_fft_kernels::KERNELS, &ruddle_samples::KERNELS];

@@ -5,6 +5,7 @@ mod delegated;
 mod hip;
 mod intrinsics;
 mod opcodes;
+mod report;
 mod resources;
 mod tampered;
 mod workspace;
@@ -35,6 +36,8 @@ enum Command {
     Parity(delegated::Options),
     /// Regenerate the list of the emulator's instructions that no test executes.
     Reach(tampered::reach::Options),
+    /// Run the scenarios and the benchmarks on this machine's AMD GPU, and write a report.
+    Report(report::Options),
     /// Run the tests through AMD's HIP runtime, on emulated devices.
     TestHip(hip::Options),
 }
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Command::Faults => tampered::faults::run(),
         Command::Intrinsics(options) => intrinsics::run(options),
         Command::Opcodes(options) => opcodes::run(options),
+        Command::Report(options) => report::run(options),
         Command::Reach(options) => tampered::reach::run(options),
     };
     match done {

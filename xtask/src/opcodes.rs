@@ -81,7 +81,7 @@ const PROCESSORS: [(&str, &[&[Encoding]]); 4] = [
 
 pub fn run(options: Options) -> Result<()> {
     let root = crate::workspace::root();
-    let toolchain = Toolchain::install(&root.join("target/kernels"))?;
+    let toolchain = Toolchain::install()?;
     for (processor, encodings) in PROCESSORS {
         // Without this, LLVM does not know the instructions that only move half a register.
         let features = if processor == "gfx1201" { "+real-true16" } else { "" };

@@ -16,30 +16,39 @@ use crate::{Real, unrolled};
 
 /// Points that a thread has in flight.
 const AT_ONCE: usize = 4;
+/// The consecutive threads whose words shared memory serves at once.
+const SERVED_AT_ONCE: u32 = 16;
 
 impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
-    /// Gives `write` what `read` makes of each of this thread's outers and points.
+    /// Gives `write` what `read` makes of each of this thread's outers and points, and of that point's
+    /// `w`. A thread keeps to one point for as many outers as it can, so that is worked out once.
+    ///
+    /// # Safety
+    ///
+    /// The table is as the pass says.
     #[inline(always)]
-    fn each_item<const N: usize>(
+    unsafe fn each_item<const N: usize>(
         self,
-        read: impl Fn(u32, u32) -> [Complex<T>; N],
+        read: impl Fn(u32, u32, Complex<T>) -> [Complex<T>; N],
         write: impl Fn(u32, u32, [Complex<T>; N]),
     ) {
-        let (points, threads) = (self.pass.halves.points, block_dim().x);
-        let (mut first, items) = (thread_idx().x, self.size[0] * points.value);
-        while first + (AT_ONCE as u32 - 1) * threads < items {
-            let mut held = [(0, 0, [Complex::zero(); N]); AT_ONCE];
-            unrolled!(few i < AT_ONCE => {
-                let (outer, k) = points.split(first + i as u32 * threads);
-                held[i] = (outer, k, read(outer, k));
-            });
-            unrolled!(few i < AT_ONCE => write(held[i].0, held[i].1, held[i].2));
-            first += AT_ONCE as u32 * threads;
-        }
-        while first < items {
-            let (outer, k) = points.split(first);
-            write(outer, k, read(outer, k));
-            first += threads;
+        let (points, threads, outers) = (self.pass.halves.points, block_dim().x, self.size[0]);
+        let ((first, mut k), step) = (points.split(thread_idx().x), points.split(threads).0.max(1));
+        while first < step && k < points.value {
+            // SAFETY: the caller vouches for the table.
+            let w = unpack(unsafe { *self.twiddles.add((self.pass.halves.twiddles + k) as usize) });
+            let mut outer = first;
+            while outer + (AT_ONCE as u32 - 1) * step < outers {
+                let mut held = [[Complex::zero(); N]; AT_ONCE];
+                unrolled!(few i < AT_ONCE => held[i] = read(outer + i as u32 * step, k, w));
+                unrolled!(few i < AT_ONCE => write(outer + i as u32 * step, k, held[i]));
+                outer += AT_ONCE as u32 * step;
+            }
+            while outer < outers {
+                write(outer, k, read(outer, k, w));
+                outer += step;
+            }
+            k += threads;
         }
     }
 
@@ -62,28 +71,28 @@ impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
             unrolled!(few word < T::WORDS => T::set_word(&mut z, word, unsafe { *self.word_of(outer, k, word) }));
             z
         };
-        self.each_item(
-            #[inline(always)]
-            |outer, k| {
-                // SAFETY: the caller vouches for the table.
-                let w = unsafe { *self.twiddles.add((pass.halves.twiddles + k) as usize) };
-                let (a, b) = (z(outer, k), z(outer, pass.length - k).conj());
-                let product = times(a - b, unpack(w));
-                [b + product, (a - product).conj()]
-            },
-            #[inline(always)]
-            |outer, k, [low, high]| {
-                // SAFETY: the caller vouches for the output, and each item is one thread's.
-                let store = |k, x| unsafe {
-                    *output.add((outer * pass.output.pitch + k) as usize) = pack(x)
-                };
-                store(k, low);
-                store(pass.length - k, high);
-                if k == 0 && pass.length % 2 == 0 {
-                    store(pass.length / 2, z(outer, pass.length / 2).conj());
-                }
-            },
-        );
+        // SAFETY: the caller vouches for the output, and each item is one thread's.
+        let store = |outer: u32, k: u32, x| unsafe {
+            *output.add((outer * pass.output.pitch + k) as usize) = pack(x)
+        };
+        let read = |outer, k, w| {
+            let (a, b) = (z(outer, k), z(outer, pass.length - k).conj());
+            let product = times(a - b, w);
+            [b + product, (a - product).conj()]
+        };
+        let write = |outer, k, [low, high]: [_; 2]| {
+            store(outer, k, low);
+            store(outer, pass.length - k, high);
+        };
+        // SAFETY: the caller vouches for the table.
+        unsafe { self.each_item(read, write) };
+
+        // The middle item has no partner. Those of several outers may share a bank.
+        let mut outer = thread_idx().x / SERVED_AT_ONCE;
+        while pass.length % 2 == 0 && thread_idx().x % SERVED_AT_ONCE == 0 && outer < self.size[0] {
+            store(outer, pass.length / 2, z(outer, pass.length / 2).conj());
+            outer += block_dim().x / SERVED_AT_ONCE;
+        }
     }
 
     /// From X in the input to twice Z in shared memory, which makes the result unnormalised.
@@ -94,27 +103,24 @@ impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
     #[inline(always)]
     pub unsafe fn load_halves(self) {
         let (pass, input) = (self.pass, self.input.cast::<T::Pair>());
-        self.each_item(
-            #[inline(always)]
-            |outer, k| {
-                // SAFETY: the caller vouches for the input and the table.
-                let [mut a, mut b, w] = unsafe {
-                    let row = input.add((outer * pass.input.pitch) as usize);
-                    let w = self.twiddles.add((pass.halves.twiddles + k) as usize);
-                    [*row.add(k as usize), *row.add((pass.length - k) as usize), *w]
-                        .map(unpack::<T>)
-                };
-                if k == 0 {
-                    // The first and last items of a real signal's spectrum are real.
-                    (a.im, b.im) = (T::zero(), T::zero());
-                }
-                let z = b.conj() + times(a - b.conj(), w.conj());
-                [z + z]
-            },
-            // SAFETY: each slot is one thread's.
-            |outer, k, [z]| unsafe {
-                unrolled!(few word < T::WORDS => *self.word_of(outer, k, word) = T::word(z, word))
-            },
-        );
+        let read = |outer: u32, k: u32, w: Complex<T>| {
+            // SAFETY: the caller vouches for the input.
+            let [mut a, mut b] = unsafe {
+                let row = input.add((outer * pass.input.pitch) as usize);
+                [*row.add(k as usize), *row.add((pass.length - k) as usize)].map(unpack::<T>)
+            };
+            if k == 0 {
+                // The first and last items of a real signal's spectrum are real.
+                (a.im, b.im) = (T::zero(), T::zero());
+            }
+            let z = b.conj() + times(a - b.conj(), w.conj());
+            [z + z]
+        };
+        // SAFETY: each slot is one thread's.
+        let write = |outer, k, [z]: [_; 1]| unsafe {
+            unrolled!(few word < T::WORDS => *self.word_of(outer, k, word) = T::word(z, word))
+        };
+        // SAFETY: the caller vouches for the table.
+        unsafe { self.each_item(read, write) }
     }
 }

@@ -143,12 +143,11 @@ impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
     }
 
     /// The table has a factor for the points that are not in use too, so that many load at once. Unless
-    /// `FULL`, those of `f64` come in two lots, because all at once take more registers than RDNA 3 has.
+    /// `FULL`, they come in two lots, because all at once take more registers than RDNA 3 has for `f64`.
     #[inline(always)]
     unsafe fn twiddle(self, x: &mut Points<T>, stage: &Stage, place: Place) {
-        let (first, lot) =
-            (stage.twiddles + place.phase, if FULL { POINTS } else { POINTS / T::WORDS });
-        unrolled!(few part < (if FULL { 1 } else { T::WORDS }) => if place.points as usize > part * lot {
+        let (first, lot) = (stage.twiddles + place.phase, if FULL { POINTS } else { POINTS / 2 });
+        unrolled!(few part < (if FULL { 1 } else { 2 }) => if place.points as usize > part * lot {
             unrolled!(i < POINTS => if i > 0 && i / lot == part {
                 let at = first + i as u32 * stage.twiddle_step;
                 // SAFETY: the table was made for this stage.

@@ -10,7 +10,8 @@ use std::{env, fs};
 use crate::error::At;
 use crate::stamp::{Stamp, hash};
 use crate::target::Vendor;
-use crate::{Crate, Error, Result, Toolchain, command};
+use crate::toolchain::cargo_home;
+use crate::{Crate, Error, Result, Toolchain, command, packaged};
 
 /// Set for the nested cargo, so that the crate's build script does not start another.
 pub const NESTED_VARIABLE: &str = "RUDDLE_DEVICE_BUILD";
@@ -56,8 +57,13 @@ pub fn compile(
     work: &Path,
     product: &Path,
 ) -> Result<Stamp> {
-    let settings =
-        hash((toolchain.version(), &krate.manifest, &krate.features, include_str!("bitcode.rs")));
+    let settings = hash((
+        toolchain.version(),
+        &krate.manifest,
+        &krate.features,
+        include_str!("bitcode.rs"),
+        include_str!("packaged.rs"),
+    ));
     if let Some(stamp) = Stamp::fresh(product, settings) {
         return Ok(stamp);
     }
@@ -66,7 +72,11 @@ pub fn compile(
     let mut emit = OsString::from("--emit=llvm-bc=");
     emit.push(product);
     let mut cargo = cargo(toolchain, vendor);
-    cargo.current_dir(krate.manifest.parent().unwrap_or(Path::new(".")));
+    let wrapper = packaged::wrap(krate, work)?;
+    let root = wrapper.as_ref().unwrap_or(krate);
+    // Cargo looks upwards for its configuration. A registry's crates lie outside the user's project.
+    let is_downloaded = wrapper.is_some() && krate.manifest.starts_with(cargo_home());
+    cargo.current_dir(if is_downloaded { root } else { krate }.manifest.with_file_name(""));
     cargo.args(["rustc", "--quiet", "--lib", "--crate-type", "cdylib", "--target", triple]);
     cargo.args(["-Zbuild-std=core", "-Zbuild-std-features=compiler-builtins-mem"]);
     cargo.args([
@@ -74,13 +84,13 @@ pub fn compile(
         PROFILE,
         "--no-default-features",
         "--features",
-        &krate.features.join(","),
+        &root.features.join(","),
     ]);
     for setting in PROFILE_SETTINGS {
         cargo.args(["--config", &format!("profile.{PROFILE}.{setting}")]);
     }
     cargo.args(["--message-format", "json-render-diagnostics"]);
-    cargo.arg("--manifest-path").arg(&krate.manifest);
+    cargo.arg("--manifest-path").arg(&root.manifest);
     cargo.env("CARGO_TARGET_DIR", work).env("CARGO_BUILD_BUILD_DIR", work);
     // With `true` as the linker there is no library, so cargo always runs this last rustc.
     // `linker-plugin-lto` spares it seconds of making machine code that nothing would read.
@@ -110,9 +120,7 @@ fn cargo(toolchain: &Toolchain, vendor: Vendor) -> Command {
         flags.push("-Cdebuginfo=line-tables-only".into());
     }
     // Panic locations end up in the code, which must not depend on where things are installed.
-    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
-    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo")));
-    flags.extend(home.map(|home| format!("--remap-path-prefix={}=cargo", home.display())));
+    flags.push(format!("--remap-path-prefix={}=cargo", cargo_home().display()));
     flags.push(format!("--remap-path-prefix={}=library", toolchain.source.display()));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo.env("RUSTC", toolchain.program("rustc")).env("LD_LIBRARY_PATH", toolchain.libraries());

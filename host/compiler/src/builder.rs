@@ -39,8 +39,10 @@ impl Crate {
 pub struct Built {
     /// The bundle of all targets, as it was written to `bundle_path`.
     pub bundle: Vec<u8>,
-    /// Where the bundle is. The file of each target lies beside it.
+    /// Where the bundle is.
     pub bundle_path: PathBuf,
+    /// Each target's code object or PTX, which lies beside the bundle.
+    pub files: Vec<(Target, PathBuf)>,
     /// The files whose change would make it stale.
     pub sources: Vec<PathBuf>,
 }
@@ -110,7 +112,8 @@ impl Builder {
         }
         let (bundle, bundle_path) = (bundle.to_bytes(), folder.join("kernels.bundle"));
         fs::write(&bundle_path, &bundle).at(&bundle_path)?;
-        Ok(Built { bundle, bundle_path, sources })
+        let files = targets.iter().map(|&target| (target, code_path(&folder, target))).collect();
+        Ok(Built { bundle, bundle_path, files, sources })
     }
 
     fn link(
@@ -120,8 +123,7 @@ impl Builder {
         target: Target,
         &(ref bitcode, settings): &(Vec<u8>, u64),
     ) -> Result<Vec<u8>> {
-        let name = if target.is_ptx() { "kernels.ptx".into() } else { format!("{target}.co") };
-        let product = folder.join(name);
+        let product = code_path(folder, target);
         if Stamp::fresh(&product, settings).is_none() {
             Stamp::remove(&product)?;
             link::link(bitcode, target, self.annotates, &self.toolchain, &product)
@@ -134,6 +136,10 @@ impl Builder {
 
 fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).at(path)
+}
+
+fn code_path(folder: &Path, target: Target) -> PathBuf {
+    folder.join(if target.is_ptx() { "kernels.ptx".into() } else { format!("{target}.co") })
 }
 
 fn bitcode_path(folder: &Path, vendor: Vendor) -> PathBuf {

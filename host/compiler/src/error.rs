@@ -10,6 +10,14 @@ pub enum Error {
     /// A target's name is not one that kernels can be built for.
     #[error("unknown architecture `{0}`; the known ones are {known}, ptx", known = ruddle_object::PROCESSORS.join(", "))]
     UnknownTarget(String),
+    /// A workspace has no kernel crate of some name.
+    #[error("`{name}` is not one of the kernel crates: {}", known.join(", "))]
+    UnknownCrate {
+        /// The name.
+        name: String,
+        /// Those that it has.
+        known: Vec<String>,
+    },
     /// No usable toolchain was found. The text gives the remedy.
     #[error("{0}")]
     Toolchain(String),

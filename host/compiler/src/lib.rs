@@ -17,10 +17,12 @@ mod command;
 mod error;
 mod link;
 mod llvm;
+mod packaged;
 mod script;
 mod stamp;
 mod target;
 mod toolchain;
+mod workspace;
 
 pub use builder::{Builder, Built, Crate};
 pub use error::Error;
@@ -29,5 +31,6 @@ pub use llvm::Disassembler;
 pub use script::embed;
 pub use target::Target;
 pub use toolchain::Toolchain;
+pub use workspace::Workspace;
 
 type Result<T> = std::result::Result<T, Error>;

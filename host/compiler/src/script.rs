@@ -31,7 +31,7 @@ fn try_embed() -> Result<()> {
     let out = PathBuf::from(variable("OUT_DIR"));
     let cache = target_directory(&out).join("kernels");
 
-    let toolchain = Toolchain::find(&cache)?;
+    let toolchain = Toolchain::find()?;
     if !toolchain.is_tested() {
         println!("cargo::warning=kernels are built by {}, which is untested", toolchain.version());
     }

@@ -1,11 +1,13 @@
 //! The Rust toolchain that builds kernels: choosing it, and installing what it lacks.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use crate::command::output;
 use crate::error::At;
+use crate::llvm::MAJOR as LLVM_MAJOR;
 use crate::{Error, Result};
 
 pub const TOOLCHAIN_VARIABLE: &str = "RUDDLE_TOOLCHAIN";
@@ -35,37 +37,41 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// The toolchain that `RUDDLE_TOOLCHAIN` names, or else the best tested one that is ready.
-    /// Nothing is installed. `cache` is the directory of [`Builder::new`](crate::Builder::new).
-    pub fn find(cache: &Path) -> Result<Self> {
-        let ready = candidates(cache)?.into_iter().find(Self::has_source);
-        ready.ok_or_else(|| {
-            let wanted = named().unwrap_or_else(|| PINNED[1].name.to_owned());
-            Error::Toolchain(format!(
-                "kernels need Rust {} or {}, with rust-src; run `cargo xtask build-kernels`, or \
-                 `rustup toolchain install {wanted} --component rust-src`",
-                PINNED[0].name, PINNED[1].name
-            ))
-        })
+    /// Nothing is installed.
+    pub fn find() -> Result<Self> {
+        let all = candidates()?;
+        let Some(ready) = all.iter().find(|it| it.has_source()) else {
+            return Err(Error::Toolchain(match all.first() {
+                Some(it) => format!(
+                    "kernels need the rust-src of {}; run `rustup component add rust-src \
+                     --toolchain {}`",
+                    it.version,
+                    it.name().display()
+                ),
+                None => format!("no toolchain that builds kernels is installed; {}", advice()),
+            }));
+        };
+        Ok(ready.clone())
     }
 
     /// As [`find`](Self::find), but first installs what is missing, and says so on stderr.
-    pub fn install(cache: &Path) -> Result<Self> {
-        let mut found = candidates(cache)?;
+    pub fn install() -> Result<Self> {
+        let mut found = candidates()?;
         for pin in PINNED.iter().filter(|_| named().is_none()) {
             let is_pin = |toolchain: &Self| toolchain.version.contains(pin.commit);
-            if !found.iter().any(is_pin) && install_toolchain(pin, cache)? {
-                found = candidates(cache)?;
+            if !found.iter().any(is_pin) && install_toolchain(pin)? {
+                found = candidates()?;
             }
             if found.iter().any(is_pin) {
                 break;
             }
         }
         for toolchain in &found {
-            if toolchain.has_source() || toolchain.install_source(cache) {
+            if toolchain.has_source() || toolchain.install_source() {
                 break;
             }
         }
-        Self::find(cache)
+        Self::find()
     }
 
     /// What `rustc --version` prints.
@@ -73,14 +79,27 @@ impl Toolchain {
         &self.version
     }
 
+    /// The folder of the source of `core`.
+    pub fn source(&self) -> &Path {
+        &self.source
+    }
+
     /// Whether this is one of the toolchains that Ruddle is tested with.
     pub fn is_tested(&self) -> bool {
         PINNED.iter().any(|pin| self.version.contains(pin.commit))
     }
 
-    fn at(sysroot: PathBuf, cache: &Path) -> Result<Self> {
+    fn at(sysroot: PathBuf) -> Result<Self> {
         let details = output(Command::new(sysroot.join("bin/rustc")).arg("-vV"))?;
         let field = |name| details.lines().find_map(|line| line.strip_prefix(name)).unwrap_or("");
+        let llvm = field("LLVM version: ").split('.').next().and_then(|it| it.parse().ok());
+        if llvm.is_none_or(|major: u32| major < LLVM_MAJOR) {
+            return Err(Error::Toolchain(format!(
+                "rustc {} has no LLVM {LLVM_MAJOR} or later; {}",
+                field("rustc "),
+                advice()
+            )));
+        }
         let mut toolchain = Self {
             version: format!("rustc {}", field("rustc ")),
             host: field("host: ").to_owned(),
@@ -88,9 +107,14 @@ impl Toolchain {
             sysroot,
         };
         if !toolchain.has_source() {
-            toolchain.source = toolchain.fetched(cache).join(SOURCE);
+            toolchain.source = toolchain.fetched().join(SOURCE);
         }
         Ok(toolchain)
+    }
+
+    /// What rustup calls it.
+    fn name(&self) -> &OsStr {
+        self.sysroot.file_name().unwrap_or_default()
     }
 
     fn has_source(&self) -> bool {
@@ -104,19 +128,18 @@ impl Toolchain {
     }
 
     /// Where rust-src goes when it comes from conda-forge.
-    fn fetched(&self, cache: &Path) -> PathBuf {
-        cache.join(".rust-src").join(self.id())
+    fn fetched(&self) -> PathBuf {
+        store().join("rust-src").join(self.id())
     }
 
-    fn install_source(&self, cache: &Path) -> bool {
+    fn install_source(&self) -> bool {
         eprintln!("ruddle: installing rust-src for {}", self.version);
-        let name = self.sysroot.file_name().unwrap_or_default();
         let mut rustup = Command::new("rustup");
-        rustup.args(["component", "add", "rust-src", "--toolchain"]).arg(name);
+        rustup.args(["component", "add", "rust-src", "--toolchain"]).arg(self.name());
         let release = self.version.split(' ').nth(1).unwrap_or_default();
         let mut conda = Command::new("micromamba");
         conda.args(["create", "--yes", "--channel", "conda-forge", "--no-deps", "--prefix"]);
-        conda.arg(self.fetched(cache)).arg(format!("rust-src={release}"));
+        conda.arg(self.fetched()).arg(format!("rust-src={release}"));
         attempt(&mut rustup) || (!release.contains("nightly") && attempt(&mut conda))
     }
 
@@ -137,34 +160,56 @@ impl Toolchain {
     }
 }
 
+/// The toolchains that work, and how to get one.
+fn advice() -> String {
+    let [nightly, stable] = PINNED.map(|pin| pin.name);
+    format!(
+        "Rust {nightly} and {stable} work, and `rustup toolchain install {stable} --component \
+         rust-src` installs one"
+    )
+}
+
+pub fn cargo_home() -> PathBuf {
+    let usual = || env::home_dir().unwrap_or_default().join(".cargo");
+    env::var_os("CARGO_HOME").map_or_else(usual, PathBuf::from)
+}
+
+/// Where what is installed for a toolchain is kept, for all of the user's projects.
+fn store() -> PathBuf {
+    cargo_home().join("ruddle")
+}
+
 fn named() -> Option<String> {
     env::var(TOOLCHAIN_VARIABLE).ok().filter(|name| !name.is_empty())
 }
 
 /// The installed toolchains that may be used, best first.
-fn candidates(cache: &Path) -> Result<Vec<Toolchain>> {
+fn candidates() -> Result<Vec<Toolchain>> {
     let sysroot = ["--print", "sysroot"];
     if let Some(name) = named() {
         let found =
             output(Command::new("rustup").args(["run", "--", &name, "rustc"]).args(sysroot));
-        let found = found
-            .map_err(|cause| Error::Toolchain(format!("{TOOLCHAIN_VARIABLE}={name}: {cause}")))?;
-        return Ok(vec![Toolchain::at(found.into(), cache)?]);
+        let found = found.map_err(|cause| {
+            Error::Toolchain(format!("{TOOLCHAIN_VARIABLE}={name}: {cause}; {}", advice()))
+        })?;
+        return Ok(vec![Toolchain::at(found.into())?]);
     }
     // Each line is a name, perhaps a remark in brackets, and an absolute path.
     let sysroots = output(Command::new("rustup").args(["toolchain", "list", "--verbose"]))
-        .or_else(|_| output(Command::new("rustc").args(sysroot)))?;
+        .or_else(|_| output(Command::new("rustc").args(sysroot)))
+        .unwrap_or_default();
     let paths = sysroots.lines().filter_map(|line| Some(&line[line.find('/')?..]));
-    let all: Vec<_> = paths.filter_map(|path| Toolchain::at(path.into(), cache).ok()).collect();
+    let all: Vec<_> = paths.filter_map(|path| Toolchain::at(path.into()).ok()).collect();
     let matching =
         |pin: &'static Pin| all.iter().filter(|found| found.version.contains(pin.commit));
     Ok(PINNED.iter().flat_map(matching).cloned().collect())
 }
 
-/// Tries once for each cache, so that a machine that cannot have the nightly does not ask for it at
+/// Tries once, so that a machine that cannot have the nightly does not ask for it at
 /// every build.
-fn install_toolchain(pin: &Pin, cache: &Path) -> Result<bool> {
-    let refused = cache.join(format!(".no-{}", pin.name));
+fn install_toolchain(pin: &Pin) -> Result<bool> {
+    let store = store();
+    let refused = store.join(format!("no-{}", pin.name));
     if refused.exists() {
         return Ok(false);
     }
@@ -173,7 +218,7 @@ fn install_toolchain(pin: &Pin, cache: &Path) -> Result<bool> {
     rustup.args(["toolchain", "install", pin.name, "--no-self-update", "--profile", "minimal"]);
     let installed = attempt(rustup.args(["--component", "rust-src"]));
     if !installed {
-        fs::create_dir_all(cache).at(cache)?;
+        fs::create_dir_all(&store).at(&store)?;
         fs::write(&refused, "Delete this file to try the installation again.\n").at(&refused)?;
     }
     Ok(installed)

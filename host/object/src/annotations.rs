@@ -6,6 +6,8 @@ use std::path::Path;
 use gimli::{EndianSlice, LittleEndian};
 use object::{Object, ObjectSection};
 
+use crate::code_object::within;
+use crate::limits::{ANNOTATIONS, NAME_BYTES};
 use crate::order::FENCE_SECTION;
 use crate::{CodeObject, Error, Mark, Order};
 
@@ -58,17 +60,21 @@ impl Annotations {
         self.fences[from..].iter().take_while(move |(at, _)| *at == address).map(|it| it.1)
     }
 
-    fn read_lines(&mut self, object: &CodeObject) -> gimli::Result<()> {
+    fn read_lines(&mut self, object: &CodeObject) -> Result<(), Error> {
+        let damaged =
+            |cause: gimli::Error| Error::damaged_object(format!("its line table: {cause}"));
+        let mut name_bytes = 0;
         let dwarf = gimli::Dwarf::load(|id| {
             let bytes = object.elf.section_by_name(id.name()).and_then(|it| it.data().ok());
             gimli::Result::Ok(EndianSlice::new(bytes.unwrap_or_default(), LittleEndian))
-        })?;
+        })
+        .map_err(damaged)?;
         let mut headers = dwarf.units();
-        while let Some(header) = headers.next()? {
-            let unit = dwarf.unit(header)?;
+        while let Some(header) = headers.next().map_err(damaged)? {
+            let unit = dwarf.unit(header).map_err(damaged)?;
             let Some(program) = unit.line_program.clone() else { continue };
             let (mut rows, mut numbers) = (program.rows(), HashMap::new());
-            while let Some((header, row)) = rows.next_row()? {
+            while let Some((header, row)) = rows.next_row().map_err(damaged)? {
                 let entry = row.file(header).filter(|_| !row.end_sequence());
                 let file = *numbers.entry(row.file_index()).or_insert(self.files.len());
                 if file == self.files.len() {
@@ -81,11 +87,15 @@ impl Annotations {
                         .and_then(|it| it.directory(header));
                     let [folder, name] =
                         [folder, named.map(|it| it.path_name())].map(|it| it.map(text));
-                    let (folder, name) = (folder.transpose()?, name.transpose()?);
+                    let (folder, name) =
+                        (folder.transpose().map_err(damaged)?, name.transpose().map_err(damaged)?);
                     let path =
                         Path::new(&*folder.unwrap_or_default()).join(&*name.unwrap_or_default());
+                    name_bytes += path.as_os_str().len();
+                    within(name_bytes, NAME_BYTES)?;
                     self.files.push(path.display().to_string());
                 }
+                within(self.rows.len() + 1, ANNOTATIONS)?;
                 self.rows.push(Row {
                     address: row.address(),
                     file,
@@ -102,13 +112,13 @@ impl CodeObject<'_> {
     /// Reads its line table and its record of atomics and fences.
     pub fn annotations(&self) -> Result<Annotations, Error> {
         let mut annotations = Annotations::default();
-        let damaged = |cause| Error::damaged_object(format!("its line table: {cause}"));
-        annotations.read_lines(self).map_err(damaged)?;
+        annotations.read_lines(self)?;
         for section in self.elf.sections() {
             let name = section.name().map_err(Error::damaged_object)?;
             let bits = name.strip_prefix(FENCE_SECTION).and_then(|bits| bits.parse().ok());
             let Some(order) = bits.map(Order::from_bits) else { continue };
             let entries = section.data().map_err(Error::damaged_object)?.as_chunks().0;
+            within(annotations.rows.len() + annotations.fences.len() + entries.len(), ANNOTATIONS)?;
             for (offset, entry) in (0..).step_by(4).zip(entries) {
                 let distance = offset + i64::from(i32::from_le_bytes(*entry));
                 annotations.fences.push((section.address().wrapping_add_signed(distance), order));

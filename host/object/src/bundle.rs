@@ -4,17 +4,19 @@
 //! every number a little-endian `u64`. HIP skips entries whose id does not begin with a kind that
 //! it knows, so Ruddle keeps its own under `ruddle-v1-`.
 
+use crate::limits::{ENTRIES, within};
 use crate::{Error, TargetId};
 
 /// The oldest NVIDIA processor that a bundle's PTX runs on: the first with scoped atomics.
 pub const PTX_PROCESSOR: &str = "sm_75";
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
-const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 /// Clang's tools expect an empty entry for the host.
 const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
 const AMD_ID: &str = "hipv4-amdgcn-amd-amdhsa--";
 const PTX_ID: &str = "ruddle-v1-nvptx64-nvidia-cuda--";
+/// No target has a longer name, so the rest of an id does not matter.
+const LONGEST_ID: usize = 256;
 /// HIP maps code objects straight from the file, and reads the index from its first page.
 const PAGE: usize = 4096;
 
@@ -28,24 +30,22 @@ pub struct Bundle<'a> {
 impl<'a> Bundle<'a> {
     /// Whether `bytes` begin as a bundle does.
     pub fn is_bundle(bytes: &[u8]) -> bool {
-        bytes.starts_with(MAGIC) || bytes.starts_with(COMPRESSED_MAGIC)
+        bytes.starts_with(MAGIC)
     }
 
-    /// Reads a bundle's index.
+    /// Reads a bundle's index. A compressed one must be [unpacked](crate::unpack) first.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        if bytes.starts_with(COMPRESSED_MAGIC) {
-            let advice = "a compressed bundle; build it with --no-offload-compress";
-            return Err(Error::Unsupported(advice.into()));
-        }
         let mut index = bytes.strip_prefix(MAGIC).ok_or_else(|| Error::Foreign {
             expected: "an offload bundle",
             found: "it does not begin with __CLANG_OFFLOAD_BUNDLE__".into(),
         })?;
-        let mut bundle = Self::default();
-        for _ in 0..number(&mut index)? {
+        let (mut bundle, entries) = (Self::default(), number(&mut index)?);
+        within("a bundle", entries as u64, ENTRIES)?;
+        for _ in 0..entries {
             let (offset, size) = (number(&mut index)?, number(&mut index)?);
             let id_length = number(&mut index)?;
-            let id = String::from_utf8_lossy(take(&mut index, id_length)?);
+            let id = take(&mut index, id_length)?;
+            let id = String::from_utf8_lossy(&id[..id.len().min(LONGEST_ID)]);
             let contents = bytes.get(offset..).and_then(|rest| rest.get(..size));
             let contents = contents.ok_or_else(|| {
                 Error::damaged_bundle(format!("entry {id:.80} reaches past the end of the file"))

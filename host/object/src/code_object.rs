@@ -1,10 +1,13 @@
 //! A linked AMDGPU ELF file.
 
+use std::collections::HashMap;
+
 use object::elf::{FileHeader64, PF_W, PF_X};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{LittleEndian, Object, ObjectKind, ObjectSymbol, ObjectSymbolTable};
 use object::{RelocationFlags, RelocationTarget};
 
+use crate::limits::{self, Limit};
 use crate::metadata::Metadata;
 use crate::{Descriptor, Error, Kernel, TargetId};
 
@@ -61,6 +64,8 @@ pub struct CodeObject<'a> {
     target: TargetId,
     kernels: Vec<Kernel>,
     segments: Vec<Segment<'a>>,
+    symbols: Vec<Symbol<'a>>,
+    addresses: HashMap<&'a str, u64>,
 }
 
 impl<'a> CodeObject<'a> {
@@ -75,6 +80,12 @@ impl<'a> CodeObject<'a> {
         if machine != object::elf::EM_AMDGPU {
             return Err(foreign(format!("it is an ELF file for machine {machine:?}")));
         }
+        let counts = header
+            .phnum(LittleEndian, bytes)
+            .and_then(|segments| Ok((segments, header.shnum(LittleEndian, bytes)?)));
+        let (segment_count, section_count) = counts.map_err(Error::damaged_object)?;
+        within(segment_count as usize, limits::SEGMENTS)?;
+        within(section_count as usize, limits::SECTIONS)?;
         let elf = Elf::parse(bytes).map_err(Error::damaged_object)?;
         if elf.kind() != ObjectKind::Dynamic {
             return Err(Error::Unsupported("an object that is not linked with -shared".into()));
@@ -82,7 +93,9 @@ impl<'a> CodeObject<'a> {
         let Metadata { target, kernels } = metadata(&elf)?;
         kernels.iter().try_for_each(check)?;
         let segments = segments(&elf).map_err(Error::damaged_object)?;
-        Ok(Self { elf, target: TargetId::new(&target), kernels, segments })
+        let symbols = symbols(&elf)?;
+        let addresses = symbols.iter().map(|symbol| (symbol.name, symbol.address)).collect();
+        Ok(Self { elf, target: TargetId::new(&target), kernels, segments, symbols, addresses })
     }
 
     /// What it was built for.
@@ -102,25 +115,30 @@ impl<'a> CodeObject<'a> {
 
     /// What it exports.
     pub fn symbols(&self) -> impl Iterator<Item = Symbol<'a>> {
-        self.elf.dynamic_symbols().filter(|symbol| !symbol.is_undefined()).filter_map(|symbol| {
-            Some(Symbol {
-                name: symbol.name().ok()?,
-                address: symbol.address(),
-                size: symbol.size(),
-            })
-        })
+        self.symbols.iter().copied()
     }
 
     /// The descriptor of one of its kernels.
     pub fn descriptor(&self, kernel: &Kernel) -> Result<Descriptor, Error> {
         let find = || {
-            let address = self.symbols().find(|symbol| symbol.name == kernel.symbol)?.address;
+            let address = *self.addresses.get(kernel.symbol.as_str())?;
             let bytes = self.segments.iter().find_map(|segment| {
                 segment.bytes.get(address.checked_sub(segment.address)? as usize..)?.first_chunk()
             })?;
             Some(Descriptor::new(address, bytes))
         };
         find().ok_or_else(|| Error::damaged_object(format!("{} has no descriptor", kernel.name)))
+    }
+
+    /// The machine code of one of its kernels, and the address at which that begins.
+    pub fn code(&self, kernel: &Kernel) -> Result<(u64, &'a [u8]), Error> {
+        let find = || {
+            let Symbol { address, size, .. } = self.symbols().find(|it| it.name == kernel.name)?;
+            let text = self.segments.iter().find(|segment| segment.executable)?;
+            let rest = text.bytes.get(address.checked_sub(text.address)? as usize..)?;
+            Some((address, rest.get(..size as usize)?))
+        };
+        find().ok_or_else(|| Error::damaged_object(format!("{} has no code", kernel.name)))
     }
 
     /// The pointers that a loader fills in.
@@ -136,7 +154,10 @@ impl<'a> CodeObject<'a> {
             };
             Ok(Relocation { place, target: base.wrapping_add_signed(relocation.addend()) })
         };
-        self.elf.dynamic_relocations().into_iter().flatten().map(resolve).collect()
+        let all = self.elf.dynamic_relocations().into_iter().flatten();
+        let all = all.take(limits::RELOCATIONS.0 as usize + 1).map(resolve);
+        let all: Vec<_> = all.collect::<Result<_, _>>()?;
+        within(all.len(), limits::RELOCATIONS).map(|()| all)
     }
 
     fn defined(&self, index: object::SymbolIndex) -> Result<u64, Error> {
@@ -151,12 +172,30 @@ impl<'a> CodeObject<'a> {
     }
 }
 
+pub(crate) fn within(count: usize, limit: Limit) -> Result<(), Error> {
+    limits::within("a code object", count as u64, limit)
+}
+
+/// Names may overlap in the file, so it is their total that is limited.
+fn symbols<'a>(elf: &Elf<'a>) -> Result<Vec<Symbol<'a>>, Error> {
+    within(elf.elf_dynamic_symbol_table().len(), limits::SYMBOLS)?;
+    let (mut all, mut name_bytes) = (Vec::new(), 0);
+    for symbol in elf.dynamic_symbols().filter(|symbol| !symbol.is_undefined()) {
+        let name = symbol.name().map_err(Error::damaged_object)?;
+        name_bytes += name.len();
+        within(name_bytes, limits::NAME_BYTES)?;
+        all.push(Symbol { name, address: symbol.address(), size: symbol.size() });
+    }
+    Ok(all)
+}
+
 fn metadata(elf: &Elf) -> Result<Metadata, Error> {
     for header in elf.elf_program_headers() {
         let notes = header.notes(LittleEndian, elf.data()).map_err(Error::damaged_object)?;
         for note in notes.into_iter().flatten() {
             let note = note.map_err(Error::damaged_object)?;
             if note.name() == b"AMDGPU" && note.n_type(LittleEndian).0 == NT_AMDGPU_METADATA {
+                within(note.desc().len(), limits::METADATA_BYTES)?;
                 return rmp_serde::from_slice(note.desc())
                     .map_err(|cause| Error::damaged_object(format!("its metadata: {cause}")));
             }
@@ -175,10 +214,12 @@ fn check(kernel: &Kernel) -> Result<(), Error> {
         "an argument outside its argument bytes"
     } else if !matches!(kernel.wave_size, 32 | 64) {
         "a wave size other than 32 or 64"
+    } else if !(1..=1024).contains(&kernel.max_block) {
+        "a largest block that is not from 1 to 1024"
     } else {
         return Ok(());
     };
-    Err(Error::damaged_object(format!("{} has {fault}", kernel.name)))
+    Err(Error::damaged_object(format!("{:.200} has {fault}", kernel.name)))
 }
 
 fn segments<'a>(elf: &Elf<'a>) -> Result<Vec<Segment<'a>>, &'static str> {

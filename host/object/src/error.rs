@@ -23,6 +23,22 @@ pub enum Error {
     /// The file is well formed, but uses something that this crate does not read.
     #[error("unsupported: {0}")]
     Unsupported(String),
+    /// The file is past a limit.
+    #[error("{what} of {count} {unit} exceeds the limit of {limit}")]
+    #[non_exhaustive]
+    TooLarge {
+        /// What is too large, such as "a bundle".
+        what: &'static str,
+        /// How much it has, or at least has.
+        count: u64,
+        /// What that counts.
+        unit: &'static str,
+        /// The most that it may have.
+        limit: u64,
+    },
+    /// The system could not read the file.
+    #[error(transparent)]
+    File(#[from] std::io::Error),
 }
 
 impl Error {

@@ -1,15 +1,18 @@
 //! AMD GPU code objects and the bundles that hold them.
 //!
-//! This crate reads and writes bytes and nothing else. It trusts none of its input: whatever it
-//! returns has been checked to lie inside the file.
+//! This crate trusts none of its input: whatever it returns has been checked to lie inside the file,
+//! and to be within its limits.
 
 #![forbid(unsafe_code)]
 
 mod annotations;
 mod bundle;
 mod code_object;
+mod compressed;
 mod descriptor;
 mod error;
+mod file;
+mod limits;
 mod metadata;
 mod occupancy;
 mod order;
@@ -18,9 +21,11 @@ mod target;
 pub use annotations::Annotations;
 pub use bundle::{Bundle, PTX_PROCESSOR};
 pub use code_object::{CodeObject, Relocation, Segment, Symbol};
+pub use compressed::unpack;
 pub use descriptor::{Descriptor, UserRegister};
 pub use error::Error;
+pub use file::read;
 pub use metadata::{Argument, Kernel};
-pub use occupancy::ComputeUnit;
+pub use occupancy::{Bottleneck, ComputeUnit};
 pub use order::{Mark, Order, Scope};
 pub use target::{DEFAULT_PROCESSORS, PROCESSORS, TargetId};

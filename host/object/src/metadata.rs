@@ -47,6 +47,9 @@ pub struct Kernel {
     /// The most threads that a block may have.
     #[serde(rename = ".max_flat_workgroup_size")]
     pub max_block: u32,
+    /// The only block that it runs in, if it has one.
+    #[serde(rename = ".reqd_workgroup_size", default)]
+    pub block: Option<[u32; 3]>,
 }
 
 impl Kernel {
@@ -60,6 +63,9 @@ impl Kernel {
 #[derive(Clone, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct Argument {
+    /// Its name, which not every compiler records.
+    #[serde(rename = ".name", default)]
+    pub name: Option<String>,
     /// Offset in bytes.
     #[serde(rename = ".offset")]
     pub offset: u32,
@@ -69,4 +75,18 @@ pub struct Argument {
     /// `by_value`, `global_buffer`, or `hidden_…` for one that the runtime fills in.
     #[serde(rename = ".value_kind")]
     pub kind: String,
+}
+
+impl Argument {
+    /// Whether it is the address of a buffer.
+    pub fn is_buffer(&self) -> bool {
+        self.kind == "global_buffer"
+    }
+
+    /// Whether it is a length of the buffer before it: Ruddle's link step names those of `p2` as `p2.0`
+    /// and `p2.1`.
+    pub fn is_length(&self) -> bool {
+        let parts = self.name.as_deref().and_then(|name| name.strip_prefix('p')?.split_once('.'));
+        parts.is_some_and(|(index, at)| index.parse::<u32>().is_ok() && matches!(at, "0" | "1"))
+    }
 }

@@ -119,7 +119,11 @@ impl From<Failure> for Error {
 
 impl From<ruddle_object::Error> for Failure {
     fn from(cause: ruddle_object::Error) -> Self {
-        Self::new(Code::InvalidImage, cause.to_string())
+        let is_unread = matches!(cause, ruddle_object::Error::File(_));
+        Self::new(
+            if is_unread { Code::FileNotFound } else { Code::InvalidImage },
+            cause.to_string(),
+        )
     }
 }
 

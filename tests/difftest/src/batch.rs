@@ -74,7 +74,7 @@ impl<'a> Batch<'a> {
 
     /// The bundle of their kernels.
     pub fn build(&self, cache: &Path, targets: &[Target]) -> Result<Vec<u8>, ruddle_build::Error> {
-        let builder = Builder::new(cache, Toolchain::find(cache)?);
+        let builder = Builder::new(cache, Toolchain::find()?);
         Ok(builder.build(&Crate::new(NAME, self.folder.join("Cargo.toml")), targets)?.bundle)
     }
 

@@ -30,7 +30,7 @@ pub struct Options {
 pub fn run(options: Options) -> Result<()> {
     let root = &crate::workspace::root();
     let (cache, work) = (root.join("target/kernels"), root.join("target/intrinsics"));
-    let toolchain = Toolchain::install(&cache)?;
+    let toolchain = Toolchain::install()?;
     ensure!(
         toolchain.is_tested() && toolchain.version().contains("nightly"),
         "the reference shows the pinned nightly's code, but kernels are built by {}",

@@ -15,7 +15,7 @@ type Text = *const c_char;
 type Message = *mut c_char;
 
 /// The version whose IR the link step is written in.
-const MAJOR: u32 = 22;
+pub const MAJOR: u32 = 22;
 
 macro_rules! api {
     ($($name:ident($($argument:ty),*) $(-> $output:ty)?;)*) => {
@@ -46,7 +46,6 @@ macro_rules! call {
 pub(super) use call;
 
 api! {
-    LLVMGetVersion(*mut u32, *mut u32, *mut u32);
     LLVMParseCommandLineOptions(i32, *const Text, Text);
     LLVMDisposeMessage(Message);
     LLVMGetErrorMessage(Ref) -> Message;
@@ -261,13 +260,6 @@ impl Llvm {
     }
 
     fn initialise(&self) -> Result<(), String> {
-        let (mut major, mut rest) = (0, 0);
-        call!(self, LLVMGetVersion(&mut major, &raw mut rest, &raw mut rest));
-        if major < MAJOR {
-            return Err(format!(
-                "the toolchain has LLVM {major}, and kernels need {MAJOR} or later"
-            ));
-        }
         // For PTX, LLVM would call a library to convert between a float and 128 bits, and abort.
         let options = [c"ruddle", c"--expand-fp-convert-bits=64"].map(CStr::as_ptr);
         call!(self, LLVMParseCommandLineOptions(2, options.as_ptr(), c"".as_ptr()));

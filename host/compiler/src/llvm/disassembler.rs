@@ -1,6 +1,8 @@
-//! LLVM's AMDGPU disassembler, from which the emulator's opcode tables are generated.
+//! LLVM's AMDGPU disassembler.
 
 use std::ptr::null_mut;
+
+use ruddle_object::{CodeObject, PROCESSORS, TargetId};
 
 use super::Llvm;
 use super::api::{Ref, c_string, call, text};
@@ -18,7 +20,20 @@ impl Disassembler {
         Self::with_features(toolchain, target, "")
     }
 
-    /// The same, with some of LLVM's target features turned on or off.
+    /// A disassembler for the processor and the wave size of a code object.
+    pub fn for_object(toolchain: &Toolchain, object: &CodeObject) -> Result<Self, Error> {
+        let processor = object.target().processor();
+        let member =
+            PROCESSORS.iter().find(|it| TargetId::new(processor).runs_on(&TargetId::new(it)));
+        let size = object.kernels().first().map(|it| format!("+wavefrontsize{}", it.wave_size));
+        Self::with_features(
+            toolchain,
+            member.unwrap_or(&processor).parse()?,
+            &size.unwrap_or_default(),
+        )
+    }
+
+    /// As [`new`](Self::new), with some of LLVM's target features turned on or off.
     pub fn with_features(
         toolchain: &Toolchain,
         target: Target,

@@ -16,7 +16,7 @@ mod ordering;
 mod rewrite;
 mod value;
 
-pub use api::Llvm;
+pub use api::{Llvm, MAJOR};
 pub use disassembler::Disassembler;
 pub use machine::Machine;
 pub use memory::Effect;

@@ -31,7 +31,12 @@ pub struct Memory<'a> {
 impl<'a> Value<'a> {
     /// A number or a struct, passed as its bytes.
     pub fn of<T: NoUninit>(value: &'a T) -> Self {
-        Self { parts: Parts::Bytes(bytemuck::bytes_of(value)), memory: None }
+        Self::bytes(bytemuck::bytes_of(value))
+    }
+
+    /// The same, where its type is not known until the program runs.
+    pub fn bytes(bytes: &'a [u8]) -> Self {
+        Self { parts: Parts::Bytes(bytes), memory: None }
     }
 
     /// A pointer to memory that the kernel only reads.

@@ -1,9 +1,9 @@
 //! Loaded code.
 
+use std::fmt;
 use std::path::Path;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::Arc;
-use std::{fmt, fs};
 
 use super::print::Printer;
 use super::{Kernel, PanicRecord, image};
@@ -19,7 +19,7 @@ pub struct Module {
 }
 
 impl Module {
-    /// Loads an offload bundle or an AMD code object, from Ruddle or from clang. An NVIDIA device
+    /// Loads an offload bundle, compressed or not, or an AMD code object, from Ruddle or from clang. An NVIDIA device
     /// takes a bundle's PTX, or PTX or a cubin as it is.
     pub fn load(device: Device, image: &[u8]) -> Result<Self> {
         Ok(Self::new(device, image)?)
@@ -28,13 +28,14 @@ impl Module {
     /// [`load`](Self::load), from a file.
     pub fn open(device: Device, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let image = fs::read(path).map_err(|it| Failure::new(Code::FileNotFound, it.to_string()));
+        let image = ruddle_object::read(path).map_err(Failure::from);
         let module = image.and_then(|image| Self::new(device, &image));
         Ok(module.map_err(|it| Failure::new(it.code, format!("{}: {it}", path.display())))?)
     }
 
     fn new(device: Device, image: &[u8]) -> Answer<Self> {
-        let code = image::select(image, &device.properties().architecture)?;
+        let image = ruddle_object::unpack(image)?;
+        let code = image::select(&image, &device.properties().architecture)?;
         let module = Arc::new(raw::Module::load(device, code)?);
         let (memory, record) = PanicRecord::attach(device, &module)?.unzip();
         let printer = Printer::attach(device, &module)?;

@@ -1,0 +1,162 @@
+//! `ruddle inspect`.
+
+mod listing;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use ruddle_object::{Argument, Bottleneck, Bundle, CodeObject, ComputeUnit, Kernel};
+use serde_json::{Value, json};
+
+use self::listing::Lister;
+use crate::table::{Format, printable};
+
+const USUAL_BLOCK: u32 = 256;
+const COLUMNS: [&str; 10] = [
+    "kernel",
+    "target",
+    "vgprs",
+    "sgprs",
+    "shared_bytes",
+    "scratch_bytes",
+    "block",
+    "waves_per_simd",
+    "limited_by",
+    "signature",
+];
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// A code object or a bundle, from Ruddle or from clang
+    file: PathBuf,
+    /// Show only this kernel
+    #[arg(long, short)]
+    kernel: Option<String>,
+    /// Show only this processor
+    #[arg(long)]
+    arch: Option<String>,
+    /// The threads in a block, for the occupancy [default: the kernel's fixed block, or else 256 at most]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=1024))]
+    block: Option<u32>,
+    /// Bytes of dynamic shared memory, for the occupancy
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    shared: u32,
+    /// Also list the instructions, with the lines of source that they come from
+    #[arg(long)]
+    disasm: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let mut rows = read(options).with_context(|| options.file.display().to_string())?;
+    rows.sort_by(|a, b| a["kernel"].as_str().cmp(&b["kernel"].as_str()));
+    options.format.print(&COLUMNS, &rows)?;
+    if options.disasm && !options.format.json {
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        for row in &rows {
+            let [kernel, target] =
+                ["kernel", "target"].map(|key| printable(row[key].as_str().unwrap_or_default()));
+            writeln!(out, "\n{kernel} on {target}:")?;
+            listing::print(&mut out, &row["instructions"])?;
+        }
+        out.flush()?;
+    }
+    Ok(())
+}
+
+/// The code objects of a file, which is one or a bundle of them.
+pub fn objects(bytes: &[u8]) -> Result<Vec<&[u8]>> {
+    if !Bundle::is_bundle(bytes) {
+        return Ok(vec![bytes]);
+    }
+    let objects: Vec<_> = Bundle::parse(bytes)?.objects().map(|(_, code)| code).collect();
+    let total: usize = objects.iter().map(|code| code.len()).sum();
+    ensure!(total <= bytes.len(), "damaged bundle: its entries overlap");
+    Ok(objects)
+}
+
+fn read(options: &Options) -> Result<Vec<Value>> {
+    let (bytes, mut rows, mut targets) = (ruddle_object::read(&options.file)?, vec![], vec![]);
+    for code in objects(&bytes)? {
+        let object = CodeObject::parse(code)?;
+        let processor = object.target().processor();
+        targets.push(processor.to_owned());
+        if options.arch.as_ref().is_some_and(|wanted| !wanted.eq_ignore_ascii_case(processor)) {
+            continue;
+        }
+        let mut lister = options.disasm.then(|| Lister::new(&object, &options.file)).transpose()?;
+        let is_wanted = |it: &&Kernel| options.kernel.as_ref().is_none_or(|name| *name == it.name);
+        for kernel in object.kernels().iter().filter(is_wanted) {
+            let mut row = describe(kernel, &object, options);
+            if let Some(lister) = &mut lister {
+                row["instructions"] = lister.list(object.code(kernel)?).into();
+            }
+            rows.push(row);
+        }
+    }
+    ensure!(
+        !targets.is_empty(),
+        "it has no AMD code, and NVIDIA's driver assigns PTX its registers"
+    );
+    let kernel = options.kernel.as_ref().map_or(String::new(), |name| format!(" `{name}`"));
+    let arch = options.arch.as_ref().map_or(String::new(), |name| format!(" for {name}"));
+    ensure!(
+        !rows.is_empty(),
+        "it has no kernel{kernel}{arch}; its code is for {}",
+        targets.join(", ")
+    );
+    Ok(rows)
+}
+
+/// What an argument is, in a word.
+pub fn role(argument: &Argument) -> String {
+    match argument.kind.as_str() {
+        _ if argument.is_buffer() => "buffer".into(),
+        _ if argument.is_length() => "length".into(),
+        "by_value" => format!("{} bytes", argument.size),
+        other => other.into(),
+    }
+}
+
+/// Such as `(buffer, length, 4 bytes)`.
+pub fn signature(kernel: &Kernel) -> String {
+    format!("({})", Vec::from_iter(kernel.explicit_arguments().map(role)).join(", "))
+}
+
+fn describe(kernel: &Kernel, object: &CodeObject, options: &Options) -> Value {
+    let usual = if kernel.block.is_some() { u32::MAX } else { USUAL_BLOCK };
+    let block = options.block.unwrap_or(kernel.max_block.min(usual));
+    let occupancy = |unit: ComputeUnit| {
+        let (blocks, bottleneck) = unit.residence(kernel, block, options.shared);
+        let limit = match bottleneck {
+            _ if block > kernel.max_block => return (0, "its largest block"),
+            Bottleneck::Vgprs => "vector registers",
+            Bottleneck::Sgprs => "scalar registers",
+            Bottleneck::SharedMemory => "shared memory",
+            _ => "wave slots",
+        };
+        ((blocks * block.div_ceil(kernel.wave_size)).div_ceil(unit.simds()), limit)
+    };
+    let (waves, limit) = ComputeUnit::of(object.target().processor()).map(occupancy).unzip();
+    let argument = |it: &Argument| json!({ "offset": it.offset, "size": it.size, "kind": it.kind, "is_length": it.is_length() });
+    json!({
+        "kernel": kernel.name,
+        "target": object.target().to_string(),
+        "vgprs": kernel.vgprs,
+        "sgprs": kernel.sgprs,
+        "shared_bytes": kernel.shared_bytes,
+        "scratch_bytes": kernel.scratch_bytes,
+        "dynamic_stack": kernel.dynamic_stack,
+        "wave_size": kernel.wave_size,
+        "max_block": kernel.max_block,
+        "fixed_block": kernel.block,
+        "block": block,
+        "waves_per_simd": waves,
+        "limited_by": limit,
+        "signature": signature(kernel),
+        "arguments": Vec::from_iter(kernel.explicit_arguments().map(argument)),
+    })
+}

@@ -1,0 +1,177 @@
+//! `ruddle run`.
+
+mod argument;
+mod array;
+mod binding;
+mod outputs;
+mod statistics;
+
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::{Context, Result, bail, ensure};
+use ruddle::{Device, Dim3, Emulation, Launch, Module, Runtime, Stream};
+use ruddle_object::{CodeObject, TargetId};
+
+use self::argument::Argument;
+use self::binding::Bound;
+use crate::inspect::objects;
+use crate::progress::during;
+use crate::table::Format;
+
+pub const ARGUMENTS: &str = "\
+Each ARG is one of the kernel's arguments, in its order:
+  u32:7                A number: u8, u16, u32, u64, i8, i16, i32, i64, f32 or f64
+  in:A.npy             A buffer that holds an array, row by row
+  out:B.npy:f32:1024   A buffer of zeros that is saved afterwards; it may have a shape, such as 32x64
+  inout:A.npy:B.npy    A buffer that holds A, and is saved as B
+  value:A.npy          The bytes of an array, for a struct that is passed by value
+
+A slice of a Rust kernel is a buffer and then a u64 length. If you leave out all the lengths, each
+is the number of items in its array. `ruddle inspect` shows what a kernel takes.
+
+Example:
+  ruddle run kernels.bundle square --grid 4 --block 256 in:x.npy out:y.npy:f32:1024";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// A code object or a bundle, from Ruddle or from clang
+    file: PathBuf,
+    /// The kernel's name
+    kernel: String,
+    /// hip, cuda, emu:gfx90a, emu:gfx942, emu:gfx1100 or emu:gfx1201 [default: $RUDDLE_DEVICE, or else the first that is here]
+    #[arg(long, value_name = "D")]
+    device: Option<String>,
+    /// Blocks in the grid
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = size)]
+    grid: Dim3,
+    /// Threads in a block
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = size)]
+    block: Dim3,
+    /// Bytes of dynamic shared memory
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    shared: u32,
+    /// Keep every block resident, as a kernel that syncs its grid needs
+    #[arg(long)]
+    cooperative: bool,
+    /// Look for data races and reads of unwritten memory, on an emulator
+    #[arg(long, conflicts_with = "weak")]
+    check: bool,
+    /// Delay accesses and keep stale cache lines, on an emulator
+    #[arg(long, value_name = "SEED")]
+    weak: Option<u64>,
+    /// Count instructions and accesses, on an emulator
+    #[arg(long)]
+    stats: bool,
+    /// Fail if the kernel runs for longer than this many seconds
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    format: Format,
+    /// The kernel's arguments; see below
+    #[arg(value_name = "ARG")]
+    arguments: Vec<Argument>,
+}
+
+fn size(text: &str) -> Result<Dim3> {
+    let numbers = text.split(',').map(|number| number.trim().parse::<u32>());
+    let numbers: Vec<_> = numbers.collect::<Result<_, _>>()?;
+    ensure!(numbers.len() <= 3 && !numbers.contains(&0), "it is one to three numbers above 0");
+    let [x, y, z] = [0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or(1));
+    Ok(Dim3 { x, y, z })
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    let time = Duration::try_from_secs_f64(text.parse()?).ok();
+    time.filter(|time| !time.is_zero()).context("it is a number of seconds above 0")
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let Options { file, kernel: name, grid, block, arguments, .. } = options;
+    let in_file = || file.display().to_string();
+    let bytes = ruddle_object::read(file).with_context(in_file)?;
+    let device = open(options)?;
+    let module = Module::load(device, &bytes).with_context(in_file)?;
+    let metadata = metadata(&bytes, device, name).with_context(in_file)?;
+    let kernel = module.kernel(name).with_context(in_file)?;
+    if let Some(only @ [x, y, z]) = metadata.as_ref().and_then(|it| it.block) {
+        ensure!(only == [block.x, block.y, block.z], "{kernel} runs only with --block {x},{y},{z}");
+    }
+    outputs::check(arguments)?;
+
+    let stream = device.stream()?;
+    let mut bound = binding::bind(arguments, metadata.as_ref(), &stream)?;
+    let launch = Launch::new(*grid, *block).shared_bytes(options.shared);
+    let launch = if options.cooperative { launch.cooperative() } else { launch };
+    let values: Vec<_> = bound.iter_mut().map(Bound::value).collect();
+    // SAFETY: the arguments fit the metadata. What the kernel does with them is for the user to vouch
+    // for: an emulator checks every access, and a GPU can harm only this process.
+    unsafe { kernel.launch(&stream, launch, &values) }?;
+    let message = format!("Running {kernel} on {device}");
+    let limit = options.timeout.filter(|_| device.runtime().emulation().time_limit.is_none());
+    during(message, || wait(&stream, limit, name))?;
+
+    outputs::save(&bound, &stream)?;
+    if options.stats {
+        stream.take_counters()?.iter().try_for_each(|it| statistics::print(it, options.format))?;
+    }
+    Ok(())
+}
+
+fn open(options: &Options) -> Result<Device> {
+    let mut emulation = Emulation::from_env()?;
+    emulation.check |= options.check;
+    emulation.weak = options.weak.or(emulation.weak);
+    emulation.counters = options.stats;
+    let named =
+        options.device.clone().or(env::var("RUDDLE_DEVICE").ok().filter(|it| !it.is_empty()));
+    let name = match named {
+        Some(name) => name,
+        None if emulation != Emulation::default() => "emu:gfx1100".into(),
+        None => Runtime::open_default()?.to_string(),
+    };
+    if name.trim().starts_with("emu") {
+        emulation.time_limit = options.timeout.or(emulation.time_limit);
+    }
+    Ok(Runtime::open_with(&name, emulation)?.device(0)?)
+}
+
+/// What the file says of the kernel. The AMD code of a bundle speaks for its PTX, and a file that has
+/// none says nothing.
+fn metadata(bytes: &[u8], device: Device, name: &str) -> Result<Option<ruddle_object::Kernel>> {
+    let target = TargetId::new(&device.properties().architecture);
+    let all = objects(bytes)?.into_iter().filter_map(|code| CodeObject::parse(code).ok());
+    let Some(object) = all.min_by_key(|it| !it.target().runs_on(&target)) else { return Ok(None) };
+    let Some(kernel) = object.kernels().iter().find(|kernel| kernel.name == name) else {
+        let known: Vec<_> = object.kernels().iter().map(|kernel| kernel.name.as_str()).collect();
+        bail!(
+            "it has no kernel `{name}`, but it has: {:.1000}",
+            known.join(", ").escape_debug().to_string()
+        );
+    };
+    Ok(Some(kernel.clone()))
+}
+
+/// A GPU's kernel cannot be stopped, and dropping its buffers would wait for it. So past the `limit`
+/// the process ends.
+fn wait(stream: &Stream, limit: Option<Duration>, kernel: &str) -> Result<()> {
+    let (running, ended) = mpsc::channel::<()>();
+    if let Some(limit) = limit {
+        let kernel = kernel.to_owned();
+        thread::spawn(move || {
+            if ended.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout) {
+                eprintln!(
+                    "error: kernel `{kernel}` has not ended within the time limit of {limit:?}"
+                );
+                // SAFETY: it has no preconditions. `exit` would run the driver's handlers, which wait.
+                unsafe { libc::_exit(1) };
+            }
+        });
+    }
+    let waited = stream.synchronize();
+    drop(running);
+    Ok(waited?)
+}

@@ -1,0 +1,36 @@
+//! The emulator's counters, as a table.
+
+use std::io;
+
+use ruddle::emulation::Counters;
+use serde_json::{Value, json};
+
+use crate::table::Format;
+
+pub fn print(counters: &Counters, format: Format) -> io::Result<()> {
+    let Counters { instructions, global, shared, scratch, scalar, .. } = counters;
+    let rounded = |share: f64| Value::from((share * 1e3).round() / 1e3);
+    let mut all = Vec::from(
+        [
+            ("waves", counters.waves),
+            ("instructions", instructions.total()),
+            ("scalar instructions", instructions.scalar),
+            ("vector instructions", instructions.vector),
+            ("matrix instructions", instructions.matrix),
+            ("branches", instructions.branch),
+            ("bank conflicts", counters.bank_conflicts),
+        ]
+        .map(|(name, count)| (name.to_owned(), count.into())),
+    );
+    all.push(("share of lanes active".into(), rounded(counters.active_share())));
+    all.push(("cache lines for each access".into(), rounded(counters.lines_per_access())));
+    for (space, traffic) in
+        [("global", global), ("shared", shared), ("scratch", scratch), ("scalar", scalar)]
+    {
+        all.push((format!("{space} accesses"), traffic.accesses.into()));
+        all.push((format!("{space} bytes read"), traffic.bytes_read.into()));
+        all.push((format!("{space} bytes written"), traffic.bytes_written.into()));
+    }
+    let row = |(name, value): (String, Value)| json!({ "counter": name, "value": value });
+    format.print(&["counter", "value"], &Vec::from_iter(all.into_iter().map(row)))
+}

@@ -1,0 +1,9 @@
+//! The `ruddle` command, run as a user runs it.
+
+mod arrays;
+mod doctor;
+mod folder;
+mod inspect;
+mod installed;
+mod new;
+mod run;

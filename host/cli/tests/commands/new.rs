@@ -1,0 +1,46 @@
+//! `ruddle new` and `ruddle build`, with this checkout.
+
+use std::fs;
+
+use ruddle_object::Bundle;
+
+use crate::folder::{Folder, checkout, has, outcome};
+
+#[test]
+fn a_new_project_builds_to_files_that_run() {
+    let folder = Folder::new();
+    folder.ruddle("new my-demo").unwrap();
+    fs::copy(checkout().join("Cargo.lock"), folder.path("my-demo/Cargo.lock")).unwrap();
+    let mut build = folder.command("build my-demo --arch gfx1100 --out out");
+    // That has a build of `core` already.
+    let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("");
+    has(&outcome(build.env("CARGO_TARGET_DIR", target)).unwrap(), &["out/gfx1100.co"]);
+    let bundle = folder.read("out/kernels.bundle");
+    let objects = Vec::from_iter(Bundle::parse(&bundle).unwrap().objects().map(|it| it.1));
+    assert_eq!(objects, [folder.read("out/gfx1100.co")]);
+    folder.save("x.npy", ("<f4", "False", "1,"), &3f32.to_le_bytes());
+    folder.ruddle("run out/gfx1100.co apply --grid 1 --block 1 in:x.npy out:y.npy:f32:1").unwrap();
+    assert_eq!(folder.load("y.npy").1, 10f32.to_le_bytes());
+}
+
+#[test]
+fn what_cannot_work_is_refused_before_anything_is_made() {
+    let folder = Folder::new();
+    folder.write("taken/notes", "mine");
+    folder.refuses("new taken", &["taken exists already"]);
+    folder.refuses("new ruddle", &["--name"]);
+    folder.refuses("new 1st", &["1st"]);
+    folder.refuses("new demo --path taken", &["not a checkout of Ruddle"]);
+    let complaint = outcome(folder.command("new demo").env("RUDDLE_TOOLCHAIN", "no-such"));
+    has(&complaint.unwrap_err(), &["nightly-2026-05-20 and 1.95.0 work"]);
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_folder_without_kernels_is_told_what_it_lacks() {
+    let folder = Folder::new();
+    folder.refuses("build", &["could not find `Cargo.toml`"]);
+    folder.write("Cargo.toml", "package = { name = 'plain', edition = '2024' }");
+    folder.write("src/lib.rs", "");
+    folder.refuses("build", &["no kernel crate", "ruddle-build"]);
+}

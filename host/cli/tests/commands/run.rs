@@ -1,0 +1,114 @@
+//! `ruddle run`.
+
+use std::fs;
+
+use bytemuck::cast_slice;
+use ruddle_object::{Bundle, TargetId};
+
+use crate::folder::{Folder, has};
+
+const SQUARE: &str = "run first square --grid 2 --block 64";
+
+fn with_x() -> Folder {
+    let folder = Folder::with_bundles();
+    folder.save("x.npy", ("<f4", "False", "2, 3"), cast_slice(&[1f32, 2., 3., 4., 5., 6.]));
+    folder
+}
+
+#[test]
+fn a_slice_takes_a_length_or_that_of_its_array() {
+    let folder = with_x();
+    let bundle = Bundle::parse(first_kernel::KERNELS.bytes()).unwrap();
+    folder.write("one.co", bundle.object_for(&TargetId::new("gfx942")).unwrap());
+    for (line, wanted) in [
+        (format!("{SQUARE} in:x.npy out:a:b.npy:f32:3"), [1f32, 4., 9.]),
+        (format!("{SQUARE} in:x.npy u64:6 out:a:b.npy:f32:3 u64:2 --weak 7"), [1., 4., 0.]),
+        ("run one.co square --device emu:gfx942 --grid 1,1,1 --block 1,2 in:x.npy out:a:b.npy:f32:3".into(), [1., 4., 9.]),
+    ] {
+        assert_eq!(folder.ruddle(&line).unwrap(), "");
+        assert_eq!(folder.load("a:b.npy").1, cast_slice(&wanted), "{line}");
+    }
+    folder.ruddle("run samples transpose --grid 1 --block 256 in:x.npy out:t.npy:f32:3x2").unwrap();
+    assert_eq!(folder.load("t.npy").1, cast_slice(&[1f32, 4., 2., 5., 3., 6.]));
+}
+
+#[test]
+fn numbers_arrive_as_written() {
+    let folder = Folder::with_bundles();
+    let numbers =
+        "u8:254 u64:0xff i16:-2 f32:1.5 out:y.npy:u64:8 u64:1 i8:-3 f64:-0.5 u16:9 i32:-4";
+    folder.ruddle(&format!("run tests echo --grid 1 --block 1 {numbers}")).unwrap();
+    let wanted = [254, 255, -2, 0x3fc0_0000, -3, (-0.5f64).to_bits() as i64, 9, -4];
+    assert_eq!(folder.load("y.npy").1, cast_slice(&wanted));
+}
+
+#[test]
+fn wrong_arguments_are_told_what_the_kernel_takes() {
+    let folder = with_x();
+    for (arguments, complaint) in [
+        ("in:x.npy", "takes 4 arguments, (buffer, length, buffer, length), and was given 1"),
+        ("u64:1 in:x.npy", "argument 1, `u64:1`, stands where kernel `square` takes `buffer`"),
+        ("in:x.npy u32:6 in:x.npy u64:6", "argument 2, `u32:6`"),
+        ("in:x.npy in:x.npy in:x.npy u64:6", "argument 2, `in:x.npy`"),
+        ("u32:-1", "invalid digit"),
+        ("f32:1e99", "too large"),
+        ("7", "a number such as u32:7"),
+        ("out:y.npy:f128:1", "`f128` is not one of"),
+        ("in:x.npy out:y.npy:f32:99999999999999", "exceeds"),
+        ("in:x.npy out:no/y.npy:f32:6", "no/y.npy cannot be written"),
+        ("out:y.npy:f32:6 out:./y.npy:f32:6", "two arguments would be saved"),
+    ] {
+        folder.refuses(&format!("{SQUARE} {arguments}"), &[complaint]);
+    }
+    folder.refuses("run first cube --grid 1 --block 1", &["no kernel `cube`", "square"]);
+    folder.refuses("run first square --grid 0 --block 1", &["numbers above 0"]);
+    folder.refuses("run first square --grid 1 --block 512 in:x.npy in:x.npy", &["512", "256"]);
+    folder.refuses("run samples sgemm --grid 1 --block 256", &["only with --block 16,16,1"]);
+    folder.refuses("run x.npy square --grid 1 --block 1", &["x.npy", "not an AMD GPU code object"]);
+}
+
+#[test]
+fn a_run_that_fails_changes_no_file() {
+    let folder = with_x();
+    folder.write("y.npy", "precious");
+    let (x, count) = (folder.read("x.npy"), || fs::read_dir(folder.path("")).unwrap().count());
+    let before = count();
+    folder.refuses(
+        &format!("{SQUARE} inout:x.npy:x.npy out:y.npy:f32:7"),
+        &["`square`", "out of bounds"],
+    );
+    folder.refuses(
+        &format!("{SQUARE} in:x.npy u64:99 out:new.npy:f32:99 u64:99"),
+        &["`square`", "lib.rs"],
+    );
+    assert_eq!(
+        (folder.read("x.npy"), folder.read("y.npy"), count()),
+        (x, b"precious".into(), before)
+    );
+}
+
+#[test]
+fn checking_finds_a_race_that_a_plain_run_does_not() {
+    let folder = Folder::with_bundles();
+    let mirror = "run tests mirror_twice --grid 1 --block 128 out:y.npy:u32:128";
+    folder.refuses(&format!("{mirror} u32:2 --check"), &["kernel `mirror_twice`", "data race"]);
+    assert!(!folder.path("y.npy").exists());
+    folder.ruddle(&format!("{mirror} u32:2")).unwrap();
+    folder.ruddle(&format!("{mirror} u32:0 --check")).unwrap();
+}
+
+#[test]
+fn a_kernel_that_hangs_is_stopped() {
+    let line = "run tests wait_before_barrier --grid 1 --block 128 --timeout 0.1 out:y.npy:u32:1";
+    Folder::with_bundles().refuses(line, &["`wait_before_barrier`", "time limit of 100ms"]);
+}
+
+#[test]
+fn statistics_count_what_the_kernel_did() {
+    let (folder, line) = (with_x(), format!("{SQUARE} --stats in:x.npy out:y.npy:f32:6"));
+    let rows = folder.json(&line);
+    let value =
+        |name: &str| rows.iter().find(|row| row["counter"] == name).unwrap()["value"].clone();
+    assert_eq!([value("waves"), value("global bytes written")], [4, 24]);
+    has(&folder.ruddle(&line).unwrap(), &["counter", "bank conflicts"]);
+}

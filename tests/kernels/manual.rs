@@ -1,0 +1,45 @@
+//! The kernels that the manual quotes. `tests/manual.rs` holds the two to each other.
+
+use ruddle_device::Ordering::Relaxed;
+use ruddle_device::{Arch, Atomic, PerBlock, Scope, amd, arch, barrier};
+use ruddle_device::{global, global_rank, kernel, shared, thread_rank};
+
+/// Gives each block's sum.
+#[kernel(block = 256)]
+pub fn block_sums(input: &[f32], mut sums: PerBlock<f32>) {
+    let (tile, own) = (shared!([f32; 256]), thread_rank() as usize);
+    tile.set(own, input.get(global_rank()).copied().unwrap_or(0.0));
+    for half in (0..8).rev().map(|bit| 1 << bit) {
+        barrier();
+        if own < half {
+            tile.set(own, tile.get(own) + tile.get(own + half));
+        }
+    }
+    barrier();
+    sums.set(tile.get(0));
+}
+
+/// Kernels read this.
+#[global]
+pub static VOLUME: f32 = 1.0;
+/// Kernels update this.
+#[global]
+pub static LOUDNESS: Atomic<f32> = Atomic::new(0.0);
+
+/// Adds up each thread's neighbour's value, at that volume.
+#[kernel(block = 256)]
+pub fn listen(value: f32) {
+    let own = thread_rank() as usize;
+    let tile = shared!([f32; 256]);
+    tile.set(own, value);
+    barrier();
+    let neighbour = tile.get(own ^ 1);
+    LOUDNESS.fetch_add(neighbour * *VOLUME, Relaxed, Scope::Device);
+}
+
+/// Gives the chiplet that each block runs on.
+#[kernel]
+pub fn chiplets(mut out: PerBlock<u32>) {
+    let chiplet = if arch() == Arch::gfx(0x942) { amd::xcc_id() } else { 0 };
+    out.set(chiplet);
+}

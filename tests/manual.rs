@@ -1,0 +1,54 @@
+//! All of the manual's Rust is compiled: as a doctest, or as a part of a file that it quotes.
+
+use std::fs;
+
+use ruddle::{Device, Launch};
+use ruddle_tests::{LOUDNESS, VOLUME, block_sums, listen};
+
+const QUOTED: [&str; 4] = [
+    include_str!("../examples/first-kernel/src/lib.rs"),
+    include_str!("../examples/first-kernel/src/main.rs"),
+    include_str!("kernels/manual.rs"),
+    include_str!("manual.rs"),
+];
+/// It names the pages that are doctests.
+const HARNESS: &str = include_str!("harness/src/lib.rs");
+
+fn unindented(text: &str) -> String {
+    Vec::from_iter(text.trim().lines().map(str::trim)).join("\n")
+}
+
+#[test]
+fn each_block_of_rust_is_a_doctest_or_a_quotation() {
+    let pages = fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|path| path.extension().is_some_and(|it| it == "md"));
+    let mut quotations = 0;
+    for page in pages.chain(["README.md".into()]) {
+        let text = fs::read_to_string(&page).unwrap();
+        assert!(!text.contains("```rust,"), "{page:?} keeps a block from being tested");
+        let is_doctest = HARNESS.contains(&format!("/{}\"", page.display()));
+        for block in text.split("```rust\n").skip(1).filter(|_| !is_doctest) {
+            let block = unindented(block.split("```").next().unwrap());
+            assert!(
+                QUOTED.iter().any(|file| unindented(file).contains(&block)),
+                "{page:?}:\n{block}"
+            );
+            quotations += 1;
+        }
+    }
+    assert_ne!(quotations, 0);
+}
+
+#[test]
+fn the_quoted_kernels_work() -> ruddle::Result {
+    let stream = Device::open_default()?.stream()?;
+    stream.write_global(&VOLUME, 2.5)?;
+    listen(&stream, Launch::new(1, 256), 2.0)?;
+    let loudness = stream.read_global(&LOUDNESS)?;
+    assert_eq!(loudness, 1280.0);
+
+    let (input, mut sums) = (stream.upload(&[1.0; 300])?, stream.zeros(2)?);
+    block_sums(&stream, Launch::over(300), &input, &mut sums)?;
+    assert_eq!(stream.download(&sums)?, [256.0, 44.0]);
+    Ok(())
+}
