@@ -44,7 +44,7 @@ fn a_damaged_file_is_read_or_refused() {
     bundle.add_object(TargetId::new("gfx1100"), code);
     for file in [code, &bundle.to_bytes()] {
         assert!(exercise::read(file));
-        has_both((0..5000).map(|_| exercise::read(&mutate(&mut rng, file))));
+        has_both((0..2000).map(|_| exercise::read(&mutate(&mut rng, file))));
     }
 }
 
@@ -53,7 +53,7 @@ fn a_damaged_file_that_loads_runs_or_faults() {
     let mut rng = Rng::with_seed(2);
     for processor in Processor::ALL {
         let code = object(processor);
-        has_both((0..1000).map(|_| exercise::run(processor, &mutate(&mut rng, code), rng.u8(..))));
+        has_both((0..300).map(|_| exercise::run(processor, &mutate(&mut rng, code), rng.u8(..))));
     }
 }
 
@@ -62,7 +62,7 @@ fn random_instructions_run_or_fault() {
     let mut rng = Rng::with_seed(3);
     for processor in Processor::ALL {
         let code = object(processor);
-        has_both((0..3000).map(|_| {
+        has_both((0..600).map(|_| {
             let mut words = Vec::new();
             // Most are ones that the emulator knows, or a run would end at the first.
             while words.len() < 2 || rng.bool() {

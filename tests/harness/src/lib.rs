@@ -64,4 +64,5 @@ pub fn code_for(device: Device, kernels: &Embedded) -> &'static [u8] {
 #[doc = include_str!("../../../docs/host.md")]
 #[doc = include_str!("../../../docs/fft.md")]
 #[doc = include_str!("../../../docs/checking.md")]
+#[doc = include_str!("../../../docs/weak-ordering.md")]
 struct Manual;

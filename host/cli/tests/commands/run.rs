@@ -26,10 +26,10 @@ fn a_slice_takes_a_length_or_that_of_its_array() {
         ("run one.co square --device emu:gfx942 --grid 1,1,1 --block 1,2 in:x.npy out:a:b.npy:f32:3".into(), [1., 4., 9.]),
     ] {
         assert_eq!(folder.ruddle(&line).unwrap(), "");
-        assert_eq!(folder.load("a:b.npy").1, cast_slice(&wanted), "{line}");
+        assert_eq!(folder.load("a:b.npy").1, cast_slice::<_, u8>(&wanted), "{line}");
     }
     folder.ruddle("run samples transpose --grid 1 --block 256 in:x.npy out:t.npy:f32:3x2").unwrap();
-    assert_eq!(folder.load("t.npy").1, cast_slice(&[1f32, 4., 2., 5., 3., 6.]));
+    assert_eq!(folder.load("t.npy").1, cast_slice::<_, u8>(&[1f32, 4., 2., 5., 3., 6.]));
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn numbers_arrive_as_written() {
         "u8:254 u64:0xff i16:-2 f32:1.5 out:y.npy:u64:8 u64:1 i8:-3 f64:-0.5 u16:9 i32:-4";
     folder.ruddle(&format!("run tests echo --grid 1 --block 1 {numbers}")).unwrap();
     let wanted = [254, 255, -2, 0x3fc0_0000, -3, (-0.5f64).to_bits() as i64, 9, -4];
-    assert_eq!(folder.load("y.npy").1, cast_slice(&wanted));
+    assert_eq!(folder.load("y.npy").1, cast_slice::<_, u8>(&wanted));
 }
 
 #[test]
