@@ -89,7 +89,10 @@ impl<T: Real, const FULL: bool> Tile<'_, T, FULL> {
 
         // The middle item has no partner. Those of several outers may share a bank.
         let mut outer = thread_idx().x / SERVED_AT_ONCE;
-        while pass.length % 2 == 0 && thread_idx().x % SERVED_AT_ONCE == 0 && outer < self.size[0] {
+        while pass.length.is_multiple_of(2)
+            && thread_idx().x.is_multiple_of(SERVED_AT_ONCE)
+            && outer < self.size[0]
+        {
             store(outer, pass.length / 2, z(outer, pass.length / 2).conj());
             outer += block_dim().x / SERVED_AT_ONCE;
         }

@@ -11,7 +11,7 @@ use crate::error::At;
 use crate::stamp::{Stamp, hash};
 use crate::target::Vendor;
 use crate::toolchain::cargo_home;
-use crate::{Crate, Error, Result, Toolchain, command, packaged};
+use crate::{Crate, Error, Result, Toolchain, command, library, packaged};
 
 /// Set for the nested cargo, so that the crate's build script does not start another.
 pub const NESTED_VARIABLE: &str = "RUDDLE_DEVICE_BUILD";
@@ -62,6 +62,7 @@ pub fn compile(
         &krate.manifest,
         &krate.features,
         include_str!("bitcode.rs"),
+        include_str!("library.rs"),
         include_str!("packaged.rs"),
     ));
     if let Some(stamp) = Stamp::fresh(product, settings) {
@@ -71,14 +72,14 @@ pub fn compile(
     let (start, triple) = (SystemTime::now(), vendor.triple());
     let mut emit = OsString::from("--emit=llvm-bc=");
     emit.push(product);
-    let mut cargo = cargo(toolchain, vendor);
+    let mut cargo = cargo(toolchain, vendor, &library::workspace(&toolchain.source, work)?);
     let wrapper = packaged::wrap(krate, work)?;
     let root = wrapper.as_ref().unwrap_or(krate);
     // Cargo looks upwards for its configuration. A registry's crates lie outside the user's project.
     let is_downloaded = wrapper.is_some() && krate.manifest.starts_with(cargo_home());
     cargo.current_dir(if is_downloaded { root } else { krate }.manifest.with_file_name(""));
     cargo.args(["rustc", "--quiet", "--lib", "--crate-type", "cdylib", "--target", triple]);
-    cargo.args(["-Zbuild-std=core", "-Zbuild-std-features=compiler-builtins-mem"]);
+    cargo.args(["-Zbuild-std=core", "-Zbuild-std-features="]);
     cargo.args([
         "--profile",
         PROFILE,
@@ -104,7 +105,7 @@ pub fn compile(
     Stamp::write(product, settings, sources(&listing, toolchain, work), start)
 }
 
-fn cargo(toolchain: &Toolchain, vendor: Vendor) -> Command {
+fn cargo(toolchain: &Toolchain, vendor: Vendor, library: &Path) -> Command {
     let mut cargo = Command::new(toolchain.program("cargo"));
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
@@ -121,10 +122,10 @@ fn cargo(toolchain: &Toolchain, vendor: Vendor) -> Command {
     }
     // Panic locations end up in the code, which must not depend on where things are installed.
     flags.push(format!("--remap-path-prefix={}=cargo", cargo_home().display()));
-    flags.push(format!("--remap-path-prefix={}=library", toolchain.source.display()));
+    flags.push(format!("--remap-path-prefix={}=library", library.display()));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo.env("RUSTC", toolchain.program("rustc")).env("LD_LIBRARY_PATH", toolchain.libraries());
-    cargo.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", &toolchain.source);
+    cargo.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", library);
     cargo.env(NESTED_VARIABLE, "1");
     cargo
 }

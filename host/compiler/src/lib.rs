@@ -15,6 +15,7 @@ mod bitcode;
 mod builder;
 mod command;
 mod error;
+mod library;
 mod link;
 mod llvm;
 mod packaged;
