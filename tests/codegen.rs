@@ -296,3 +296,11 @@ fn no_shipped_kernel_needs_scratch_memory() {
         }
     }
 }
+
+/// Such a path would make the code depend on where it was built.
+#[test]
+fn a_panic_in_core_is_placed_in_the_library_and_nowhere_on_this_machine() {
+    let text = String::from_utf8_lossy(ruddle_tests::KERNELS.bytes());
+    let all = text.matches("core/src/").count();
+    assert_eq!((all > 0, text.matches("library/core/src/").count()), (true, all));
+}

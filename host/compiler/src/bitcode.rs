@@ -72,7 +72,8 @@ pub fn compile(
     let (start, triple) = (SystemTime::now(), vendor.triple());
     let mut emit = OsString::from("--emit=llvm-bc=");
     emit.push(product);
-    let mut cargo = cargo(toolchain, vendor, &library::workspace(&toolchain.source, work)?);
+    let library = library::workspace(&toolchain.source)?;
+    let mut cargo = cargo(toolchain, vendor, &library);
     let wrapper = packaged::wrap(krate, work)?;
     let root = wrapper.as_ref().unwrap_or(krate);
     // Cargo looks upwards for its configuration. A registry's crates lie outside the user's project.
@@ -98,11 +99,11 @@ pub fn compile(
     cargo.args(["--", "-Clinker=true", "-Clinker-plugin-lto"]).arg(emit);
     let output = cargo.stderr(Stdio::inherit()).output();
     let output = output.map_err(|cause| command::failure(&cargo, cause))?;
-    let library = last_artifact(&output.stdout).filter(|_| output.status.success());
-    let library = library.ok_or_else(|| Error::Compile { name: krate.name.clone(), triple })?;
-    let listing = work.join(triple).join(PROFILE).join(library).with_extension("d");
+    let name = last_artifact(&output.stdout).filter(|_| output.status.success());
+    let name = name.ok_or_else(|| Error::Compile { name: krate.name.clone(), triple })?;
+    let listing = work.join(triple).join(PROFILE).join(name).with_extension("d");
     let listing = fs::read_to_string(&listing).at(&listing)?;
-    Stamp::write(product, settings, sources(&listing, toolchain, work), start)
+    Stamp::write(product, settings, sources(&listing, &[&toolchain.source, &library, work]), start)
 }
 
 fn cargo(toolchain: &Toolchain, vendor: Vendor, library: &Path) -> Command {
@@ -140,11 +141,10 @@ fn last_artifact(messages: &[u8]) -> Option<String> {
 }
 
 /// The user's files in cargo's dependency listing, with the manifests and lock files above them.
-fn sources(listing: &str, toolchain: &Toolchain, work: &Path) -> Vec<PathBuf> {
+fn sources(listing: &str, ours: &[&Path]) -> Vec<PathBuf> {
     let listed = prerequisites(listing).into_iter();
-    let mut files: BTreeSet<_> = listed
-        .filter(|path| !path.starts_with(&toolchain.source) && !path.starts_with(work))
-        .collect();
+    let mut files: BTreeSet<_> =
+        listed.filter(|path| !ours.iter().any(|folder| path.starts_with(folder))).collect();
     let folders: BTreeSet<_> = files.iter().flat_map(|path| path.ancestors().skip(1)).collect();
     let manifests = folders
         .iter()

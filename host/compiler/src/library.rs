@@ -11,6 +11,7 @@ use std::{fs, io, process};
 use crate::Result;
 use crate::error::At;
 use crate::stamp::hash;
+use crate::toolchain::store;
 
 const FILES: [(&str, &str); 3] = [
     (
@@ -24,9 +25,10 @@ const FILES: [(&str, &str); 3] = [
     ("lib.rs", ""),
 ];
 
-/// The workspace for the rust-src in `source`, which is made under `work` the first time.
-pub fn workspace(source: &Path, work: &Path) -> Result<PathBuf> {
-    let root = work.join(format!("library-{:x}", hash((source, FILES))));
+/// The workspace for the rust-src in `source`, which is made the first time. Inside a project, cargo
+/// would name its files by relative paths, and those would end up in the code.
+pub fn workspace(source: &Path) -> Result<PathBuf> {
+    let root = store().join(format!("library-{:x}", hash((source, FILES))));
     if !root.exists() {
         // Other builds may be making it too, and must never see a part of it.
         let thread = hash(std::thread::current().id());

@@ -175,7 +175,7 @@ pub fn cargo_home() -> PathBuf {
 }
 
 /// Where what is installed for a toolchain is kept, for all of the user's projects.
-fn store() -> PathBuf {
+pub fn store() -> PathBuf {
     cargo_home().join("ruddle")
 }
 
