@@ -7,18 +7,7 @@ use ruddle_object::{Bundle, CodeObject, Order, Scope};
 
 /// A kernel's instructions and their addresses.
 fn listing(object: &CodeObject, toolchain: &Toolchain, name: &str) -> Vec<(u64, String)> {
-    let target = object.target().processor().parse().unwrap();
-    let disassembler = Disassembler::new(toolchain, target).unwrap();
-    let symbol = object.symbols().find(|symbol| symbol.name == name).unwrap();
-    let text = object.segments().iter().find(|segment| segment.executable).unwrap();
-    let (mut listing, mut address) = (Vec::new(), symbol.address);
-    while address < symbol.address + symbol.size {
-        let code = &text.bytes[(address - text.address) as usize..];
-        let (line, len) = disassembler.instruction(code).unwrap();
-        listing.push((address, line.trim().to_owned()));
-        address += len as u64;
-    }
-    listing
+    Disassembler::for_object(toolchain, object).unwrap().listing(object.code(name).unwrap())
 }
 
 fn cache() -> std::path::PathBuf {

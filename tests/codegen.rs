@@ -31,14 +31,10 @@ fn listings(kernels: &Embedded, name: &str) -> impl Iterator<Item = (String, Vec
         let symbol = elf.dynsyms.iter().find(|it| &elf.dynstrtab[it.st_name] == name).unwrap();
         let section = &elf.section_headers[symbol.st_shndx];
         let start = (symbol.st_value - section.sh_addr + section.sh_offset) as usize;
-        let mut code = &bytes[start..][..symbol.st_size as usize];
+        let code = &bytes[start..][..symbol.st_size as usize];
         let disassembler = Disassembler::new(&TOOLCHAIN, processor.parse().unwrap()).unwrap();
-        let mut listing = Vec::new();
-        while !code.is_empty() {
-            let (text, len) = disassembler.instruction(code).expect("LLVM knows its own code");
-            listing.push(text.split_whitespace().collect::<Vec<_>>().join(" "));
-            code = &code[len..];
-        }
+        let listing = Vec::from_iter(disassembler.listing((0, code)).into_iter().map(|it| it.1));
+        assert!(!listing.iter().any(|line| line.starts_with(".long")), "LLVM knows its own code");
         (processor, listing)
     })
 }

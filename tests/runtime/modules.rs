@@ -11,6 +11,7 @@ pub fn cases(family: &mut Family) {
     cases!(family:
         a_kernel_runs_from_a_bundle_or_a_file_and_outlives_its_module,
         arguments_are_checked_against_the_metadata,
+        a_fixed_block_comes_from_the_metadata,
         bad_files_are_told_apart,
     );
     cases!(family unless needs_two: a_kernel_belongs_to_its_device);
@@ -51,6 +52,14 @@ fn arguments_are_checked_against_the_metadata(device: Device) -> Result {
     Ok(())
 }
 
+fn a_fixed_block_comes_from_the_metadata(device: Device) -> Result {
+    let kernel = Module::load(device, ruddle_samples::KERNELS.bytes())?.kernel("sgemm")?;
+    // SAFETY: the launch is refused.
+    let launched = unsafe { kernel.launch(&device.stream()?, Launch::new(1, 256), &[]) };
+    says(&refused(launched, Code::InvalidConfiguration), &["sgemm", "[16, 16, 1]"]);
+    Ok(())
+}
+
 fn bad_files_are_told_apart(device: Device) -> Result {
     says(&refused(Module::open(device, "no/such.co"), Code::FileNotFound), &["no/such.co"]);
     refused(Module::load(device, b"#include <hip/hip_runtime.h>"), Code::InvalidImage);
@@ -68,7 +77,7 @@ fn bad_files_are_told_apart(device: Device) -> Result {
         refused(Module::load(device, &code[..code.len() / 2]), Code::InvalidImage);
     }
     let module = Module::load(device, KERNELS.bytes())?;
-    says(&refused(module.kernel("cube"), Code::NotFound), &["cube"]);
+    says(&refused(module.kernel("cube"), Code::NotFound), &["`cube`", "square_i32"]);
     refused(module.kernel("square_i32\0"), Code::NotFound);
     Ok(())
 }

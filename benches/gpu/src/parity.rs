@@ -80,8 +80,7 @@ fn compare(
         rust.zip(clang).with_context(|| format!("{processor}.co has no kernel `{name}`"))?;
     let sides = <[&Kernel; 2]>::from(sides);
     let unit = ComputeUnit::of(processor).expect("these processors are known");
-    let waves =
-        |it: &Kernel| unit.resident_blocks(it, BLOCK, 0) * BLOCK / it.wave_size / unit.simds();
+    let waves = |it: &Kernel| unit.waves_per_simd(it, BLOCK, 0).0;
     let emulator = EVERY_EMULATOR.into_iter().find(|it| it.ends_with(processor));
     let row = Row {
         name,

@@ -56,6 +56,10 @@ impl<'a> Bundle<'a> {
                 bundle.ptx = Some(contents);
             }
         }
+        // Otherwise a small file could hold any amount of work for whoever reads each entry.
+        if bundle.objects().map(|(_, code)| code.len()).sum::<usize>() > bytes.len() {
+            return Err(Error::damaged_bundle("its entries overlap"));
+        }
         Ok(bundle)
     }
 
@@ -146,6 +150,18 @@ mod tests {
     fn every_truncation_is_an_error() {
         let bytes = sample();
         assert!((0..bytes.len()).all(|length| Bundle::parse(&bytes[..length]).is_err()));
+    }
+
+    #[test]
+    fn entries_may_not_share_their_bytes() {
+        let mut bytes = sample();
+        let whole = [0, bytes.len() as u64].map(u64::to_le_bytes);
+        for _ in 0..2 {
+            let id = bytes.windows(AMD_ID.len()).position(|it| it == AMD_ID.as_bytes()).unwrap();
+            bytes[id - 24..id - 8].copy_from_slice(whole.as_flattened());
+            bytes[id + 4] = b'5';
+        }
+        assert!(Bundle::parse(&bytes).unwrap_err().to_string().ends_with("its entries overlap"));
     }
 
     #[test]

@@ -65,7 +65,7 @@ pub struct CodeObject<'a> {
     kernels: Vec<Kernel>,
     segments: Vec<Segment<'a>>,
     symbols: Vec<Symbol<'a>>,
-    addresses: HashMap<&'a str, u64>,
+    by_name: HashMap<&'a str, Symbol<'a>>,
 }
 
 impl<'a> CodeObject<'a> {
@@ -94,8 +94,8 @@ impl<'a> CodeObject<'a> {
         kernels.iter().try_for_each(check)?;
         let segments = segments(&elf).map_err(Error::damaged_object)?;
         let symbols = symbols(&elf)?;
-        let addresses = symbols.iter().map(|symbol| (symbol.name, symbol.address)).collect();
-        Ok(Self { elf, target: TargetId::new(&target), kernels, segments, symbols, addresses })
+        let by_name = symbols.iter().map(|&symbol| (symbol.name, symbol)).collect();
+        Ok(Self { elf, target: TargetId::new(&target), kernels, segments, symbols, by_name })
     }
 
     /// What it was built for.
@@ -120,25 +120,27 @@ impl<'a> CodeObject<'a> {
 
     /// The descriptor of one of its kernels.
     pub fn descriptor(&self, kernel: &Kernel) -> Result<Descriptor, Error> {
-        let find = || {
-            let address = *self.addresses.get(kernel.symbol.as_str())?;
-            let bytes = self.segments.iter().find_map(|segment| {
-                segment.bytes.get(address.checked_sub(segment.address)? as usize..)?.first_chunk()
-            })?;
-            Some(Descriptor::new(address, bytes))
-        };
-        find().ok_or_else(|| Error::damaged_object(format!("{} has no descriptor", kernel.name)))
+        let found = self.at(&kernel.symbol).and_then(|(symbol, bytes)| {
+            Some(Descriptor::new(symbol.address, bytes.first_chunk()?))
+        });
+        found.ok_or_else(|| Error::damaged_object(format!("{} has no descriptor", kernel.name)))
     }
 
-    /// The machine code of one of its kernels, and the address at which that begins.
-    pub fn code(&self, kernel: &Kernel) -> Result<(u64, &'a [u8]), Error> {
-        let find = || {
-            let Symbol { address, size, .. } = self.symbols().find(|it| it.name == kernel.name)?;
-            let text = self.segments.iter().find(|segment| segment.executable)?;
-            let rest = text.bytes.get(address.checked_sub(text.address)? as usize..)?;
-            Some((address, rest.get(..size as usize)?))
+    /// The address and the machine code of the kernel called `name`.
+    pub fn code(&self, name: &str) -> Result<(u64, &'a [u8]), Error> {
+        let found = self
+            .at(name)
+            .and_then(|(symbol, bytes)| Some((symbol.address, bytes.get(..symbol.size as usize)?)));
+        found.ok_or_else(|| Error::damaged_object(format!("{name} has no code")))
+    }
+
+    /// A symbol, and its segment from there on.
+    fn at(&self, name: &str) -> Option<(Symbol<'a>, &'a [u8])> {
+        let symbol = *self.by_name.get(name)?;
+        let rest = |segment: &Segment<'a>| {
+            segment.bytes.get(symbol.address.checked_sub(segment.address)? as usize..)
         };
-        find().ok_or_else(|| Error::damaged_object(format!("{} has no code", kernel.name)))
+        Some((symbol, self.segments.iter().filter_map(rest).find(|rest| !rest.is_empty())?))
     }
 
     /// The pointers that a loader fills in.

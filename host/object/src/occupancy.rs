@@ -86,8 +86,19 @@ impl ComputeUnit {
         self.residence(kernel, block, dynamic_shared).0
     }
 
-    /// [`resident_blocks`](Self::resident_blocks), and why there are no more.
-    pub fn residence(&self, kernel: &Kernel, block: u32, dynamic_shared: u32) -> (u32, Bottleneck) {
+    /// How many waves of the [`resident_blocks`](Self::resident_blocks) the fullest SIMD has, and why
+    /// there are no more.
+    pub fn waves_per_simd(
+        &self,
+        kernel: &Kernel,
+        block: u32,
+        dynamic_shared: u32,
+    ) -> (u32, Bottleneck) {
+        let (blocks, bottleneck) = self.residence(kernel, block, dynamic_shared);
+        ((blocks * block.div_ceil(kernel.wave_size)).div_ceil(self.simds), bottleneck)
+    }
+
+    fn residence(&self, kernel: &Kernel, block: u32, dynamic_shared: u32) -> (u32, Bottleneck) {
         if !(1..=1024).contains(&block) {
             return (0, Bottleneck::Waves);
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ruddle_build::Disassembler;
 use ruddle_object::CodeObject;
 
@@ -31,16 +31,14 @@ pub fn between_marks(
     entry: &Entry,
     reader: &Disassembler,
 ) -> Result<Option<Vec<String>>> {
-    let symbol =
-        object.symbols().find(|symbol| symbol.name == entry.kernel).context("no such probe")?;
-    let text = object.segments().iter().find(|segment| segment.executable).context("no code")?;
-    let bytes = &text.bytes[(symbol.address - text.address) as usize..][..symbol.size as usize];
-    let (mut code, mut at) = (Code::new(), 0);
-    while at < bytes.len() {
-        let (text, len) = reader.instruction(&bytes[at..]).context("an unknown instruction")?;
-        code.insert(at, (text.split_whitespace().collect::<Vec<_>>().join(" "), len));
-        at += len;
-    }
+    let (_, bytes) = object.code(&entry.kernel)?;
+    let listing = reader.listing((0, bytes));
+    ensure!(!listing.iter().any(|it| it.1.starts_with(".long")), "an unknown instruction");
+    let ends = listing.iter().skip(1).map(|it| it.0 as usize).chain([bytes.len()]);
+    let sized = |((at, text), end): (&(u64, String), usize)| {
+        (*at as usize, (text.clone(), end - *at as usize))
+    };
+    let code = listing.iter().zip(ends).map(sized).collect();
     marked(&code, entry.arguments.is_empty())
 }
 

@@ -35,12 +35,10 @@ impl Lister {
         })
     }
 
-    /// The instructions of `code`, which begins at `address`.
-    pub fn list(&mut self, (mut address, mut code): (u64, &[u8])) -> Vec<Value> {
+    /// The instructions of what [`CodeObject::code`] gives.
+    pub fn list(&mut self, code: (u64, &[u8])) -> Vec<Value> {
         let mut all = Vec::new();
-        while let Some(&word) = code.first_chunk() {
-            let unknown = || (format!(".long {:#010x}", u32::from_le_bytes(word)), 4);
-            let (text, len) = self.disassembler.instruction(code).unwrap_or_else(unknown);
+        for (address, text) in self.disassembler.listing(code) {
             let (file, line) = self.annotations.source(address).unzip();
             let source = file.zip(line).and_then(|(file, line)| {
                 let lines =
@@ -48,9 +46,8 @@ impl Lister {
                 lines.get(line as usize - 1)
             });
             all.push(json!({
-                "address": address, "text": text.trim(), "file": file, "line": line, "source": source
+                "address": address, "text": text, "file": file, "line": line, "source": source
             }));
-            (address, code) = (address + len as u64, &code[len..]);
         }
         all
     }

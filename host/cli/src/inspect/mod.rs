@@ -68,14 +68,11 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 /// The code objects of a file, which is one or a bundle of them.
-pub fn objects(bytes: &[u8]) -> Result<Vec<&[u8]>> {
+fn objects(bytes: &[u8]) -> Result<Vec<&[u8]>> {
     if !Bundle::is_bundle(bytes) {
         return Ok(vec![bytes]);
     }
-    let objects: Vec<_> = Bundle::parse(bytes)?.objects().map(|(_, code)| code).collect();
-    let total: usize = objects.iter().map(|code| code.len()).sum();
-    ensure!(total <= bytes.len(), "damaged bundle: its entries overlap");
-    Ok(objects)
+    Ok(Bundle::parse(bytes)?.objects().map(|(_, code)| code).collect())
 }
 
 fn read(options: &Options) -> Result<Vec<Value>> {
@@ -92,7 +89,7 @@ fn read(options: &Options) -> Result<Vec<Value>> {
         for kernel in object.kernels().iter().filter(is_wanted) {
             let mut row = describe(kernel, &object, options);
             if let Some(lister) = &mut lister {
-                row["instructions"] = lister.list(object.code(kernel)?).into();
+                row["instructions"] = lister.list(object.code(&kernel.name)?).into();
             }
             rows.push(row);
         }
@@ -130,7 +127,7 @@ fn describe(kernel: &Kernel, object: &CodeObject, options: &Options) -> Value {
     let usual = if kernel.block.is_some() { u32::MAX } else { USUAL_BLOCK };
     let block = options.block.unwrap_or(kernel.max_block.min(usual));
     let occupancy = |unit: ComputeUnit| {
-        let (blocks, bottleneck) = unit.residence(kernel, block, options.shared);
+        let (waves, bottleneck) = unit.waves_per_simd(kernel, block, options.shared);
         let limit = match bottleneck {
             _ if block > kernel.max_block => return (0, "its largest block"),
             Bottleneck::Vgprs => "vector registers",
@@ -138,7 +135,7 @@ fn describe(kernel: &Kernel, object: &CodeObject, options: &Options) -> Value {
             Bottleneck::SharedMemory => "shared memory",
             _ => "wave slots",
         };
-        ((blocks * block.div_ceil(kernel.wave_size)).div_ceil(unit.simds()), limit)
+        (waves, limit)
     };
     let (waves, limit) = ComputeUnit::of(object.target().processor()).map(occupancy).unzip();
     let argument = |it: &Argument| json!({ "offset": it.offset, "size": it.size, "kind": it.kind, "is_length": it.is_length() });

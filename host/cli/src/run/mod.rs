@@ -11,13 +11,11 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use ruddle::{Device, Dim3, Emulation, Launch, Module, Runtime, Stream};
-use ruddle_object::{CodeObject, TargetId};
 
 use self::argument::Argument;
 use self::binding::Bound;
-use crate::inspect::objects;
 use crate::progress::during;
 use crate::table::Format;
 
@@ -91,19 +89,13 @@ fn seconds(text: &str) -> Result<Duration> {
 
 pub fn run(options: &Options) -> Result<()> {
     let Options { file, kernel: name, grid, block, arguments, .. } = options;
-    let in_file = || file.display().to_string();
-    let bytes = ruddle_object::read(file).with_context(in_file)?;
     let device = open(options)?;
-    let module = Module::load(device, &bytes).with_context(in_file)?;
-    let metadata = metadata(&bytes, device, name).with_context(in_file)?;
-    let kernel = module.kernel(name).with_context(in_file)?;
-    if let Some(only @ [x, y, z]) = metadata.as_ref().and_then(|it| it.block) {
-        ensure!(only == [block.x, block.y, block.z], "{kernel} runs only with --block {x},{y},{z}");
-    }
+    let module = Module::open(device, file)?;
+    let kernel = module.kernel(name).with_context(|| file.display().to_string())?;
     outputs::check(arguments)?;
 
     let stream = device.stream()?;
-    let mut bound = binding::bind(arguments, metadata.as_ref(), &stream)?;
+    let mut bound = binding::bind(arguments, module.metadata(name), &stream)?;
     let launch = Launch::new(*grid, *block).shared_bytes(options.shared);
     let launch = if options.cooperative { launch.cooperative() } else { launch };
     let values: Vec<_> = bound.iter_mut().map(Bound::value).collect();
@@ -137,22 +129,6 @@ fn open(options: &Options) -> Result<Device> {
         emulation.time_limit = options.timeout.or(emulation.time_limit);
     }
     Ok(Runtime::open_with(&name, emulation)?.device(0)?)
-}
-
-/// What the file says of the kernel. The AMD code of a bundle speaks for its PTX, and a file that has
-/// none says nothing.
-fn metadata(bytes: &[u8], device: Device, name: &str) -> Result<Option<ruddle_object::Kernel>> {
-    let target = TargetId::new(&device.properties().architecture);
-    let all = objects(bytes)?.into_iter().filter_map(|code| CodeObject::parse(code).ok());
-    let Some(object) = all.min_by_key(|it| !it.target().runs_on(&target)) else { return Ok(None) };
-    let Some(kernel) = object.kernels().iter().find(|kernel| kernel.name == name) else {
-        let known: Vec<_> = object.kernels().iter().map(|kernel| kernel.name.as_str()).collect();
-        bail!(
-            "it has no kernel `{name}`, but it has: {:.1000}",
-            known.join(", ").escape_debug().to_string()
-        );
-    };
-    Ok(Some(kernel.clone()))
 }
 
 /// A GPU's kernel cannot be stopped, and dropping its buffers would wait for it. So past the `limit`

@@ -63,7 +63,8 @@ fn wrong_arguments_are_told_what_the_kernel_takes() {
     folder.refuses("run first cube --grid 1 --block 1", &["no kernel `cube`", "square"]);
     folder.refuses("run first square --grid 0 --block 1", &["numbers above 0"]);
     folder.refuses("run first square --grid 1 --block 512 in:x.npy in:x.npy", &["512", "256"]);
-    folder.refuses("run samples sgemm --grid 1 --block 256", &["only with --block 16,16,1"]);
+    let sgemm = "run samples sgemm --grid 1 --block 256 in:x.npy in:x.npy in:x.npy";
+    folder.refuses(sgemm, &["only in blocks of [16, 16, 1]"]);
     folder.refuses("run x.npy square --grid 1 --block 1", &["x.npy", "not an AMD GPU code object"]);
 }
 

@@ -4,7 +4,7 @@
 use crate::llvm::Module;
 
 /// Gives each such intrinsic a definition, under another name.
-pub fn define(module: &Module, triple: &str) -> Result<(), String> {
+pub fn define(module: &Module) -> Result<(), String> {
     let ranges = [("ui", 0, u128::MAX, 128), ("si", i128::MIN, i128::MAX as u128, 127)];
     for (sign, least, greatest, bits) in ranges {
         for (suffix, ty) in [("f32", "float"), ("f64", "double")] {
@@ -15,8 +15,7 @@ pub fn define(module: &Module, triple: &str) -> Result<(), String> {
             let name = format!("__ruddle.fpto{sign}.{suffix}");
             let [low, high] = [least as f64, 2f64.powi(bits)].map(f64::to_bits);
             module.link(&format!(
-                r#"target triple = "{triple}"
-                define i128 @{name}({ty} %x) {{
+                "define i128 @{name}({ty} %x) {{
                     %wide = {} {ty} %x to double
                     %below = fcmp ole double %wide, 0x{low:016X}
                     %above = fcmp oge double %wide, 0x{high:016X}
@@ -26,7 +25,7 @@ pub fn define(module: &Module, triple: &str) -> Result<(), String> {
                     %within = select i1 %above, i128 {}, i128 %raised
                     %r = select i1 %nan, i128 0, i128 %within
                     ret i128 %r
-                }}"#,
+                }}",
                 if ty == "float" { "fpext" } else { "bitcast" },
                 greatest as i128,
             ))?;

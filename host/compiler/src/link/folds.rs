@@ -48,8 +48,7 @@ fn hidden_cast((integer, float): (&str, &str)) -> String {
 /// Leaves calls, so the module must be tidied afterwards.
 pub fn avoid(module: &Module, target: Target) -> Result<(), String> {
     let (ors, casts) = ([2, 4].map(split_or), [("i32", "float"), ("i16", "half")].map(hidden_cast));
-    let triple = target.vendor().triple();
-    module.link(&format!("target triple = {triple:?}\n{}", [ors, casts].concat().join("\n")))?;
+    module.link(&[ors, casts].concat().join("\n"))?;
     let (helpers, functions): (Vec<_>, Vec<_>) =
         module.functions().into_iter().partition(|it| it.name().starts_with(PREFIX));
     let has_sdwa = ["gfx9", "gfx10"].iter().any(|family| target.processor().starts_with(family));

@@ -4,15 +4,14 @@
 use std::collections::BTreeMap;
 
 use crate::llvm::{Module, Value};
-use crate::target::Vendor;
 
 /// Followed by `<Rust signature>|<body>`.
 const PREFIX: &str = "__ruddle.ir.";
 
-pub fn define(module: &Module, vendor: Vendor) -> Result<(), String> {
+pub fn define(module: &Module) -> Result<(), String> {
     // Calls that pass different constants get different definitions.
     let (mut numbers, mut sites) = (BTreeMap::new(), Vec::new());
-    let mut text = format!("target triple = \"{}\"\n", vendor.triple());
+    let mut text = String::new();
     for function in module.functions() {
         let symbol = function.name();
         let parts = symbol.strip_prefix(PREFIX).and_then(|rest| rest.split_once('|'));

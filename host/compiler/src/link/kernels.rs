@@ -25,8 +25,7 @@ pub fn is_part(symbol: &str) -> bool {
 
 /// Writes a kernel around each entry, with the arguments and launch bounds of its description.
 pub fn declare<'c>(module: &Module<'c>, target: Target) -> Result<Vec<Kernel<'c>>, String> {
-    let mut text = format!("target triple = \"{}\"\n", target.vendor().triple());
-    let mut entries = Vec::new();
+    let (mut text, mut entries) = (String::new(), Vec::new());
     for entry in module.functions() {
         let symbol = entry.name();
         let Some(name) = symbol.strip_prefix(ENTRY) else { continue };

@@ -10,11 +10,10 @@ const PREFIX: &str = "__ruddle.";
 pub fn define(module: &Module, target: Target) -> Result<(), String> {
     allocate_shared(module)?;
     let vendor = target.vendor();
-    let mut text = format!("target triple = \"{}\"\n", vendor.triple());
-    text += match vendor {
+    let mut text = String::from(match vendor {
         Vendor::Amd => include_str!("amd.ll"),
         Vendor::Nvidia => include_str!("ptx.ll"),
-    };
+    });
     for function in module.functions() {
         let name = function.name();
         text.extend(name.strip_prefix(PREFIX).and_then(|marker| atomics::body(marker, vendor)));
@@ -23,7 +22,7 @@ pub fn define(module: &Module, target: Target) -> Result<(), String> {
         text += &format!("define i32 @__ruddle.processor() {{ ret i32 u0x{digits} }}\n");
     }
     module.link(&text)?;
-    inline::define(module, vendor)?;
+    inline::define(module)?;
     for function in module.functions() {
         let name = function.name();
         if function.is_defined() && name.starts_with(PREFIX) && !super::panics::is_reporter(&name) {
@@ -41,8 +40,7 @@ fn allocate_shared(module: &Module) -> Result<(), String> {
         else {
             return Err("the size of a shared array is not a constant".into());
         };
-        site.caller().remove_flag("noinline");
-        site.caller().add_flag("alwaysinline");
+        site.caller().force_inline();
         // So aligned, neighbouring items can move in one wide access.
         let align = if size >= 16 { align.max(16) } else { align };
         site.replace_call(module.bytes(size.max(1), align as u32, SHARED));

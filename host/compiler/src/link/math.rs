@@ -39,8 +39,7 @@ pub fn adapt(module: &Module) {
             // A function that calls another needs a stack for its return address.
             if name_in_libm(site.caller()).is_some() {
                 let callee = substitute.unwrap_or(function);
-                callee.remove_flag("noinline");
-                callee.add_flag("alwaysinline");
+                callee.force_inline();
             }
         }
     }

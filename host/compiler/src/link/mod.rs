@@ -44,6 +44,7 @@ pub const SOURCE: &[&str] = &[
     include_str!("amd.ll"),
     include_str!("ptx.ll"),
     include_str!("../llvm/api.rs"),
+    include_str!("../llvm/builder.rs"),
     include_str!("../llvm/debug.rs"),
     include_str!("../llvm/edges.rs"),
     include_str!("../llvm/function.rs"),
@@ -88,10 +89,10 @@ pub fn link(
     symbols::keep_only(&module, |name| {
         kernels::is_part(name) || globals::is_shared_with_host(name) || panics::is_reporter(name)
     });
-    panics::keep_messages(&module, target)?;
+    panics::keep_messages(&module)?;
     machine.run(&module, "globaldce")?;
     globals::declare(&module);
-    casts::define(&module, target.vendor().triple())?;
+    casts::define(&module)?;
     markers::define(&module, target)?;
     let kernels = kernels::declare(&module, target)?;
     kernels::retarget(&module, target);

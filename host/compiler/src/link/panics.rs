@@ -8,7 +8,6 @@ use rustc_demangle::demangle;
 
 use super::GLOBAL;
 use super::kernels::Kernel;
-use crate::Target;
 use crate::llvm::{Module, Value};
 
 /// What the panic handler calls, with the location, the message and its length.
@@ -23,7 +22,7 @@ pub fn is_reporter(symbol: &str) -> bool {
 
 /// `expect` and `Result::unwrap` format their message with `{}`, which would lose it. So their
 /// calls raise the message itself.
-pub fn keep_messages(module: &Module, target: Target) -> Result<(), String> {
+pub fn keep_messages(module: &Module) -> Result<(), String> {
     const FORMATTERS: [(&str, &str, u32); 2] = [
         ("core::option::expect_failed", "ptr, i64, ptr", 2),
         ("core::result::unwrap_failed", "ptr, i64, ptr, ptr, ptr", 4),
@@ -36,11 +35,9 @@ pub fn keep_messages(module: &Module, target: Target) -> Result<(), String> {
         let Some((_, types, location)) = FORMATTERS.iter().find(is_it) else { continue };
         let name = format!("{RAISE}.{location}");
         module.link(&format!(
-            "target triple = \"{}\"\n\
-             declare void @{RAISE}(ptr, ptr, i64) noreturn\n\
+            "declare void @{RAISE}(ptr, ptr, i64) noreturn\n\
              define void @{name}({types}) noreturn {{\n\
-             call void @{RAISE}(ptr %{location}, ptr %0, i64 %1)\nunreachable\n}}",
-            target.vendor().triple()
+             call void @{RAISE}(ptr %{location}, ptr %0, i64 %1)\nunreachable\n}}"
         ))?;
         let raise = module.symbol(&name).expect("it was just defined");
         function.calls().into_iter().for_each(|site| site.redirect(raise));
@@ -50,8 +47,7 @@ pub fn keep_messages(module: &Module, target: Target) -> Result<(), String> {
 
 pub fn inline_callers(module: &Module) {
     for caller in module.symbol(RAISE).into_iter().flat_map(Value::reached_from) {
-        caller.remove_flag("noinline");
-        caller.add_flag("alwaysinline");
+        caller.force_inline();
     }
 }
 
@@ -66,18 +62,16 @@ pub fn merge<'c>(module: &Module<'c>, kernels: &[Kernel<'c>]) -> Result<(), Stri
         let rendezvous = if *cooperative { function.parameter(0) } else { module.null() };
         [module.string(name, GLOBAL), module.integer(name.len() as u64), rendezvous]
     };
-    let raises = module.symbol(RAISE).map(Value::calls).unwrap_or_default();
-    let mut raises: Vec<_> = raises.into_iter().map(|site| (site.caller(), site)).collect();
+    let callers = module.symbol(RAISE).map(|raise| module.callers(raise)).unwrap_or_default();
+    let kernel_of = |function| kernels.iter().find(|kernel| kernel.function == function);
     // Only recursion and function pointers leave a panic outside its kernel.
-    if raises.iter().any(|&(caller, _)| kernels.iter().all(|kernel| kernel.function != caller)) {
+    if callers.iter().any(|&(function, _)| kernel_of(function).is_none()) {
         for kernel in kernels.iter().filter(|kernel| kernel.function.makes_calls()) {
             kernel.function.begin_with_call(enter, &context(kernel));
         }
     }
-    for function in module.functions() {
-        let calls: Vec<_> = raises.extract_if(.., |it| it.0 == function).map(|it| it.1).collect();
-        match kernels.iter().find(|kernel| kernel.function == function) {
-            _ if calls.is_empty() => {}
+    for (function, calls) in callers {
+        match kernel_of(function) {
             Some(kernel) => function.merge_final_calls(&calls, 3, report, &context(kernel)),
             None => function.merge_final_calls(&calls, 3, report_in_call, &[]),
         }

@@ -10,7 +10,7 @@ use crate::Target;
 use crate::llvm::{Effect, Module};
 
 /// The operand of `s_waitcnt vmcnt(0)` on these processors. LLVM keeps a wait that it did not make.
-const VMCNT_0: u64 = 0x0f70;
+const VMCNT_0: u32 = 0x0f70;
 
 /// Runs after the annotations, which record the orderings as the kernel wrote them.
 pub fn mend(module: &Module, target: Target) {

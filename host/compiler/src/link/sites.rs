@@ -34,8 +34,7 @@ pub fn number(module: &Module, target: Target) -> Result<(), String> {
     // Without it, LLVM would widen the number to 64 bits where it is made.
     let copy = if target.is_ptx() { r#""mov.b32 $0, $1;", "=r,r""# } else { r#""", "=v,0""# };
     module.link(&format!(
-        "target triple = \"{}\"\n\
-         %Row = type {{ ptr, ptr, i64 }}\n\
+        "%Row = type {{ ptr, ptr, i64 }}\n\
          @{TABLE} = external addrspace({GLOBAL}) constant %Row\n\
          declare void @{RAISE}(ptr, ptr, i64) noreturn\n\
          define void @{RAISE_AT}(i32 %number) noreturn nounwind noinline cold {{\n\
@@ -45,8 +44,7 @@ pub fn number(module: &Module, target: Target) -> Result<(), String> {
          %location = extractvalue %Row %row, 0\n\
          %message = extractvalue %Row %row, 1\n\
          %len = extractvalue %Row %row, 2\n\
-         call void @{RAISE}(ptr %location, ptr %message, i64 %len)\nunreachable\n}}",
-        target.vendor().triple()
+         call void @{RAISE}(ptr %location, ptr %message, i64 %len)\nunreachable\n}}"
     ))?;
     let raise_at = module.symbol(RAISE_AT).expect("it was just defined");
     for (site, number) in numbered {
@@ -60,16 +58,11 @@ pub fn look_up(module: &Module, machine: &Machine) -> Result<(), String> {
     let [Some(raise_at), Some(table)] = [RAISE_AT, TABLE].map(|name| module.symbol(name)) else {
         return Ok(());
     };
-    let mut sites: Vec<_> = raise_at.calls().into_iter().map(|it| (it.caller(), it)).collect();
-    for function in module.functions() {
-        let calls: Vec<_> = sites.extract_if(.., |it| it.0 == function).map(|it| it.1).collect();
-        if !calls.is_empty() {
-            function.merge_final_calls(&calls, 1, raise_at, &[]);
-        }
+    for (function, calls) in module.callers(raise_at) {
+        function.merge_final_calls(&calls, 1, raise_at, &[]);
     }
     table.hide();
     raise_at.hide();
-    raise_at.remove_flag("noinline");
-    raise_at.add_flag("alwaysinline");
+    raise_at.force_inline();
     machine.run(module, "always-inline,globaldce")
 }

@@ -63,6 +63,7 @@ api! {
     LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut Message) -> i32;
     LLVMLinkModules2(Ref, Ref) -> i32;
     LLVMVerifyModule(Ref, u32, *mut Message) -> i32;
+    LLVMGetTarget(Ref) -> Text;
     LLVMGetDataLayoutStr(Ref) -> Text;
     LLVMSetDataLayout(Ref, Text);
 

@@ -65,14 +65,6 @@ impl Frame<'_> {
 
 /// Methods of an instruction.
 impl<'c> Value<'c> {
-    /// The instructions that use its result.
-    pub fn users(self) -> impl Iterator<Item = Self> {
-        let llvm = self.context.llvm;
-        let uses =
-            chain(call!(llvm, LLVMGetFirstUse(self.raw)), |at| call!(llvm, LLVMGetNextUse(at)));
-        uses.map(move |usage| self.with(call!(llvm, LLVMGetUser(usage))))
-    }
-
     /// The innermost first.
     pub fn frames(self) -> impl Iterator<Item = Frame<'c>> {
         let (context, llvm) = (self.context, self.context.llvm);

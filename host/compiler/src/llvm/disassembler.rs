@@ -60,6 +60,19 @@ impl Disassembler {
         Ok(Self { llvm, raw })
     }
 
+    /// Each instruction of `code`, which begins at `address`, with its own address and single spaces.
+    /// A word that is no instruction reads as `.long`.
+    pub fn listing(&self, (mut address, mut code): (u64, &[u8])) -> Vec<(u64, String)> {
+        let mut all = Vec::new();
+        while let Some(&word) = code.first_chunk() {
+            let unknown = || (format!(".long {:#010x}", u32::from_le_bytes(word)), 4);
+            let (text, len) = self.instruction(code).unwrap_or_else(unknown);
+            all.push((address, Vec::from_iter(text.split_whitespace()).join(" ")));
+            (address, code) = (address + len as u64, &code[len..]);
+        }
+        all
+    }
+
     /// The instruction that `code` begins with, and its length in bytes.
     pub fn instruction(&self, code: &[u8]) -> Option<(String, usize)> {
         let mut line = [0; 256];

@@ -4,10 +4,9 @@
 //! `else` hands to a phi, up above both. It takes there to be one way into the `else`, and on any other
 //! the value is lost. It does so only where the `else` leads straight to the phi.
 
-use std::ptr::null_mut;
-
-use super::api::{Ref, call, chain};
-use super::{Context, Module, Value};
+use super::api::{Ref, call};
+use super::builder::Builder;
+use super::{Module, Value};
 
 /// It becomes no instruction, but no pass removes it.
 const NOTHING: &str = "llvm.sideeffect";
@@ -16,9 +15,7 @@ const NOTHING: &str = "llvm.sideeffect";
 impl Value<'_> {
     /// The branches that lead to `block`, once for each edge.
     fn ways_in(self, block: Ref) -> Vec<Ref> {
-        let llvm = self.context.llvm;
-        let uses = chain(call!(llvm, LLVMGetFirstUse(block)), |at| call!(llvm, LLVMGetNextUse(at)));
-        uses.map(|at| call!(llvm, LLVMGetUser(at))).collect()
+        self.with(block).users().map(|branch| branch.raw).collect()
     }
 
     /// Whether `phi` takes from `block` a value that may cost no instruction. The code generator splits
@@ -46,24 +43,20 @@ impl Value<'_> {
     ///
     /// Must run after the last optimisation.
     pub fn separate_from_phis(self, module: &Module) {
-        let Context { llvm, raw: context, .. } = self.context;
-        let first = call!(llvm, LLVMGetFirstBasicBlock(self.raw));
-        for block in chain(first, |at| call!(llvm, LLVMGetNextBasicBlock(at))).collect::<Vec<_>>() {
+        let llvm = self.context.llvm;
+        for block in Vec::from_iter(self.basic_blocks()) {
             let end = call!(llvm, LLVMGetLastInstruction(block));
             if call!(llvm, LLVMGetNumSuccessors(end)) != 1 {
                 continue;
             }
             let (next, ways_in) = (call!(llvm, LLVMGetSuccessor(end, 0)), self.ways_in(block));
-            let start = call!(llvm, LLVMGetFirstInstruction(next));
             let is_phi = |&at: &Ref| !call!(llvm, LLVMIsAPHINode(at)).is_null();
-            let mut phis =
-                chain(start, |at| call!(llvm, LLVMGetNextInstruction(at))).take_while(is_phi);
+            let mut phis = self.instructions_in(next).take_while(is_phi);
             let is_simple = ways_in.len() <= 1 && self.ways_in(next).len() <= 2;
             if is_simple || !phis.any(|phi| self.may_be_free(phi, block)) {
                 continue;
             }
-            let between =
-                call!(llvm, LLVMAppendBasicBlockInContext(*context, self.raw, c"".as_ptr()));
+            let between = self.append_block();
             // That is the only way to rename a block in phis. It also takes the ways in, which go back.
             call!(llvm, LLVMReplaceAllUsesWith(block, between));
             for branch in ways_in {
@@ -73,13 +66,9 @@ impl Value<'_> {
             }
             call!(llvm, LLVMSetSuccessor(end, 0, between));
             call!(llvm, LLVMMoveBasicBlockAfter(between, block));
-            let builder = call!(llvm, LLVMCreateBuilderInContext(*context));
-            call!(llvm, LLVMPositionBuilderAtEnd(builder, between));
-            let id = call!(llvm, LLVMLookupIntrinsicID(NOTHING.as_ptr(), NOTHING.len()));
-            let nothing = call!(llvm, LLVMGetIntrinsicDeclaration(module.raw, id, null_mut(), 0));
-            self.with(nothing).build_call(builder, &[]);
-            call!(llvm, LLVMBuildBr(builder, next));
-            call!(llvm, LLVMDisposeBuilder(builder));
+            let builder = Builder::at_end(self.context, between);
+            builder.call(module.intrinsic(NOTHING), &[]);
+            builder.jump(next);
             call!(llvm, LLVMBlockAddress(self.raw, between));
         }
     }

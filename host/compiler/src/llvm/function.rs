@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::api::{Ref, call, chain};
+use super::builder::Builder;
 use super::{Context, Value};
 
 /// The index of a function's own attributes, as against its parameters'.
@@ -19,13 +20,14 @@ impl Value<'_> {
         call!(llvm, LLVMAddAttributeAtIndex(self.raw, FUNCTION, attribute));
     }
 
-    /// Removes a flag from the function and from the calls to it.
-    pub fn remove_flag(self, name: &str) {
-        let (llvm, kind) = (self.context.llvm, self.kind(name));
+    /// Has the function inlined everywhere, even where it or a call to it says `noinline`.
+    pub fn force_inline(self) {
+        let (llvm, kind) = (self.context.llvm, self.kind("noinline"));
         call!(llvm, LLVMRemoveEnumAttributeAtIndex(self.raw, FUNCTION, kind));
         for site in self.calls() {
             call!(llvm, LLVMRemoveCallSiteEnumAttribute(site.raw, FUNCTION, kind));
         }
+        self.add_flag("alwaysinline");
     }
 
     pub fn set_attribute(self, key: &str, value: &str) {
@@ -53,13 +55,31 @@ impl Value<'_> {
         llvm.take(call!(llvm, LLVMPrintTypeToString(ty)))
     }
 
-    pub(super) fn instructions(self) -> impl Iterator<Item = Ref> {
+    pub(super) fn basic_blocks(self) -> impl Iterator<Item = Ref> {
         let llvm = self.context.llvm;
         let first = call!(llvm, LLVMGetFirstBasicBlock(self.raw));
-        chain(first, |at| call!(llvm, LLVMGetNextBasicBlock(at))).flat_map(|block| {
-            let first = call!(llvm, LLVMGetFirstInstruction(block));
-            chain(first, |at| call!(llvm, LLVMGetNextInstruction(at)))
-        })
+        chain(first, |at| call!(llvm, LLVMGetNextBasicBlock(at)))
+    }
+
+    pub(super) fn instructions_in(self, block: Ref) -> impl Iterator<Item = Ref> {
+        let llvm = self.context.llvm;
+        let first = call!(llvm, LLVMGetFirstInstruction(block));
+        chain(first, |at| call!(llvm, LLVMGetNextInstruction(at)))
+    }
+
+    pub(super) fn instructions(self) -> impl Iterator<Item = Ref> {
+        self.basic_blocks().flat_map(move |block| self.instructions_in(block))
+    }
+
+    /// The instructions of each basic block.
+    pub fn blocks(self) -> Vec<Vec<Self>> {
+        let block = |block| self.instructions_in(block).map(|raw| self.with(raw)).collect();
+        self.basic_blocks().map(block).collect()
+    }
+
+    pub(super) fn append_block(self) -> Ref {
+        let Context { llvm, raw, .. } = self.context;
+        call!(llvm, LLVMAppendBasicBlockInContext(*raw, self.raw, c"".as_ptr()))
     }
 
     /// Puts each block after those that lead to it, loops aside. Where the end of a divergent branch
@@ -108,21 +128,7 @@ impl Value<'_> {
         // Stack slots must stay in the first block, which inlining the call may split.
         let is_slot = |&it: &Ref| !call!(llvm, LLVMIsAAllocaInst(it)).is_null();
         let first = self.instructions().find(|it| !is_slot(it)).expect("a block has an end");
-        callee.call_before(first, arguments);
-    }
-
-    pub(super) fn call_before(self, instruction: Ref, arguments: &[Self]) {
-        let Context { llvm, raw: context, .. } = self.context;
-        let builder = call!(llvm, LLVMCreateBuilderInContext(*context));
-        call!(llvm, LLVMPositionBuilderBefore(builder, instruction));
-        self.build_call(builder, &arguments.iter().map(|value| value.raw).collect::<Vec<_>>());
-        call!(llvm, LLVMDisposeBuilder(builder));
-    }
-
-    pub(super) fn build_call(self, builder: Ref, arguments: &[Ref]) -> Ref {
-        let (llvm, count, unnamed) = (self.context.llvm, arguments.len() as u32, c"".as_ptr());
-        let ty = call!(llvm, LLVMGlobalGetValueType(self.raw));
-        call!(llvm, LLVMBuildCall2(builder, ty, self.raw, arguments.as_ptr(), count, unnamed))
+        Builder::before(self.with(first)).call(callee, arguments);
     }
 
     pub fn parameter(self, index: u32) -> Self {
@@ -132,16 +138,11 @@ impl Value<'_> {
     /// The direct calls to the function.
     pub fn calls(self) -> Vec<Self> {
         let llvm = self.context.llvm;
-        let (mut calls, mut usage) = (Vec::new(), call!(llvm, LLVMGetFirstUse(self.raw)));
-        while !usage.is_null() {
-            let user = call!(llvm, LLVMGetUser(usage));
-            let site = call!(llvm, LLVMIsACallInst(user));
-            if !site.is_null() && call!(llvm, LLVMGetCalledValue(site)) == self.raw {
-                calls.push(self.with(site));
-            }
-            usage = call!(llvm, LLVMGetNextUse(usage));
-        }
-        calls
+        let is_call = |user: &Self| {
+            !call!(llvm, LLVMIsACallInst(user.raw)).is_null()
+                && call!(llvm, LLVMGetCalledValue(user.raw)) == self.raw
+        };
+        self.users().filter(is_call).collect()
     }
 
     /// The functions from which direct calls lead to this one.
@@ -159,32 +160,26 @@ impl Value<'_> {
     /// Replaces `calls`, which are in this function and never return, by jumps to one call of
     /// `callee`. Its arguments are the first `shared` of the call that jumped, and then `more`.
     pub fn merge_final_calls(self, calls: &[Self], shared: u32, callee: Self, more: &[Self]) {
-        let (Context { llvm, raw: context, .. }, unnamed) = (self.context, c"".as_ptr());
-        let merged = call!(llvm, LLVMAppendBasicBlockInContext(*context, self.raw, unnamed));
-        let builder = call!(llvm, LLVMCreateBuilderInContext(*context));
-        call!(llvm, LLVMPositionBuilderAtEnd(builder, merged));
-        let mut arguments = Vec::new();
-        for index in 0..shared {
+        let (llvm, merged) = (self.context.llvm, self.append_block());
+        let builder = Builder::at_end(self.context, merged);
+        let phi = |index| {
             let first = calls[0].argument(index).raw;
             let ty = call!(llvm, LLVMTypeOf(first));
-            let phi = call!(llvm, LLVMBuildPhi(builder, ty, unnamed));
+            let phi = call!(llvm, LLVMBuildPhi(builder.raw, ty, c"".as_ptr()));
             for site in calls {
                 let (value, block) = (site.argument(index).raw, site.block());
                 call!(llvm, LLVMAddIncoming(phi, &value, &block, 1));
             }
-            arguments.push(phi);
-        }
-        arguments.extend(more.iter().map(|value| value.raw));
-        callee.build_call(builder, &arguments);
-        call!(llvm, LLVMBuildUnreachable(builder));
+            self.with(phi)
+        };
+        builder.call(callee, &Vec::from_iter((0..shared).map(phi).chain(more.iter().copied())));
+        call!(llvm, LLVMBuildUnreachable(builder.raw));
         for site in calls {
             let block = site.block();
             let unreachable = call!(llvm, LLVMGetLastInstruction(block));
             call!(llvm, LLVMInstructionEraseFromParent(unreachable));
-            call!(llvm, LLVMInstructionEraseFromParent(site.raw));
-            call!(llvm, LLVMPositionBuilderAtEnd(builder, block));
-            call!(llvm, LLVMBuildBr(builder, merged));
+            site.erase_call();
+            Builder::at_end(self.context, block).jump(merged);
         }
-        call!(llvm, LLVMDisposeBuilder(builder));
     }
 }

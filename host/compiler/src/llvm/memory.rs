@@ -1,10 +1,9 @@
 //! What instructions do to memory, and labels for those that leave no machine code.
 
-use std::ptr::null_mut;
-
 use ruddle_object::{Order, Scope};
 
-use super::api::{Ref, call, chain};
+use super::api::call;
+use super::builder::Builder;
 use super::{Context, Module, Value};
 
 const OPCODE_LOAD: u32 = 27;
@@ -30,20 +29,7 @@ pub enum Effect {
     Call,
 }
 
-impl<'c> Value<'c> {
-    /// The instructions of each basic block of a function.
-    pub fn blocks(self) -> Vec<Vec<Self>> {
-        let llvm = self.context.llvm;
-        let block = |block: Ref| {
-            let first = call!(llvm, LLVMGetFirstInstruction(block));
-            chain(first, |at| call!(llvm, LLVMGetNextInstruction(at)))
-                .map(|raw| self.with(raw))
-                .collect()
-        };
-        let first = call!(llvm, LLVMGetFirstBasicBlock(self.raw));
-        chain(first, |at| call!(llvm, LLVMGetNextBasicBlock(at))).map(block).collect()
-    }
-
+impl Value<'_> {
     /// That of an instruction for an AMD processor.
     pub fn effect(self) -> Effect {
         let (llvm, raw) = (self.context.llvm, self.raw);
@@ -90,15 +76,10 @@ impl<'c> Module<'c> {
     ///
     /// The wave barrier is no instruction, but stays in its place until the code is written out.
     pub fn label_before(&self, instruction: Value<'c>, section: &str) {
-        const CARRIER: &str = "llvm.amdgcn.wave.barrier";
         const KIND: &str = "pcsections";
         let Context { llvm, raw: context, .. } = *self.context;
-        let id = call!(llvm, LLVMLookupIntrinsicID(CARRIER.as_ptr(), CARRIER.len()));
-        let carrier = call!(llvm, LLVMGetIntrinsicDeclaration(self.raw, id, null_mut(), 0));
-        let builder = call!(llvm, LLVMCreateBuilderInContext(context));
-        call!(llvm, LLVMPositionBuilderBefore(builder, instruction.raw));
-        let site = instruction.with(carrier).build_call(builder, &[]);
-        call!(llvm, LLVMDisposeBuilder(builder));
+        let carrier = self.intrinsic("llvm.amdgcn.wave.barrier");
+        let site = Builder::before(instruction).call(carrier, &[]).raw;
         let name = call!(llvm, LLVMMDStringInContext2(context, section.as_ptr(), section.len()));
         let node = call!(llvm, LLVMMDNodeInContext2(context, &name, 1));
         let node = call!(llvm, LLVMMetadataAsValue(context, node));

@@ -5,6 +5,7 @@
 //! has been erased.
 
 mod api;
+mod builder;
 mod debug;
 mod disassembler;
 mod edges;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ptr::{self, null_mut};
 
-use super::api::{Ref, call, chain};
+use super::api::{Ref, call, chain, text};
 use super::{Llvm, Value};
 
 const SEVERITY_ERROR: u32 = 0;
@@ -109,9 +109,29 @@ impl<'c> Module<'c> {
         found.into_iter().find(|raw| !raw.is_null()).map(|raw| self.value(raw))
     }
 
-    /// Adds the definitions of some textual IR.
-    pub fn link(&self, text: &str) -> Result<(), String> {
-        let (llvm, other) = (self.context.llvm, self.context.parse(text.as_bytes())?);
+    /// The functions that call `callee`, in the module's order, each with its calls.
+    pub fn callers(&self, callee: Value<'c>) -> Vec<(Value<'c>, Vec<Value<'c>>)> {
+        let mut sites = Vec::from_iter(callee.calls().into_iter().map(|it| (it.caller(), it)));
+        let calls_in = |function| {
+            let calls = Vec::from_iter(sites.extract_if(.., |it| it.0 == function).map(|it| it.1));
+            (!calls.is_empty()).then_some((function, calls))
+        };
+        self.functions().into_iter().filter_map(calls_in).collect()
+    }
+
+    /// Declares an intrinsic that has one signature.
+    pub(super) fn intrinsic(&self, name: &str) -> Value<'c> {
+        let llvm = self.context.llvm;
+        let id = call!(llvm, LLVMLookupIntrinsicID(name.as_ptr(), name.len()));
+        self.value(call!(llvm, LLVMGetIntrinsicDeclaration(self.raw, id, null_mut(), 0)))
+    }
+
+    /// Adds the definitions of some textual IR, for this module's target.
+    pub fn link(&self, definitions: &str) -> Result<(), String> {
+        let llvm = self.context.llvm;
+        let triple = text(call!(llvm, LLVMGetTarget(self.raw)));
+        let other = format!("target triple = {triple:?}\n{definitions}");
+        let other = self.context.parse(other.as_bytes())?;
         let layout = call!(llvm, LLVMGetDataLayoutStr(self.raw));
         call!(llvm, LLVMSetDataLayout(other.raw, layout));
         call!(llvm, LLVMLinkModules2(self.raw, other.raw));
@@ -188,7 +208,7 @@ impl<'c> Module<'c> {
         self.value(call!(self.context.llvm, LLVMConstAddrSpaceCast(variable, ty)))
     }
 
-    pub(super) fn integer_type(&self, bits: u32) -> Ref {
+    fn integer_type(&self, bits: u32) -> Ref {
         call!(self.context.llvm, LLVMIntTypeInContext(self.context.raw, bits))
     }
 

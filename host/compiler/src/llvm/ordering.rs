@@ -1,8 +1,7 @@
 //! Taking the release out of an atomic access or a fence.
 
-use std::ptr::null_mut;
-
 use super::api::call;
+use super::builder::Builder;
 use super::memory::{ACQUIRE, OPCODE_COMPARE_EXCHANGE, OPCODE_FENCE, OPCODE_STORE, RELEASE};
 use super::{Module, Value};
 
@@ -11,18 +10,13 @@ const MONOTONIC: u32 = 2;
 impl<'c> Module<'c> {
     /// Puts a release fence and `s_waitcnt counts` before `instruction`, which must be one that
     /// releases, and leaves it the rest of its ordering. A fence with nothing left is erased.
-    pub fn release_and_wait_before(&self, instruction: Value<'c>, counts: u64) {
-        const WAIT: &str = "llvm.amdgcn.s.waitcnt";
+    pub fn release_and_wait_before(&self, instruction: Value<'c>, counts: u32) {
         let (llvm, raw) = (self.context.llvm, instruction.raw);
-        let id = call!(llvm, LLVMLookupIntrinsicID(WAIT.as_ptr(), WAIT.len()));
-        let wait = call!(llvm, LLVMGetIntrinsicDeclaration(self.raw, id, null_mut(), 0));
-        let counts = call!(llvm, LLVMConstInt(self.integer_type(32), counts, 0));
+        let (wait, builder) =
+            (self.intrinsic("llvm.amdgcn.s.waitcnt"), Builder::before(instruction));
         let scope = call!(llvm, LLVMGetAtomicSyncScopeID(raw));
-        let builder = call!(llvm, LLVMCreateBuilderInContext(self.context.raw));
-        call!(llvm, LLVMPositionBuilderBefore(builder, raw));
-        call!(llvm, LLVMBuildFenceSyncScope(builder, RELEASE, scope, c"".as_ptr()));
-        instruction.with(wait).build_call(builder, &[counts]);
-        call!(llvm, LLVMDisposeBuilder(builder));
+        call!(llvm, LLVMBuildFenceSyncScope(builder.raw, RELEASE, scope, c"".as_ptr()));
+        builder.call(wait, &[self.word(counts)]);
 
         let rest =
             |ordering| if ordering == ACQUIRE || ordering > RELEASE { ACQUIRE } else { MONOTONIC };

@@ -1,7 +1,8 @@
 //! Replacing instructions by calls.
 
+use super::Value;
 use super::api::call;
-use super::{Context, Value};
+use super::builder::Builder;
 
 /// The values of `LLVMOpcode` that the link step looks for.
 #[derive(Clone, Copy)]
@@ -27,7 +28,7 @@ impl Value<'_> {
     /// In a function, replaces each instruction that is `wanted` by a call of the one of `callees`
     /// that has its signature, if there is one.
     pub fn replace_by_calls(self, wanted: impl Fn(Self) -> bool, callees: &[Self]) {
-        let Context { llvm, raw: context, .. } = self.context;
+        let llvm = self.context.llvm;
         let type_of = |value: Self| call!(llvm, LLVMTypeOf(value.raw));
         let all = self.instructions().map(|raw| self.with(raw));
         for old in all.filter(|&it| wanted(it)).collect::<Vec<_>>() {
@@ -38,12 +39,8 @@ impl Value<'_> {
             };
             let Some(callee) = callees.iter().find(fits) else { continue };
             let count = call!(llvm, LLVMGetNumOperands(old.raw));
-            let operands: Vec<_> = (0..count as u32).map(|at| old.argument(at).raw).collect();
-            let builder = call!(llvm, LLVMCreateBuilderInContext(*context));
-            call!(llvm, LLVMPositionBuilderBefore(builder, old.raw));
-            let new = callee.build_call(builder, &operands);
-            call!(llvm, LLVMDisposeBuilder(builder));
-            old.replace_call(self.with(new));
+            let operands: Vec<_> = (0..count as u32).map(|at| old.argument(at)).collect();
+            old.replace_call(Builder::before(old).call(*callee, &operands));
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Symbols, constants and instructions.
 
 use super::Context;
-use super::api::{Ref, call};
+use super::api::{Ref, call, chain};
+use super::builder::Builder;
 
 const LINKAGE_EXTERNAL: u32 = 0;
 const LINKAGE_INTERNAL: u32 = 8;
@@ -38,6 +39,14 @@ impl Value<'_> {
         call!(self.context.llvm, LLVMSetValueName2(self.raw, name.as_ptr(), name.len()));
     }
 
+    /// What uses it, once for each use.
+    pub fn users(self) -> impl Iterator<Item = Self> {
+        let llvm = self.context.llvm;
+        let uses =
+            chain(call!(llvm, LLVMGetFirstUse(self.raw)), |at| call!(llvm, LLVMGetNextUse(at)));
+        uses.map(move |usage| self.with(call!(llvm, LLVMGetUser(usage))))
+    }
+
     pub fn is_constant(self) -> bool {
         call!(self.context.llvm, LLVMIsConstant(self.raw)) != 0
     }
@@ -56,7 +65,7 @@ impl Value<'_> {
     }
 
     pub fn is_used(self) -> bool {
-        !call!(self.context.llvm, LLVMGetFirstUse(self.raw)).is_null()
+        self.users().next().is_some()
     }
 
     pub fn hide(self) {
@@ -128,7 +137,7 @@ impl Value<'_> {
 
     /// Puts a call of `function` in the place of this one, whose result is unused.
     pub fn call_instead(self, function: Self, arguments: &[Self]) {
-        function.call_before(self.raw, arguments);
+        Builder::before(self).call(function, arguments);
         self.erase_call();
     }
 

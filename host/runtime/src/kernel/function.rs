@@ -71,7 +71,8 @@ impl Kernel {
     ///
     /// # Safety
     ///
-    /// The arguments must have the kernel's types, and the block its shape if it has a fixed one. The kernel must not race, must stay inside its
+    /// The arguments must have the kernel's types. If it has a fixed block and came as PTX alone, which
+    /// does not say so, the block must be that one. The kernel must not race, must stay inside its
     /// buffers, and must not write one that is passed as [`Value::input`].
     pub unsafe fn launch(&self, stream: &Stream, mut launch: Launch, values: &[Value]) -> Result {
         if stream.device() != self.device {

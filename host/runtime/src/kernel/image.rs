@@ -1,6 +1,6 @@
 //! Finding the code for a device in a file.
 
-use ruddle_object::{Bundle, CodeObject, TargetId};
+use ruddle_object::{Bundle, CodeObject, Kernel, TargetId};
 
 use crate::error::refuse;
 use crate::raw::Answer;
@@ -32,6 +32,19 @@ pub fn select<'a>(image: &'a [u8], architecture: &str) -> Answer<&'a [u8]> {
         "the device is {architecture}, but the kernels were built for {held}; \
          build them again with RUDDLE_ARCH={target}"
     )
+}
+
+/// What `image` says of its kernels. The AMD code of a bundle speaks for its PTX, and a file that has
+/// none says nothing.
+pub fn metadata(image: &[u8], architecture: &str) -> Option<Vec<Kernel>> {
+    let code = match Bundle::parse(image) {
+        Ok(bundle) => {
+            let own = bundle.object_for(&TargetId::new(architecture));
+            own.or_else(|| Some(bundle.objects().next()?.1))?
+        }
+        Err(_) => image,
+    };
+    Some(CodeObject::parse(code).ok()?.kernels().to_vec())
 }
 
 #[cfg(test)]

@@ -9,13 +9,14 @@ use super::print::Printer;
 use super::{Kernel, PanicRecord, image};
 use crate::order::Resource;
 use crate::raw::{self, Answer, Failure, Space, Transfer};
-use crate::{Code, Device, Result};
+use crate::{Code, Device, Dim3, Result};
 
 /// Kernels loaded on one device. Typed launchers load their own, so this is for code from elsewhere.
 pub struct Module {
     module: Arc<raw::Module>,
     resource: Arc<Resource>,
     device: Device,
+    kernels: Option<Vec<ruddle_object::Kernel>>,
 }
 
 impl Module {
@@ -35,26 +36,42 @@ impl Module {
 
     fn new(device: Device, image: &[u8]) -> Answer<Self> {
         let image = ruddle_object::unpack(image)?;
-        let code = image::select(&image, &device.properties().architecture)?;
-        let module = Arc::new(raw::Module::load(device, code)?);
+        let architecture = &device.properties().architecture;
+        let module = Arc::new(raw::Module::load(device, image::select(&image, architecture)?)?);
         let (memory, record) = PanicRecord::attach(device, &module)?.unzip();
         let printer = Printer::attach(device, &module)?;
         let resource = Resource::new(device.runtime, (module.clone(), memory, printer));
         if let Some(record) = record {
             device.runtime.state.lock().failures.watch(resource.key, record);
         }
-        Ok(Self { module, resource, device })
+        Ok(Self { module, resource, device, kernels: image::metadata(&image, architecture) })
     }
 
     /// The kernel called `name`. It keeps the module loaded.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let function = self.module.function(name).map_err(|cause| match cause.code {
             Code::NotFound => {
-                Failure::new(cause.code, format!("the module has no kernel {name:?}"))
+                let names =
+                    self.kernels.iter().flatten().map(|it| it.name.escape_debug().to_string());
+                let names = Vec::from_iter(names).join(", ");
+                let but = if names.is_empty() { "" } else { ", but it has: " };
+                Failure::new(
+                    cause.code,
+                    format!("the module has no kernel `{}`{but}{names:.1000}", name.escape_debug()),
+                )
             }
             _ => cause,
         })?;
-        Ok(Kernel::new(self.device, name, function, self.resource.clone()))
+        let mut kernel = Kernel::new(self.device, name, function, self.resource.clone());
+        kernel.block =
+            self.metadata(name).and_then(|it| it.block).map(|[x, y, z]| Dim3 { x, y, z });
+        Ok(kernel)
+    }
+
+    /// What the file says of a kernel. PTX alone says nothing.
+    #[doc(hidden)]
+    pub fn metadata(&self, name: &str) -> Option<&ruddle_object::Kernel> {
+        self.kernels.as_ref()?.iter().find(|kernel| kernel.name == name)
     }
 
     /// The address of a variable, and the resource that it belongs to.
