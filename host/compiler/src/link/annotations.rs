@@ -4,7 +4,7 @@
 //! that is kept of it is, for each instruction, the innermost line that is not in Ruddle or `core`.
 //! `ruddle_object::Order` has the record's format.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use ruddle_object::{Annotations, Mark, Order, Scope};
 
@@ -13,8 +13,9 @@ use crate::llvm::{Effect, Module, Value};
 /// A user is told of the line that calls into these.
 const LIBRARIES: [&str; 3] = ["core", "compiler_builtins", "ruddle_device"];
 
-/// Runs after the last optimisation.
-pub fn write(module: &Module) {
+/// Runs after the last optimisation. It returns a script for the linker, which puts the sections of
+/// fences in order. LLVM writes them in that of their addresses in its own memory.
+pub fn write(module: &Module) -> String {
     let functions = module.functions().into_iter().filter(|function| function.is_defined());
     let functions: Vec<_> = functions.map(|function| (function, function.blocks())).collect();
     let (mut files, mut names) = (HashMap::new(), Vec::new());
@@ -36,7 +37,7 @@ pub fn write(module: &Module) {
     let mut sources = instructions.map(source).collect::<Vec<_>>().into_iter();
     module.strip_debug_info();
 
-    let mut table = module.line_table("kernels");
+    let (mut table, mut sections) = (module.line_table("kernels"), BTreeSet::new());
     for (function, blocks) in &functions {
         table.begin(*function);
         for block in blocks {
@@ -50,9 +51,12 @@ pub fn write(module: &Module) {
             }
             for (index, order) in fences(&effects) {
                 module.label_before(block[index + 1], &order.fence_section());
+                sections.insert(order.fence_section());
             }
         }
     }
+    let rules = sections.iter().map(|name| format!("{name} : {{ *({name}) }}\n"));
+    format!("OVERWRITE_SECTIONS {{\n{}}}\n", String::from_iter(rules))
 }
 
 /// The mark of each instruction of a basic block that may access memory.

@@ -35,7 +35,7 @@ impl Description {
             0 => Some(Layout::Nothing),
             1 => Some(Layout::Integer { size }),
             2 => Some(Layout::Bytes { size, align }),
-            3 | 4 => Some(Layout::Pointer { lengths: size, is_constant: form == 4 }),
+            3..=5 => Some(Layout::Pointer { lengths: size, is_constant: form == 4 }),
             _ => None,
         };
         Some(Self {

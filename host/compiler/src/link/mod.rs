@@ -121,22 +121,23 @@ pub fn link(
     }
     symbols::check(&module, &kernels, target)?;
     symbols::normalise(&module, &kernels, &globals);
-    if annotates && !target.is_ptx() {
-        annotations::write(&module);
-    }
+    let script = (annotates && !target.is_ptx()).then(|| annotations::write(&module));
     releases::mend(&module, target);
     module.verify()?;
     let code = machine.emit(&module)?;
 
-    let write = |path: &Path| {
-        fs::write(path, &code).map_err(|cause| format!("{}: {cause}", path.display()))
+    let write = |path: &Path, bytes: &[u8]| {
+        fs::write(path, bytes).map_err(|cause| format!("{}: {cause}", path.display()))
     };
     if target.is_ptx() {
-        return write(product);
+        return write(product, &code);
     }
-    let object = product.with_file_name(format!(".{target}.o"));
-    write(&object)?;
+    let [object, rules] = ["o", "ld"].map(|it| product.with_file_name(format!(".{target}.{it}")));
+    write(&object, &code)?;
+    write(&rules, script.unwrap_or_default().as_bytes())?;
     let mut linker = toolchain.linker();
-    linker.args(["-flavor", "gnu", "-shared", "--no-undefined", "-o"]).arg(product).arg(object);
-    command::output(&mut linker).map(drop).map_err(|error| error.to_string())
+    linker.args(["-flavor", "gnu", "-shared", "--no-undefined", "--script"]).arg(rules);
+    command::output(linker.arg("-o").arg(product).arg(object))
+        .map(drop)
+        .map_err(|it| it.to_string())
 }
