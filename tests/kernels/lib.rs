@@ -11,6 +11,7 @@ mod idioms;
 mod language;
 mod litmus;
 mod manual;
+pub mod names;
 mod planted;
 mod printing;
 mod shapes;

@@ -1,5 +1,8 @@
 //! Kernels with a bug that an argument turns on, for the emulator's checker. The tests find a line by
 //! the comment at its end.
+//!
+//! Each `unsafe` here is unsound on purpose, and is launched only on the emulator, which checks every
+//! access.
 
 #![allow(clippy::missing_safety_doc, clippy::undocumented_unsafe_blocks)]
 

@@ -10,6 +10,7 @@ pub fn cases(family: &mut Family) {
     cases!(family:
         closures_iterators_enums_traits_and_other_crates_work,
         trait_objects_work,
+        neither_names_nor_macros_mislead_the_attribute,
         loops_over_local_arrays_and_options_work,
     );
     cases!(family unless needs_cooperative: recursion_works_and_its_panic_names_the_kernel);
@@ -29,6 +30,14 @@ fn trait_objects_work(device: Device) -> Result {
     let mut items = stream.upload(&(0..300).collect::<Vec<_>>())?;
     dispatch_all(&stream, Launch::over(300), &mut items)?;
     same(&stream.download(&items)?, (0..300).map(dispatch));
+    Ok(())
+}
+
+fn neither_names_nor_macros_mislead_the_attribute(device: Device) -> Result {
+    let stream = device.stream()?;
+    let (input, mut output) = (stream.upload(&[1, 2, 3, 4])?, stream.zeros(4)?);
+    names::namesake(&stream, Launch::over(4), names::Grid { spacing: 10 }, &input, &mut output)?;
+    assert_eq!(stream.download(&output)?, [12, 11, 14, 13]);
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! The catalogue as a whole, and that its checks can fail.
 
 use ruddle::{Module, Runtime};
-use ruddle_catalogue::check::{Real, Runnable, bounded, by_wave, exact, ulps, updated};
+use ruddle_catalogue::check::{Runnable, bounded, by_wave, exact, ulps, updated};
 use ruddle_catalogue::{KERNELS, arch_of, entries};
 use ruddle_harness::EVERY_EMULATOR;
 use ruddle_object::{Bundle, CodeObject};
@@ -64,8 +64,7 @@ fn an_error_is_counted_in_the_spacing_at_the_true_result() {
         (f32::MAX, infinity, infinity),
         (-0.0, 0.0, infinity),
     ] {
-        assert_eq!(ulps(got, wanted.into()), error, "{got} for {wanted}");
+        assert_eq!(ulps(got, wanted), error, "{got} for {wanted}");
     }
-    assert_eq!(ulps(1.0, Real(1.0, -f64::EPSILON / 8.0)), 0.25);
-    assert_eq!(ulps(3.0 * tiny, tiny.into()), 2.0);
+    assert_eq!(ulps(3.0 * tiny, tiny), 2.0);
 }

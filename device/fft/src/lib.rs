@@ -27,6 +27,7 @@ macro_rules! unrolled {
         unrolled!($index < $count => $body; 0 1 2 3 4)
     };
     ($index:ident < $count:expr => $body:expr; $($value:literal)*) => {{
+        const { assert!($count <= [$($value),*].len(), "the loop is too long to unroll") };
         $(if const { $count > $value } {
             // Not a literal, or rustc would refuse the passes that never run as out of bounds.
             let $index: usize = core::convert::identity($value);

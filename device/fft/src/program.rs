@@ -14,6 +14,10 @@ pub const POINTS: usize = 16;
 /// The most stages in a pass.
 pub const STAGES: usize = 5;
 
+/// What an offset in [`form::MIRRORED`] counts for each row, so that the kernel can tell the row from
+/// the point.
+pub const MIRRORED_PITCH: u32 = 1 << 16;
+
 /// The values of [`End::form`].
 pub mod form {
     /// Complex numbers.

@@ -6,7 +6,7 @@ use ruddle_device::{non_temporal, thread_idx};
 
 use crate::butterfly::Points;
 use crate::place::Place;
-use crate::program::{POINTS, Pass, Stage, form};
+use crate::program::{MIRRORED_PITCH, POINTS, Pass, Stage, form};
 use crate::real::{pack, unpack};
 use crate::{Real, unrolled};
 
@@ -146,7 +146,8 @@ impl Mirror {
     /// The item that holds a point, and what its imaginary part is to be multiplied by.
     #[inline(always)]
     fn stored(self, offset: u32) -> (usize, f32) {
-        let (outer, point) = ((self.start + offset) >> 16, (self.start + offset) & 0xffff);
+        let (outer, point) =
+            ((self.start + offset) / MIRRORED_PITCH, (self.start + offset) % MIRRORED_PITCH);
         let image = self.length.wrapping_sub(point);
         let sign = if point < image { 1.0 } else { -1.0 };
         ((outer * self.pitch + point.min(image)) as usize, sign)

@@ -56,9 +56,9 @@ impl Arch {
         matches!(self.0, 0x908 | 0x90a | 0x942 | 0x950)
     }
 
-    /// Whether it has WMMA matrix cores: gfx11 and gfx12.
+    /// Whether it is gfx90a or a later one of those.
     #[inline(always)]
-    pub const fn has_wmma(self) -> bool {
-        matches!(self.generation(), 11 | 12)
+    pub(crate) const fn is_since_cdna2(self) -> bool {
+        self.has_mfma() && self.0 != 0x908
     }
 }

@@ -57,7 +57,6 @@ unsafe impl<T: AtomicValue, const N: usize> Holds<[T; N]> for [Atomic<T>; N] {}
 
 ir! {
     /// Reads a pointer that the runtime has set, and tells LLVM that it leads to global memory.
-    #[allow(dead_code)]
     unsafe fn host_pointer(at: *const *mut u8) -> *mut u8 {
         gpu: "%global = load ptr addrspace(1), ptr %0, align 8
               %r = addrspacecast ptr addrspace(1) %global to ptr",

@@ -81,7 +81,7 @@ impl Drop for Grid {
 }
 
 impl Parameter<'_> for Grid {
-    const LAYOUT: Layout = Layout::pointer_and(0);
+    const LAYOUT: Layout = Layout::GRID;
 
     #[inline(always)]
     unsafe fn assemble(words: Words) -> Self {

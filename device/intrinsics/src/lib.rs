@@ -1,7 +1,7 @@
 //! What a Ruddle kernel can call.
 //!
 //! A kernel crate compiles twice. On the GPU, the functions here are instructions. On the host,
-//! [`kernel`] leaves a typed launcher in place of each kernel, and these functions panic if called.
+//! [`kernel`] leaves a typed launcher in place of each kernel, and what needs a thread panics if called.
 
 #![no_std]
 
@@ -48,7 +48,7 @@ pub mod amd {
 /// | Option | Meaning |
 /// |---|---|
 /// | `max_block = 256` | The most threads in a block; 1024 by default. Fewer leave each more registers |
-/// | `block = 256`, `block = (16, 16)` | The only block that it runs in, which makes [`block_dim`] a constant |
+/// | `block = 256`, `block = (16, 16)` | The only block that it runs in, which makes [`block_dim`] a constant. `Launch::over` uses it |
 /// | `min_waves = 4` | Uses few enough registers that this many waves fit on each SIMD |
 /// | `instances(<i32>, <f32>)` | The forms of a generic kernel to compile: `name_i32`, `name_f32` |
 /// | `cooperative` | The first parameter is a [`Grid`], and every launch is cooperative |
@@ -83,7 +83,7 @@ pub use ruddle_macros::global;
 pub use ruddle_macros::println;
 
 #[doc(hidden)]
-pub use marker::shared as __shared;
+pub use {grid::Rendezvous as __Rendezvous, marker::shared as __shared};
 
 /// Defines `KERNELS`, the bundle that the crate's build script made. Write it once, in the crate's
 /// root.

@@ -23,6 +23,20 @@ pub struct Description<const PARAMETERS: usize> {
     pub parameters: [Layout; PARAMETERS],
 }
 
+impl<const PARAMETERS: usize> Description<PARAMETERS> {
+    /// The macro sees only the names of types, and a user's own may be called `Grid`.
+    #[track_caller]
+    pub const fn checked(self) -> Self {
+        let first = self.parameters.first();
+        let takes_grid = matches!(first, Some(first) if first.form == Layout::GRID.form);
+        assert!(
+            takes_grid == (self.cooperative == 1),
+            "`#[kernel(cooperative)]` and a first parameter of type `Grid` go together"
+        );
+        self
+    }
+}
+
 /// What a kernel's launches must keep to.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -85,7 +99,7 @@ impl Bounds {
 #[repr(C)]
 pub struct Layout {
     /// 1 for an integer, 2 for other bytes, 3 for a pointer and some lengths, 4 for the same to items
-    /// that nothing writes during the launch, 0 for nothing.
+    /// that nothing writes during the launch, 5 for the pointer of a `Grid`, 0 for nothing.
     form: u32,
     /// Bytes, or for a pointer the number of lengths.
     size: u32,
@@ -93,6 +107,8 @@ pub struct Layout {
 }
 
 impl Layout {
+    pub(crate) const GRID: Self = Self { form: 5, size: 0, align: 8 };
+
     pub(crate) const fn pointer_and(lengths: u32) -> Self {
         Self { form: 3, size: lengths, align: 8 }
     }

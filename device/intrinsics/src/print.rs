@@ -30,7 +30,7 @@ pub struct Ring {
 }
 
 /// A piece of a line and how to format it. Its `len` bytes follow, padded to whole words.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Item {
     /// Bytes in the value.
@@ -51,11 +51,6 @@ pub struct Item {
     pub flags: u8,
 }
 
-// SAFETY: it is integers without padding.
-unsafe impl Zeroable for Item {}
-// SAFETY: likewise.
-unsafe impl Pod for Item {}
-
 impl Item {
     /// `{:+}`.
     pub const PLUS: u8 = 1;
@@ -68,12 +63,16 @@ impl Item {
 }
 
 /// What `println!` can print.
+///
+/// # Safety
+///
+/// A value gives the same [`bytes`](Self::bytes) each time, and `words` is as it is here.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot print `{Self}`",
     label = "not a number, bool, character or string",
     note = "print its fields one by one"
 )]
-pub trait Print {
+pub unsafe trait Print {
     /// [`Item::kind`].
     const KIND: u8;
 
@@ -92,7 +91,8 @@ pub trait Print {
 
 macro_rules! scalars {
     ($($kind:literal: $($ty:ty),* => $bits:expr;)*) => {$($(
-        impl Print for $ty {
+        // SAFETY: its size is a constant.
+        unsafe impl Print for $ty {
             const KIND: u8 = $kind;
 
             #[inline(always)]
@@ -118,7 +118,8 @@ scalars! {
     b'c': char => u128::from;
 }
 
-impl Print for str {
+// SAFETY: it cannot change while it is borrowed.
+unsafe impl Print for str {
     const KIND: u8 = b's';
 
     #[inline(always)]
@@ -136,7 +137,8 @@ impl Print for str {
 macro_rules! references {
     ($($reference:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<T: Print + ?Sized> Print for $reference {
+        // SAFETY: it answers as `T` does.
+        unsafe impl<T: Print + ?Sized> Print for $reference {
             const KIND: u8 = T::KIND;
 
             #[inline(always)]
@@ -172,8 +174,12 @@ pub struct Line {
 impl Line {
     /// Finds room for items of this many words, or counts the line as dropped. No thread waits for
     /// another: a claim that turns out too large is taken back, and only a good one is placed.
+    ///
+    /// # Safety
+    ///
+    /// The values that are then put have just so many [`words`](Print::words).
     #[inline(always)]
-    pub fn begin(words: usize) -> Option<Self> {
+    pub unsafe fn begin(words: usize) -> Option<Self> {
         let words = words as u64 + 1;
         // SAFETY: the host sets the pointer before any launch and keeps the ring alive with the
         // module, and only atomics touch the counters.

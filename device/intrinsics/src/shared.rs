@@ -109,14 +109,17 @@ macro_rules! shared {
         // Unlike a nested function, it can use the caller's generic parameters.
         let start = $crate::Shared::<$item>::__start(
             #[inline(never)]
-            || $crate::__shared(const { size_of::<$item>() * $len }, const { align_of::<$item>() }),
+            || $crate::__shared(
+                const { ::core::mem::size_of::<$item>() * $len },
+                const { ::core::mem::align_of::<$item>() },
+            ),
         );
         let len: usize = const { $len };
         // SAFETY: that is the start of so many items in shared memory.
         unsafe { $crate::Shared::__new(start, len) }
     }};
     ([$item:ty; $len:expr] = $($value:tt)*) => {
-        compile_error!("shared memory cannot have an initial value; call `fill` on the array")
+        ::core::compile_error!("shared memory cannot have an initial value; call `fill` on the array")
     };
 }
 

@@ -26,7 +26,8 @@ pub fn description(kernel: &Kernel) -> (TokenStream, TokenStream) {
     });
     let (name, count) = (quote!(::ruddle_device::parameter::Description), kernel.parameters.len());
     let fields = quote!(bounds: #bounds, cooperative: #cooperative, parameters: [#(#layouts),*]);
-    (quote!(#name<#count>), quote!(#name { #fields }))
+    let span = kernel.function.sig.ident.span();
+    (quote!(#name<#count>), quote_spanned!(span=> #name { #fields }.checked()))
 }
 
 fn entry(kernel: &Kernel, instance: &Instance) -> TokenStream {

@@ -1,21 +1,20 @@
 //! Reading a format string. `format_args!` sees the same string and reports what is wrong with it.
 
 /// An argument, as a format string names it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub enum Name {
     Position(usize),
     Word(String),
 }
 
 /// A width or a precision.
-#[derive(Debug, PartialEq)]
 pub enum Count {
     Fixed(u16),
     Argument(Name),
 }
 
 /// What follows the colon. The bytes are as `ruddle_device::print::Item` has them.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 pub struct Spec {
     pub fill: Option<char>,
     pub align: u8,
@@ -27,7 +26,6 @@ pub struct Spec {
     pub style: u8,
 }
 
-#[derive(Debug, PartialEq)]
 pub enum Piece {
     Text(String),
     Value(Name, Spec),

@@ -67,10 +67,8 @@ impl Kernel {
         let parameters: Vec<_> = inputs
             .map(|(index, input)| parameter(&function, index, input))
             .collect::<Result<_>>()?;
-        if cooperative != parameters.first().is_some_and(|first| is_grid(&first.ty)) {
-            let message =
-                "`#[kernel(cooperative)]` and a first parameter of type `Grid` go together";
-            return refuse(&function.sig, message);
+        if cooperative && parameters.is_empty() {
+            return refuse(&function.sig, "a cooperative kernel's first parameter is a `Grid`");
         }
         let instances = instances(&function, listed)?;
         let block = block.map_or_else(|| block_bounds(&parse_quote!(1024), false), Ok)?;
@@ -90,6 +88,7 @@ fn block_bounds(size: &Expr, is_exact: bool) -> Result<TokenStream> {
         return Ok(quote_spanned!(span=> #bounds::up_to((#size) as u64)));
     }
     let mut axes: Vec<_> = match size {
+        Expr::Group(group) => return block_bounds(&group.expr, is_exact),
         Expr::Tuple(axes) if (1..=3).contains(&axes.elems.len()) => {
             axes.elems.iter().cloned().collect()
         }
@@ -104,8 +103,19 @@ fn is_unsafe(function: &ItemFn) -> bool {
     matches!(function.sig.safety, Safety::Unsafe(_))
 }
 
-fn is_grid(ty: &Type) -> bool {
-    matches!(ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "Grid"))
+/// A type that a `macro_rules!` has passed on is wrapped in a group.
+fn ungrouped(ty: &Type) -> Type {
+    match ty {
+        Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) => {
+            ungrouped(elem)
+        }
+        Type::Reference(reference) => {
+            let mut reference = reference.clone();
+            *reference.elem = ungrouped(&reference.elem);
+            Type::Reference(reference)
+        }
+        _ => ty.clone(),
+    }
 }
 
 fn check_signature(function: &ItemFn) -> Result<()> {
@@ -129,7 +139,7 @@ fn parameter(function: &ItemFn, index: usize, input: &FnArg) -> Result<Parameter
     let FnArg::Typed(input) = input else {
         return refuse(input, "a kernel cannot take `self`");
     };
-    let mut ty = (*input.ty).clone();
+    let mut ty = ungrouped(&input.ty);
     match &mut ty {
         Type::Reference(reference) if reference.mutability.is_some() => {
             let message =
@@ -228,8 +238,7 @@ mod tests {
             ("instances(<u8, u8>)", "fn k<T>(x: &[T]) {}", "has 1 generic parameters"),
             ("block = 8, max_block = 8", "fn k() {}", "either `block` or `max_block`"),
             ("block = (1, 2, 3, 4)", "fn k() {}", "one, two or three dimensions"),
-            ("cooperative", "fn k() {}", "go together"),
-            ("", "fn k(grid: Grid) {}", "go together"),
+            ("cooperative", "fn k() {}", "first parameter is a `Grid`"),
             ("blocks = 1", "fn k() {}", "expected `max_block`"),
         ] {
             let message = parse(options, item).err().expect(item).to_string();

@@ -105,8 +105,11 @@ fn launcher(kernel: &Kernel) -> TokenStream {
             #(#type_parameters: 'static,)*
             #(#bounds),*
         {
-            #[allow(dead_code)]
-            #body
+            // In a block of its own, it hides no parameter that has its name.
+            {
+                #[allow(dead_code)]
+                #body
+            }
             // SAFETY: the arguments have the kernel's own types, and an unsafe kernel has an
             // unsafe launcher.
             unsafe {

@@ -51,7 +51,10 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
                 #[cfg(#gpu)]
                 if false {
                     let _ = ::core::format_args!(#checked);
-                } else if let Some(mut #line) = ::ruddle_device::print::Line::begin(#size) {
+                } else if let Some(mut #line) =
+                    // SAFETY: these are the words of the values that follow.
+                    unsafe { ::ruddle_device::print::Line::begin(#size) }
+                {
                     #(#line.put(#formats, #values);)*
                     #line.end();
                 }

@@ -16,7 +16,7 @@ const ROWS: u32 = BLOCK / TRANSPOSE_TILE;
 ///
 /// A block writes far from where the grid would deal it items, so the output is atomic. At this
 /// ordering and scope, its stores are plain ones.
-#[kernel(max_block = BLOCK)]
+#[kernel(block = BLOCK)]
 pub fn transpose(input: View2D<f32>, output: View2D<Atomic<f32>>) {
     let tile = shared!([f32; (TRANSPOSE_TILE * PITCH) as usize]);
     let (x, y) = (thread_idx().x % TRANSPOSE_TILE, thread_idx().x / TRANSPOSE_TILE);

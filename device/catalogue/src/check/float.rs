@@ -22,32 +22,19 @@ macro_rules! floats {
 }
 floats!(f16, bf16, f32, f64);
 
-/// A true result, as the sum of the nearest `f64` and a remainder. A plain `f64` is precise enough to
-/// judge the narrower types.
-#[derive(Clone, Copy, Debug)]
-pub struct Real(pub f64, pub f64);
-
-impl From<f64> for Real {
-    fn from(value: f64) -> Self {
-        Self(value, 0.0)
-    }
-}
-
 /// How far `got` is from the true result, in the spacing of its type there. A wrong NaN, infinity or
 /// sign of zero is infinitely far.
-pub fn ulps<F: Float>(got: F, Real(high, low): Real) -> f64 {
+pub fn ulps<F: Float>(got: F, wanted: f64) -> f64 {
     let got: f64 = got.into();
     // Infinity stands for the first power of two that the type lacks, and for all beyond.
     let beyond = power_of_two(1 - F::LEAST) * 2.0;
-    if !high.is_finite() || got.is_nan() || (got == 0.0 && high == 0.0) {
-        return if got.same(high) { 0.0 } else { f64::INFINITY };
+    if !wanted.is_finite() || got.is_nan() || (got == 0.0 && wanted == 0.0) {
+        return if got.same(wanted) { 0.0 } else { f64::INFINITY };
     }
-    let (got, high) = (got.clamp(-beyond, beyond), high.clamp(-beyond, beyond));
-    let inwards = low != 0.0 && (low < 0.0) != (high < 0.0);
-    let magnitude = if inwards { high.abs().next_down() } else { high.abs() };
-    let exponent = ((magnitude.to_bits() >> 52) as i32 - 1023).clamp(F::LEAST, 1 - F::LEAST);
+    let (got, wanted) = (got.clamp(-beyond, beyond), wanted.clamp(-beyond, beyond));
+    let exponent = ((wanted.abs().to_bits() >> 52) as i32 - 1023).clamp(F::LEAST, 1 - F::LEAST);
     // In two steps, because the spacing itself may be subnormal.
-    ((got - high) - low).abs() / power_of_two(exponent) * power_of_two(F::DIGITS - 1)
+    (got - wanted).abs() / power_of_two(exponent) * power_of_two(F::DIGITS - 1)
 }
 
 fn power_of_two(exponent: i32) -> f64 {

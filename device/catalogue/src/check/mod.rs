@@ -11,7 +11,7 @@ mod value;
 use std::prelude::v1::*;
 
 pub use fastrand::Rng;
-pub use float::{Float, Real, ulps};
+pub use float::{Float, ulps};
 pub use history::{Stored, serial, updated};
 pub use models::{Group, bounded, by_block, by_wave, exact, property, ulp};
 use ruddle::{Dim3, Kernel, Launch};

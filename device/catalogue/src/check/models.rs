@@ -4,7 +4,7 @@ use std::prelude::v1::*;
 
 use ruddle_device::Arch;
 
-use super::{Bound, Check, Float, Real, Row, Run, Value, ulps};
+use super::{Bound, Check, Float, Row, Run, Value, ulps};
 
 /// Each thread's result is `model` of its own arguments.
 pub fn exact<A: Row, R: Value>(model: impl Fn(A) -> R + 'static) -> Check<A, R> {
@@ -12,11 +12,11 @@ pub fn exact<A: Row, R: Value>(model: impl Fn(A) -> R + 'static) -> Check<A, R> 
 }
 
 /// Each thread's result is within `limit` units in the last place of `reference`.
-pub fn ulp<A: Row, R: Float, T: Into<Real>>(
+pub fn ulp<A: Row, R: Float>(
     limit: f64,
-    reference: impl Fn(A) -> T + 'static,
+    reference: impl Fn(A) -> f64 + 'static,
 ) -> Check<A, R> {
-    bounded(limit, "ULP", move |arguments, got| ulps(got, reference(arguments).into()))
+    bounded(limit, "ULP", move |arguments, got| ulps(got, reference(arguments)))
 }
 
 /// The `error` of each thread's arguments and result is at most `limit`. The page gives the largest,

@@ -41,7 +41,7 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(u8, i8, u16, i16, u32, i32, u64, i64, u128);
+integers!(u8, i8, u16, i16, u32, i32, u64, i64);
 
 macro_rules! floats {
     ($($ty:ident from $from:expr),*) => {$(

@@ -40,7 +40,7 @@ on_host! {
         let check = bounded(limit, MIXED, move |(x,): (f32,), got: f32| {
             let wanted = reference(x.into());
             let absolute = (f64::from(got) - wanted).abs() / f64::from(f32::EPSILON);
-            if wanted.abs() < 1.0 { absolute } else { ulps(got, wanted.into()) }
+            if wanted.abs() < 1.0 { absolute } else { ulps(got, wanted) }
         });
         check.inputs(positive).cases([(0.0,), (-1.0,), (1.0,), (f32::INFINITY,)])
     }

@@ -18,7 +18,7 @@ on_host! {
         bounded(limit, "ULP", move |arguments, got: R| {
             let wanted = reference(arguments);
             let is_libms = wanted.is_nan() || got.same(libm(arguments));
-            if is_libms { ulps(got, wanted.into()) } else { f64::INFINITY }
+            if is_libms { ulps(got, wanted) } else { f64::INFINITY }
         })
     }
 

@@ -1,7 +1,7 @@
 //! The hardware's approximations, for `f32`: HIP's `__expf` and its kin.
 //!
-//! Each is one to three instructions. Subnormal inputs and results count as zero, and the last bits
-//! differ between processors. On the host they are computed accurately.
+//! Each is a few instructions. Subnormal inputs and results count as zero, and the last bits differ
+//! between processors. On the host, `libm` stands in for those instructions.
 
 use core::f32::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 

@@ -66,9 +66,9 @@ float! {
     pub trait Float {
         /// The magnitude.
         abs() -> Self = f32::abs, f64::abs;
-        /// The lesser of two numbers. If one is NaN, the other.
+        /// The lesser of two numbers. If one is NaN, the other; of two zeros, either.
         min(other: Self) -> Self = f32::min, f64::min;
-        /// The greater of two numbers. If one is NaN, the other.
+        /// The greater of two numbers. If one is NaN, the other; of two zeros, either.
         max(other: Self) -> Self = f32::max, f64::max;
         /// Rounds down to an integer.
         floor() -> Self = exact::floorf, exact::floor;

@@ -30,7 +30,7 @@ pub(crate) fn code(order: Ordering, scope: Scope) -> u32 {
 /// Waits for every thread of the block, and makes their earlier writes visible: HIP's
 /// `__syncthreads`.
 ///
-/// All threads of the block must reach the same call.
+/// All threads of the block that have not returned must reach the same call.
 #[inline(always)]
 pub fn barrier() {
     marker::barrier();

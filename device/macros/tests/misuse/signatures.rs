@@ -18,7 +18,7 @@ fn returns() -> u32 {
 fn lists_no_instances<T>(input: &[T]) {}
 
 #[kernel]
-fn is_not_cooperative(grid: ruddle_device::Grid) {}
+fn is_not_cooperative(_grid: ruddle_device::Grid) {}
 
 #[kernel(blocks = 4)]
 fn has_an_unknown_option() {}

@@ -18,7 +18,7 @@ use crate::{Arch, Bf16, F16, arch};
 
 #[inline(always)]
 fn since_gfx90a() -> bool {
-    arch().has_mfma() && arch() != Arch::gfx(0x908)
+    arch().is_since_cdna2()
 }
 
 #[inline(always)]

@@ -17,7 +17,7 @@ pub fn expect_whole_wave() {
         // Lanes that an earlier branch parted may still be on their way.
         wave::sync();
     }
-    let is_whole = wave::active() == u64::MAX >> (64 - wave::size());
+    let is_whole = wave::is_full(wave::active());
     assert!(is_whole, "a matrix product needs every lane of the wave");
 }
 

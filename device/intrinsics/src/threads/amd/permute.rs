@@ -72,10 +72,7 @@ const fn has(arch: Arch, control: u32) -> bool {
     match control {
         0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => true,
         0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143 => is_gfx9,
-        0x150..=0x15f => {
-            const GFX908: Arch = Arch::gfx(0x908);
-            !is_gfx9 || (arch.has_mfma() && !matches!(arch, GFX908))
-        }
+        0x150..=0x15f => !is_gfx9 || arch.is_since_cdna2(),
         0x160..=0x16f => !is_gfx9,
         _ => false,
     }

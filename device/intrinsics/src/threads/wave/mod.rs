@@ -72,6 +72,12 @@ pub fn count() -> u32 {
     (threads.x * threads.y * threads.z).div_ceil(size())
 }
 
+/// Whether a mask has every lane of the wave.
+#[inline(always)]
+pub(crate) fn is_full(mask: u64) -> bool {
+    mask == u64::MAX >> (64 - size())
+}
+
 /// The mask of the active lanes.
 #[inline(always)]
 pub fn active() -> u64 {

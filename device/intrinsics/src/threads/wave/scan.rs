@@ -5,7 +5,7 @@
 
 use bytemuck::Pod;
 
-use super::{lane, size};
+use super::{is_full, lane, size};
 use crate::arch;
 use crate::threads::amd::{dpp, permlane_x16};
 use crate::threads::lanes::{broadcast, shuffle};
@@ -52,11 +52,6 @@ pub fn exclusive<T: Pod>(value: T, identity: T, op: &impl Fn(T, T) -> T, mask: u
             if lane() == 16 { first_row } else { in_rows }
         }
     }
-}
-
-#[inline(always)]
-fn is_full(mask: u64) -> bool {
-    mask == u64::MAX >> (64 - size())
 }
 
 /// The inclusive scan of a full wave.
