@@ -11,6 +11,16 @@ use crate::view::View;
 pub const SHARED_WINDOW: u64 = 1 << 62;
 pub const SCRATCH_WINDOW: u64 = 1 << 61;
 
+/// The memory that an instruction of `space` reaches at `address`, which is never [`Space::Flat`].
+#[inline(always)]
+pub fn resolved(space: Space, address: u64) -> Space {
+    match (space, address >> 32 << 32) {
+        (Space::Shared, _) | (Space::Flat, SHARED_WINDOW) => Space::Shared,
+        (Space::Scratch, _) | (Space::Flat, SCRATCH_WINDOW) => Space::Scratch,
+        _ => Space::Global,
+    }
+}
+
 /// Memory that the emulator itself owns, aligned for any access.
 pub struct Bytes {
     words: Vec<u128>,
@@ -57,7 +67,7 @@ pub struct Addressing {
 pub struct Scalars {
     pub exec: u32,
     /// With the offset added.
-    base: u64,
+    pub base: u64,
 }
 
 impl Addressing {
@@ -122,11 +132,9 @@ impl Reach<'_, '_> {
         write: bool,
     ) -> Result<u64, Cause> {
         let offset = address & 0xffff_ffff;
-        let (start, len, region): (_, _, fn(usize) -> Region) = match (space, address - offset) {
-            (Space::Shared, _) | (Space::Flat, SHARED_WINDOW) => {
-                (self.shared.start(), self.shared.len, Region::Shared)
-            }
-            (Space::Scratch, _) | (Space::Flat, SCRATCH_WINDOW) => {
+        let (start, len, region): (_, _, fn(usize) -> Region) = match resolved(space, address) {
+            Space::Shared => (self.shared.start(), self.shared.len, Region::Shared),
+            Space::Scratch => {
                 let each = self.scratch.len / self.lanes;
                 (self.scratch.start() + (lane * each) as u64, each, Region::Scratch)
             }
@@ -136,6 +144,22 @@ impl Reach<'_, '_> {
             return Err(Cause::bad(Refusal::OutOfBounds, offset, bytes, region(len)));
         }
         Ok(start + offset)
+    }
+
+    /// Refuses an atomic at a host `address` that is no multiple of its size.
+    pub fn check_alignment(&mut self, address: u64, bytes: usize) -> Result<(), Cause> {
+        if address.is_multiple_of(bytes as u64) {
+            return Ok(());
+        }
+        let [shared, scratch] = [&mut self.shared, &mut self.scratch]
+            .map(|own| Some(address.wrapping_sub(own.start())).filter(|&at| at < own.len as u64));
+        let each = self.scratch.len / self.lanes;
+        let (address, region) = match (shared, scratch) {
+            (Some(offset), _) => (offset, Region::Shared(self.shared.len)),
+            (_, Some(offset)) => (offset % each as u64, Region::Scratch(each)),
+            _ => (address, Region::Unknown),
+        };
+        Err(Cause::bad(Refusal::Misaligned, address, bytes, region))
     }
 
     /// Checks the active lanes one by one. The addresses of the others mean nothing.
@@ -221,11 +245,11 @@ impl Reach<'_, '_> {
     #[inline(always)]
     fn stretch(&mut self, space: Space, address: u64, len: u64, write: bool) -> Option<(u64, u32)> {
         let offset = address & 0xffff_ffff;
-        match (space, address - offset) {
-            (Space::Shared, _) | (Space::Flat, SHARED_WINDOW) => {
+        match resolved(space, address) {
+            Space::Shared => {
                 (offset + len <= self.shared.len as u64).then(|| (self.shared.start() + offset, 0))
             }
-            (Space::Scratch, _) | (Space::Flat, SCRATCH_WINDOW) => {
+            Space::Scratch => {
                 let each = (self.scratch.len / self.lanes) as u32;
                 (offset + len <= each.into()).then(|| (self.scratch.start() + offset, each))
             }

@@ -9,6 +9,8 @@ use memmap2::{MmapMut, MmapRaw, UncheckedAdvice};
 use crate::Region;
 use crate::written::Written;
 
+/// The most devices that a machine has: an allocation keeps a bit for each.
+pub const MOST_DEVICES: usize = u64::BITS as usize;
 /// Unused bytes follow each allocation, so that running off one does not land in the next.
 pub const GAP_BYTES: usize = 4096;
 /// An allocation of this size or more is aligned to it, as AMD's are. HIP's `malloc` relies on that.

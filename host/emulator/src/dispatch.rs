@@ -8,10 +8,11 @@ use ruddle_object::{Descriptor, Kernel, UserRegister};
 
 use crate::access::Bytes;
 use crate::allocation::Allocation;
+use crate::block::Block;
 use crate::fault::LaneFault;
 use crate::gang::Gang;
 use crate::isa::buffer::Resource;
-use crate::lower::TEMPORARIES;
+use crate::lower::{SATURATING_MODE, TEMPORARIES};
 use crate::module::MAX_SCRATCH_BYTES;
 use crate::program::Program;
 use crate::registers::{
@@ -83,25 +84,10 @@ pub struct Launch<'a> {
     thread_indices: Vec<Row>,
 }
 
-/// A resident block.
-pub struct Block {
-    pub index: [u32; 3],
-    /// Its place in the order of the grid.
-    pub rank: u64,
-    pub waves: Vec<Wave>,
-    /// Whether the waves are about to start as one [`Gang`], whose first alone has scalar registers.
-    pub united: bool,
-    pub shared: Bytes,
-}
-
 impl Module {
-    /// Runs the kernel at `index` of [`kernels`](Self::kernels) to its end, on all cores.
-    pub fn run(&self, index: usize, dispatch: &Dispatch) -> Result<(), Box<Fault>> {
-        self.run_with(index, dispatch, &Options::default()).outcome
-    }
-
-    /// As [`run`](Self::run). A launch that is checked, weak or counted takes one core.
-    pub fn run_with(&self, index: usize, dispatch: &Dispatch, options: &Options) -> Report {
+    /// Runs the kernel at `index` of [`kernels`](Self::kernels) to its end. A launch that is checked,
+    /// weak or counted takes one core, and any other takes all.
+    pub fn run(&self, index: usize, dispatch: &Dispatch, options: &Options) -> Report {
         self.launch(index, dispatch, options).unwrap_or_else(|fault| Err(fault).into())
     }
 
@@ -114,6 +100,9 @@ impl Module {
         let (kernel, descriptor) = &self.kernels[index];
         let program = self.program(descriptor, options.watches());
         let failure = |cause| Box::new(Fault::at_entry(&kernel.name, descriptor.entry(), cause));
+        if descriptor.fp16_overflow() {
+            return Err(failure(SATURATING_MODE));
+        }
         let skipped =
             if descriptor.preloaded_words().is_empty() { 0 } else { PRELOAD_PROLOGUE_BYTES };
         let entry =
@@ -243,6 +232,16 @@ impl Launch<'_> {
         self.descriptor.wave_size() as usize
     }
 
+    /// Those of one block.
+    pub fn waves(&self) -> usize {
+        self.scalars[usize::from(WAVES_IN_BLOCK)] as usize
+    }
+
+    /// Those of one block, static and dynamic.
+    pub fn shared_bytes(&self) -> usize {
+        self.kernel.shared_bytes as usize + self.dispatch.shared_bytes as usize
+    }
+
     /// Room for a block, to [`start`](Self::start) any number of blocks in.
     pub fn room(&self) -> Block {
         let (lanes, halves) = (self.lanes(), self.lanes() / LANES);
@@ -256,14 +255,12 @@ impl Launch<'_> {
             next: self.entry,
             state: State::Ended,
         };
-        let shared = self.kernel.shared_bytes as usize + self.dispatch.shared_bytes as usize;
-        let waves = (0..self.thread_indices.len() / halves).map(wave).collect();
         Block {
             index: [0; 3],
             rank: 0,
-            waves,
+            waves: (0..self.waves()).map(wave).collect(),
             united: false,
-            shared: Bytes::new(shared.next_multiple_of(4)),
+            shared: Bytes::new(self.shared_bytes().next_multiple_of(4)),
         }
     }
 
@@ -320,7 +317,11 @@ impl Launch<'_> {
     ) -> Box<Fault> {
         let word = self.program.operations[block.waves[wave].next].word;
         let site = self.site(word, block.rank, wave * self.lanes() + lane as usize);
-        Box::new(Fault { kernel: self.kernel.name.clone(), site, cause })
+        Box::new(self.fault_at(site, cause))
+    }
+
+    pub fn fault_at(&self, site: Site, cause: Cause) -> Fault {
+        Fault { kernel: self.kernel.name.clone(), site, cause }
     }
 
     /// The instruction at a word of the code, in the block and the thread of these ranks.

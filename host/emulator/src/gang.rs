@@ -5,11 +5,13 @@
 //! equal too, which is usual until a comparison tells the waves apart, the gang is *united*: only the
 //! first wave's are kept up to date, and a scalar instruction runs once for all.
 
-use crate::registers::{Registers, Row, SCC, WAVE_NUMBER, join};
+use ruddle_object::MAX_BLOCK;
+
+use crate::registers::{LANES, Registers, Row, SCC, WAVE_NUMBER, join};
 use crate::wave::{State, Wave};
 
 /// The most waves in a gang: as many as the largest block has.
-pub const MOST_WAVES: usize = 32;
+pub const MOST_WAVES: usize = MAX_BLOCK as usize / LANES;
 /// The scalar registers below this one, and SCC, are those that a united gang shares.
 const SHARED: usize = WAVE_NUMBER as usize;
 

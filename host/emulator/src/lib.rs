@@ -13,6 +13,7 @@
 
 mod access;
 mod allocation;
+mod block;
 pub mod decode;
 mod dispatch;
 mod fault;
@@ -33,18 +34,20 @@ mod scheduler;
 mod standing;
 mod transfer;
 mod view;
+mod warned;
 mod watch;
 mod wave;
 mod written;
 
-pub use allocation::Owner;
+pub use allocation::{MOST_DEVICES, Owner};
 pub use dispatch::{Dispatch, Report};
 pub use fault::{Atomicity, Cause, Fault, Refusal, Region, Site, Span, Touch};
 pub use inspection::Inspection;
 pub use memory::Memory;
 pub use module::{LoadError, Module};
 pub use options::{BadOptions, Options};
-pub use processor::Processor;
+pub use processor::{EMULATED, Processor};
 pub use standing::{Activity, Standing};
+pub use warned::Warned;
 pub use watch::{Counters, Instructions, Traffic};
 pub use wave::WALL_CLOCK_KHZ;

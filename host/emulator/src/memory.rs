@@ -7,7 +7,7 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::allocation::{Allocation, GAP_BYTES};
 use crate::written::Written;
-use crate::{Cause, Owner, Refusal, Region};
+use crate::{Cause, Options, Owner, Refusal, Region};
 
 /// A machine for checking leaves more unused bytes after each allocation.
 const CHECKED_GAP_BYTES: usize = 64 << 10;
@@ -30,11 +30,11 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// A machine for [checking](crate::Options::check). It knows which bytes of device memory have
-    /// been written, and remembers freed allocations. Its host must say what it writes, with
-    /// [`note_fill`](Self::note_fill) and [`note_copy`](Self::note_copy).
-    pub fn checked() -> Self {
-        Self { checked: true, ..Self::default() }
+    /// A machine for launches with `options`. One for [checking](Options::check) knows which bytes of
+    /// device memory have been written, and remembers freed allocations. Its host must say what it
+    /// writes, with [`note_fill`](Self::note_fill) and [`note_copy`](Self::note_copy).
+    pub fn new(options: &Options) -> Arc<Self> {
+        Arc::new(Self { checked: options.check, ..Self::default() })
     }
 
     /// The size of the host's memory, which all devices use.
@@ -57,10 +57,9 @@ impl Memory {
     /// The allocation that has `bytes` bytes at `address`, and the offset of those, unless all of it
     /// has been written.
     fn unfinished(&self, address: u64, bytes: u64) -> Option<(Arc<Allocation>, u64)> {
-        let allocations = self.checked.then(|| self.allocations.read())?;
-        let (start, found) = allocations.range(..=address).next_back()?;
-        let is_it = found.holds(address, address.saturating_add(bytes), false);
-        (is_it && !found.written.is_whole()).then(|| (found.clone(), address - start))
+        let found = self.checked.then(|| self.holding(address, bytes))??;
+        let offset = address - found.start();
+        (!found.written.is_whole()).then_some((found, offset))
     }
 
     /// Takes note that the host has written `bytes` bytes at `to`.
@@ -169,7 +168,7 @@ impl Memory {
         if enabled { peers.insert((device, peer)) } else { peers.remove(&(device, peer)) }
     }
 
-    /// Lets kernels on `device`, which is below 64, reach the one allocation that has `address`.
+    /// Lets kernels on `device`, which is below [`MOST_DEVICES`](crate::MOST_DEVICES), reach the one allocation that has `address`.
     /// Returns whether there is one.
     pub fn invite(&self, device: usize, address: u64) -> bool {
         self.containing(address).inspect(|found| found.invite(device)).is_some()
@@ -182,9 +181,9 @@ impl Memory {
 
     /// Whether one allocation or loan has all of `bytes` bytes at `address`.
     pub fn holds(&self, address: u64, bytes: u64) -> bool {
-        let has_them =
-            |it: &Arc<Allocation>| it.holds(address, address.saturating_add(bytes), false);
-        self.containing(address).iter().chain(&*self.loans.read()).any(has_them)
+        let end = address.saturating_add(bytes);
+        self.holding(address, bytes).is_some()
+            || self.loans.read().iter().any(|loan| loan.holds(address, end, false))
     }
 
     /// A copy of `bytes` bytes at `address`, if one allocation has them.
@@ -192,11 +191,15 @@ impl Memory {
         if bytes == 0 {
             return Some(Vec::new());
         }
-        let end = address.saturating_add(bytes as u64);
-        let _mapped = self.containing(address).filter(|it| it.holds(address, end, false))?;
+        let _mapped = self.holding(address, bytes as u64)?;
         let start = std::ptr::with_exposed_provenance(address as usize);
         // SAFETY: the allocation has these bytes, and is kept until they have been copied.
         Some(unsafe { std::slice::from_raw_parts(start, bytes) }.to_vec())
+    }
+
+    fn holding(&self, address: u64, bytes: u64) -> Option<Arc<Allocation>> {
+        self.containing(address)
+            .filter(|it| it.holds(address, address.saturating_add(bytes), false))
     }
 
     fn containing(&self, address: u64) -> Option<Arc<Allocation>> {

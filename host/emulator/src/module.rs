@@ -57,10 +57,7 @@ impl Module {
         bytes: &[u8],
     ) -> Result<Self, LoadError> {
         let object = CodeObject::parse(bytes)?;
-        if !object
-            .target()
-            .runs_on(&TargetId::new(&format!("{}:sramecc+:xnack-", processor.name())))
-        {
+        if !object.target().runs_on(&TargetId::new(&processor.target())) {
             return Err(LoadError::Unsuitable(format!(
                 "code for {} cannot run on {}",
                 object.target(),
@@ -152,12 +149,11 @@ impl Drop for Module {
 
 fn describe(object: &CodeObject, kernel: &Kernel) -> Result<(Kernel, Descriptor), LoadError> {
     let descriptor = object.descriptor(kernel)?;
-    let lacks = if kernel.scratch_bytes > MAX_SCRATCH_BYTES {
-        "needs more than 256 KiB of scratch for each thread"
-    } else {
-        return Ok((kernel.clone(), descriptor));
-    };
-    Err(LoadError::Unsuitable(format!("kernel `{}` {lacks}", kernel.name)))
+    if kernel.scratch_bytes > MAX_SCRATCH_BYTES {
+        let why = "needs more than 256 KiB of scratch for each thread";
+        return Err(LoadError::Unsuitable(format!("kernel `{}` {why}", kernel.name)));
+    }
+    Ok((kernel.clone(), descriptor))
 }
 
 /// The segments, laid out and relocated.
@@ -167,12 +163,12 @@ fn image(object: &CodeObject, device: usize) -> Result<Allocation, LoadError> {
     let size = segments.iter().map(|segment| segment.address + segment.size).max().unwrap_or(0);
     let writable =
         segments.iter().filter(|segment| segment.writable).map(|segment| segment.address).min();
-    let allocate = |size| {
-        Allocation::new(size as usize, Owner::Device(device), writable.unwrap_or(size) as usize)
-    };
-    let image = Some(size).filter(|&size| size <= MAX_IMAGE_BYTES).and_then(allocate);
-    let mut image =
-        image.ok_or_else(|| unsuitable(&format!("needs {size} bytes, and the limit is 4 GiB")))?;
+    if size > MAX_IMAGE_BYTES {
+        return Err(unsuitable(&format!("needs {size} bytes, and the limit is 4 GiB")));
+    }
+    let writable = writable.unwrap_or(size) as usize;
+    let mut image = Allocation::new(size as usize, Owner::Device(device), writable)
+        .ok_or_else(|| unsuitable(&format!("needs {size} bytes, which the host does not have")))?;
     for segment in segments {
         image
             .write(segment.address, segment.bytes)

@@ -69,6 +69,13 @@ impl Options {
         Ok(())
     }
 
+    /// Those of a queue's next launch. The one after it has the next seed.
+    #[doc(hidden)]
+    pub fn next_launch(&mut self) -> Self {
+        let weak = self.weak.map(|seed| seed.wrapping_add(1));
+        std::mem::replace(self, Self { weak, ..*self })
+    }
+
     /// Whether launches need watching, and so leave the fast path.
     pub(crate) fn watches(&self) -> bool {
         self.check || self.counters || self.weak.is_some()

@@ -2,6 +2,9 @@
 
 use ruddle_object::{ComputeUnit, Kernel};
 
+/// How the name of an emulated device begins. The HIP backend knows one by this.
+pub const EMULATED: &str = "Emulated ";
+
 /// A processor that the emulator knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -43,9 +46,9 @@ impl Processor {
         }
     }
 
-    /// The name of its device. The HIP backend knows an emulated one by its first word.
+    /// The name of its device.
     pub fn product(self) -> String {
-        format!("Emulated {}", self.name())
+        format!("{EMULATED}{}", self.name())
     }
 
     /// Its name with the settings of its features, such as `gfx942:sramecc+:xnack-`.

@@ -14,7 +14,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::dispatch::{Block, Launch};
+use crate::block::{Block, Turn};
+use crate::dispatch::Launch;
 use crate::gang::{Gang, MOST_WAVES};
 use crate::standing::Stuck;
 use crate::view::View;
@@ -44,13 +45,6 @@ struct Grid<'a> {
     fault: OnceLock<Box<Fault>>,
     /// The waves that were left when the time was up.
     stuck: Mutex<Vec<Stuck>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Turn {
-    Ended,
-    Busy,
-    Waiting,
 }
 
 pub fn run(launch: &Launch) -> Result<(), Box<Fault>> {
@@ -159,18 +153,9 @@ impl Grid<'_> {
     ) -> Result<Turn, Box<Fault>> {
         for _ in 0..SLICE {
             self.round(block, view)?;
-            let any = |state| block.waves.iter().any(|wave| wave.state == state);
             after_round();
-            if any(State::Ready) {
-                return Ok(Turn::Busy);
-            } else if any(State::Sleeping) {
-                return Ok(Turn::Waiting);
-            } else if !any(State::AtBarrier) {
-                return Ok(Turn::Ended);
-            }
-            // As on the hardware, a barrier does not wait for waves that have ended.
-            for wave in block.waves.iter_mut().filter(|wave| wave.state == State::AtBarrier) {
-                wave.state = State::Ready;
+            if let Some(turn) = block.settle() {
+                return Ok(turn);
             }
         }
         Ok(Turn::Busy)

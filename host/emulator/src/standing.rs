@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Instant;
 
-use crate::dispatch::{Block, Launch};
+use crate::block::Block;
+use crate::dispatch::Launch;
 use crate::registers::EXEC;
 use crate::wave::State;
 use crate::{Cause, Fault, Site};
@@ -81,7 +82,7 @@ impl Launch<'_> {
         // A wave at a barrier is only held up by one that is not.
         let site = waves.iter().min_by_key(|wave| wave.activity)?.site.clone();
         let cause = Cause::TimeLimit { limit: self.options.time_limit?, waves };
-        Some(Box::new(Fault { kernel: self.kernel.name.clone(), site, cause }))
+        Some(Box::new(self.fault_at(site, cause)))
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::access::{Addressing, Bytes, Data, Reach, Scalars, Span};
-use crate::fault::{Cause, LaneFault, Outcome, Refusal, Region};
+use crate::fault::{Cause, LaneFault, Outcome};
 use crate::gang::Gang;
 use crate::interpreter::Failure;
 use crate::isa::memory::{Shape, Update};
@@ -71,30 +71,19 @@ unsafe fn write(address: u64, bytes: usize, word: usize, value: u32) {
 }
 
 vectorised! {
-    /// Loads `BYTES` bytes, zero-extended to whole words.
-    pub fn load<const BYTES: usize>(gang: &mut Gang, view: &mut View, shared: &mut Bytes, at: &Addressing, to: Data) -> Result<(), Failure> {
+    /// Stores the first `BYTES` bytes, or loads so many and zero-extends them to whole words.
+    pub fn rows<const BYTES: usize, const STORES: bool>(gang: &mut Gang, view: &mut View, shared: &mut Bytes, at: &Addressing, data: Data) -> Result<(), Failure> {
         let (united, mut scalars) = (gang.is_united(), at.scalars(gang.scalars(0)));
         for (index, wave) in gang.vectors().iter_mut().enumerate() {
             let (registers, mut reach) = wave.reach(view, shared);
             if !united {
                 scalars = at.scalars(registers);
             }
-            load_row::<BYTES>(registers, &mut reach, at, scalars, to).map_err(|fault| (index, fault))?;
-        }
-        Ok(())
-    }
-}
-
-vectorised! {
-    /// Stores the first `BYTES` bytes.
-    pub fn store<const BYTES: usize>(gang: &mut Gang, view: &mut View, shared: &mut Bytes, at: &Addressing, from: Data) -> Result<(), Failure> {
-        let (united, mut scalars) = (gang.is_united(), at.scalars(gang.scalars(0)));
-        for (index, wave) in gang.vectors().iter_mut().enumerate() {
-            let (registers, mut reach) = wave.reach(view, shared);
-            if !united {
-                scalars = at.scalars(registers);
-            }
-            store_row::<BYTES>(registers, &mut reach, at, scalars, from).map_err(|fault| (index, fault))?;
+            let moved = match STORES {
+                true => store_row::<BYTES>(registers, &mut reach, at, scalars, data),
+                false => load_row::<BYTES>(registers, &mut reach, at, scalars, data),
+            };
+            moved.map_err(|fault| (index, fault))?;
         }
         Ok(())
     }
@@ -206,6 +195,25 @@ fn move_each(
     Ok(())
 }
 
+/// Applies `update` at a host address, and returns the old value.
+///
+/// # Safety
+///
+/// The address must have been checked for writing, and be aligned.
+#[inline(always)]
+pub unsafe fn apply(Update { bytes, apply, .. }: Update, address: u64, a: u64, b: u64) -> u64 {
+    // SAFETY: the caller vouches for the address.
+    unsafe {
+        if bytes == 8 {
+            let cell = AtomicU64::from_ptr(pointer(address as usize));
+            cell.update(SeqCst, SeqCst, |old| apply(old, a, b))
+        } else {
+            let cell = AtomicU32::from_ptr(pointer(address as usize));
+            cell.update(SeqCst, SeqCst, |old| apply(old.into(), a, b) as u32).into()
+        }
+    }
+}
+
 /// Applies `update` lane by lane, and puts the old values in `old`.
 pub fn atomic(
     registers: &mut Registers,
@@ -215,28 +223,18 @@ pub fn atomic(
     operands: [Data; 2],
     old: Option<Data>,
 ) -> Outcome {
-    let Update { bytes, apply, .. } = update;
+    let bytes = update.bytes;
     let addresses = reach.locate_each(registers, at, at.scalars(registers), bytes, true)?;
     for lane in active(registers.word(at.exec)) {
         let address = addresses[lane];
-        if !address.is_multiple_of(bytes as u64) {
-            let cause = Cause::bad(Refusal::Misaligned, address, bytes, Region::Unknown);
-            return Err(LaneFault { lane: lane as u32 + u32::from(at.first_lane), cause }.into());
-        }
+        let number = lane as u32 + u32::from(at.first_lane);
+        reach.check_alignment(address, bytes).map_err(|cause| LaneFault { lane: number, cause })?;
         let [a, b] = operands.map(|data| {
             let word = |index| registers.rows[data.word(index)].0[lane];
             join(word(0), if bytes == 8 { word(1) } else { 0 })
         });
         // SAFETY: the address was checked, and is aligned.
-        let before = unsafe {
-            if bytes == 8 {
-                AtomicU64::from_ptr(pointer(address as usize))
-                    .update(SeqCst, SeqCst, |old| apply(old, a, b))
-            } else {
-                let cell = AtomicU32::from_ptr(pointer(address as usize));
-                cell.update(SeqCst, SeqCst, |old| apply(old.into(), a, b) as u32).into()
-            }
-        };
+        let before = unsafe { apply(update, address, a, b) };
         for (data, word) in old.iter().flat_map(|data| (0..bytes / 4).map(move |word| (data, word)))
         {
             registers.rows[data.word(word)].0[lane] = (before >> (32 * word)) as u32;

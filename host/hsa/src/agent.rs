@@ -3,12 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use ruddle_emu::{Processor, WALL_CLOCK_KHZ};
+use ruddle_object::MAX_BLOCK;
 
 use crate::boundary::{Attribute, Context, Out, Visitor, exports};
 use crate::machine::{Device, machine};
 use crate::status::{Answer, Status, lacks_attribute};
 
-pub const MAX_BLOCK: u16 = 1024;
 pub const QUEUE_PACKETS: std::ops::RangeInclusive<u32> = 64..=1 << 17;
 
 /// `hsa_agent_t`. It also serves as the handle of a device's one instruction set.
@@ -44,8 +44,8 @@ fn describe_device(agent: Agent, attribute: u32, value: Attribute) -> Answer {
         2 => value.put(1u32),
         4 => value.put(0u32),
         6 => value.put(unit.wave_size()),
-        7 => value.put([MAX_BLOCK; 3]),
-        8 => value.put(u32::from(MAX_BLOCK)),
+        7 => value.put([MAX_BLOCK as u16; 3]),
+        8 => value.put(MAX_BLOCK),
         9 => value.put([u32::MAX; 3]),
         10 => value.put(u32::MAX),
         13 => value.put(*QUEUE_PACKETS.start()),

@@ -109,7 +109,7 @@ impl<T> Visitor<T> {
     }
 }
 
-/// The argument of the function that destroys what [`Box::leak`] has made a handle.
+/// The argument of the function that destroys what [`Box::into_raw`] has made a handle.
 #[repr(transparent)]
 pub struct Owned<T>(Option<Box<T>>);
 

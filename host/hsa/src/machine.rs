@@ -4,20 +4,21 @@ use std::env;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
-use ruddle_emu::{Memory, Options, Processor};
+use parking_lot::Mutex;
+use ruddle_emu::{MOST_DEVICES, Memory, Options, Processor, Warned};
 
 use crate::boundary::{Attribute, Out, exports};
 use crate::status::{Answer, Status, lacks, lacks_attribute};
 
 const DEVICES_VARIABLE: &str = "RUDDLE_HSA_DEVICES";
 const DEFAULT_DEVICES: &str = "gfx1100,gfx1100";
-const MOST_DEVICES: usize = 64;
 const EXTENSION_AMD_LOADER: u16 = 0x201;
 
 pub struct Machine {
     pub devices: Vec<Device>,
     pub memory: Arc<Memory>,
     pub options: Options,
+    pub warned: Mutex<Warned>,
     /// The host's, which each device offers as its own.
     pub memory_bytes: u64,
 }
@@ -62,8 +63,9 @@ impl Machine {
         let device = |processor| Device { processor, allocated_bytes: 0.into() };
         Ok(Self {
             devices: processors.into_iter().map(device).collect(),
-            memory: Arc::new(if options.check { Memory::checked() } else { Memory::default() }),
+            memory: Memory::new(&options),
             options,
+            warned: Mutex::default(),
             memory_bytes: Memory::capacity(),
         })
     }

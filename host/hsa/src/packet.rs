@@ -1,15 +1,12 @@
 //! Running one packet of a queue: a launch or a barrier.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-
 use bytemuck::Pod;
 use ruddle_emu::{Cause, Dispatch, Options};
+use ruddle_object::MAX_BLOCK;
 
-use crate::agent::MAX_BLOCK;
 use crate::machine::{Machine, machine, now};
 use crate::signal::{Condition, Handle, Signal};
-use crate::status::{Answer, Status, say_once};
+use crate::status::{Answer, Status};
 use crate::{loader, memory};
 
 /// The types of packet, and of AMD's own.
@@ -41,10 +38,11 @@ fn malformed(why: impl std::fmt::Display) -> Status {
     Status::INVALID_PACKET_FORMAT.because(why)
 }
 
-pub fn run(packet: Packet, device: usize) -> Answer {
+/// `options` are the queue's own.
+pub fn run(packet: Packet, device: usize, options: &mut Options) -> Answer {
     let mut started = now();
     match (packet.0[0], packet.0[2]) {
-        (DISPATCH, _) => launch(machine()?, packet, device)?,
+        (DISPATCH, _) => launch(machine()?, packet, device, &options.next_launch())?,
         (BARRIER_AND, _) => {
             let signals = (1..=5).filter_map(|word| packet.signal(8 * word).signal().ok());
             signals.for_each(Signal::wait_for_zero);
@@ -65,8 +63,7 @@ pub fn run(packet: Packet, device: usize) -> Answer {
     Ok(())
 }
 
-fn launch(machine: &Machine, packet: Packet, device: usize) -> Answer {
-    static LAUNCHES: AtomicU64 = AtomicU64::new(0);
+fn launch(machine: &Machine, packet: Packet, device: usize, options: &Options) -> Answer {
     let object = packet.field::<u64>(32);
     let Some((module, index)) = loader::kernel_at(object, device) else {
         return Err(malformed(format!("device {device} has no kernel at {object:#x}")));
@@ -100,14 +97,9 @@ fn launch(machine: &Machine, packet: Packet, device: usize) -> Answer {
     };
 
     memory::recall_managed(machine, |_, _| false);
-    let mut options: Options = machine.options;
-    options.weak = options.weak.map(|seed| seed.wrapping_add(LAUNCHES.fetch_add(1, Relaxed)));
-    let report = module.run_with(index, &dispatch, &options);
-    for warning in report.warnings {
-        say_once(
-            format!("{} {}", warning.kernel, warning.site.address),
-            format_args!("warning: {warning}"),
-        );
+    let report = module.run(index, &dispatch, options);
+    for warning in &report.warnings {
+        machine.warned.lock().say(warning);
     }
     report.outcome.map_err(|fault| {
         let status = match fault.cause {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::agent::{Agent, QUEUE_PACKETS};
 use crate::boundary::{Context, Out, exports, given, guarded};
 use crate::ending;
-use crate::machine::now;
+use crate::machine::{machine, now};
 use crate::packet::{self, INVALID, Packet};
 use crate::signal::Signal;
 use crate::status::{Answer, Status};
@@ -57,11 +57,12 @@ impl Queue {
     /// After an error it runs nothing more, as on a GPU. Once it is closed it only signals, because
     /// as a program ends HIP destroys queues that others still wait for.
     fn serve(&self, device: usize) -> Answer {
+        let mut options = machine()?.options;
         while let Some(packet) = self.next() {
             if self.is_closed.load(SeqCst) {
                 packet.completion().complete(now());
             } else {
-                guarded(|| packet::run(packet, device))??;
+                guarded(|| packet::run(packet, device, &mut options))??;
             }
             ending::finished();
         }

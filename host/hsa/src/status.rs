@@ -67,17 +67,12 @@ pub fn say(message: impl Display) {
     let _ = io::stderr().write_all(format!("ruddle: {message}\n").as_bytes());
 }
 
-/// Says `message`, unless something has been said about `topic`.
-pub fn say_once(topic: String, message: impl Display) {
-    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if SAID.lock().insert(topic) {
-        say(message);
-    }
-}
-
 /// Says once that `what` is not supported.
 pub fn lacks(what: impl Display) -> Status {
-    say_once(what.to_string(), format_args!("the emulated HSA runtime does not support {what}"));
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().insert(what.to_string()) {
+        say(format_args!("the emulated HSA runtime does not support {what}"));
+    }
     Status::ERROR
 }
 

@@ -9,7 +9,7 @@ use object::{RelocationFlags, RelocationTarget};
 
 use crate::limits::{self, Limit};
 use crate::metadata::Metadata;
-use crate::{Descriptor, Error, Kernel, TargetId};
+use crate::{Descriptor, Error, Kernel, MAX_BLOCK, TargetId};
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
@@ -216,7 +216,7 @@ fn check(kernel: &Kernel) -> Result<(), Error> {
         "an argument outside its argument bytes"
     } else if !matches!(kernel.wave_size, 32 | 64) {
         "a wave size other than 32 or 64"
-    } else if !(1..=1024).contains(&kernel.max_block) {
+    } else if !(1..=MAX_BLOCK).contains(&kernel.max_block) {
         "a largest block that is not from 1 to 1024"
     } else {
         return Ok(());

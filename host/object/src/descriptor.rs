@@ -108,6 +108,11 @@ impl Descriptor {
         self.field(Self::COMPUTE_PGM_RSRC1, 12, 8)
     }
 
+    /// Whether a 16-bit float that overflows becomes the largest finite one.
+    pub fn fp16_overflow(&self) -> bool {
+        self.field(Self::COMPUTE_PGM_RSRC1, 26, 1) == 1
+    }
+
     /// On RDNA, whether a block's waves may run on both compute units of a workgroup processor.
     pub fn wgp_mode(&self) -> bool {
         self.field(Self::COMPUTE_PGM_RSRC1, 29, 1) == 1

@@ -28,4 +28,4 @@ pub use file::read;
 pub use metadata::{Argument, Kernel};
 pub use occupancy::{Bottleneck, ComputeUnit};
 pub use order::{Mark, Order, Scope};
-pub use target::{DEFAULT_PROCESSORS, PROCESSORS, TargetId};
+pub use target::{DEFAULT_PROCESSORS, MAX_BLOCK, PROCESSORS, TargetId};

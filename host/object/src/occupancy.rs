@@ -1,6 +1,6 @@
 //! How many blocks of a kernel fit on a compute unit at once.
 
-use crate::Kernel;
+use crate::{Kernel, MAX_BLOCK};
 
 /// The resources of one compute unit.
 #[derive(Clone, Copy, Debug)]
@@ -99,7 +99,7 @@ impl ComputeUnit {
     }
 
     fn residence(&self, kernel: &Kernel, block: u32, dynamic_shared: u32) -> (u32, Bottleneck) {
-        if !(1..=1024).contains(&block) {
+        if !(1..=MAX_BLOCK).contains(&block) {
             return (0, Bottleneck::Waves);
         }
         // A wave of twice the native size fills two native registers with each of its own.

@@ -14,6 +14,9 @@ pub const PROCESSORS: &[&str] = &[
 pub const DEFAULT_PROCESSORS: &[&str] =
     &["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201"];
 
+/// The most threads in a block, on every processor.
+pub const MAX_BLOCK: u32 = 1024;
+
 /// Generic targets, and how the names of the processors that they cover begin.
 const GENERIC: &[(&str, &[&str])] = &[
     ("gfx9-4-generic", &["gfx942", "gfx950"]),

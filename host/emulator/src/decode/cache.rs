@@ -2,6 +2,10 @@
 
 use super::*;
 
+/// Two of gfx12's scopes: a shader engine, and the device.
+pub const SCOPE_SE: u8 = 1;
+pub const SCOPE_DEV: u8 = 2;
+
 /// Those that a processor or an encoding lacks are clear.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CacheBits {

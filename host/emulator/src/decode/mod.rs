@@ -12,7 +12,7 @@ mod vector;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-pub use cache::CacheBits;
+pub use cache::{CacheBits, SCOPE_DEV, SCOPE_SE};
 pub use instruction::*;
 pub(crate) use sense::place_literal;
 

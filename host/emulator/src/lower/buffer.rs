@@ -1,7 +1,7 @@
 //! Accesses through a buffer resource. Out of its bounds, a load gives zero and a store is dropped.
 
 use super::memory::Address;
-use super::{Lowered, Lowering, OPCODE, Place, vgpr};
+use super::{Lowered, Lowering, Place, vgpr};
 use crate::decode::{Buffer, Space};
 use crate::isa::buffer::{Request, Resource};
 use crate::isa::memory::{Access, Shape};
@@ -108,17 +108,11 @@ impl Lowering {
     /// `s_buffer_load`, from the offset that `within` gives.
     pub(super) fn scalar_buffer(
         &mut self,
-        name: &str,
+        shape: Shape,
         dst: u8,
         first: u16,
         within: impl Fn(&Registers) -> u64 + Send + Sync + 'static,
-    ) -> Lowered {
-        let Access::Load(shape) = self.access(name.strip_prefix("s_").ok_or(OPCODE)?)? else {
-            return Err(OPCODE);
-        };
-        if !name.starts_with("s_buffer") {
-            return Err(OPCODE);
-        }
+    ) {
         let (piece, first) =
             (Shape { bytes: shape.bytes.min(4), ..shape }, self.scalar_register(first));
         self.fallible(move |registers, reach| {
@@ -139,6 +133,5 @@ impl Lowering {
             }
             Ok(())
         });
-        Ok(())
     }
 }

@@ -14,6 +14,29 @@ const MSG_DEALLOC_VGPRS: i16 = 3;
 /// The number of the barrier that a whole block shares.
 pub const BLOCK_BARRIER: i16 = -1;
 
+/// Whether an instruction affects timing or tracing alone.
+pub fn is_hint(name: &str) -> bool {
+    matches!(
+        name,
+        "s_nop"
+            | "v_nop"
+            | "ds_nop"
+            | "s_clause"
+            | "s_delay_alu"
+            | "s_wait_alu"
+            | "s_waitcnt_depctr"
+            | "s_setprio"
+            | "s_wakeup"
+            | "s_version"
+            | "s_icache_inv"
+            | "s_incperflevel"
+            | "s_decperflevel"
+            | "s_ttracedata"
+            | "s_ttracedata_imm"
+            | "v_pipeflush"
+    ) || name.contains("_prefetch_")
+}
+
 impl Lowering {
     pub(super) fn immediate(&mut self, name: &str, register: u16, immediate: i16) -> Lowered {
         let word = self.next_word as i64 + i64::from(immediate);
@@ -80,25 +103,7 @@ impl Lowering {
             | "s_dcache_wb" | "s_dcache_wb_vol" | "s_gl1_inv" => {
                 self.compute_scalars(|_| fence(Ordering::SeqCst));
             }
-            // These affect timing or tracing alone.
-            "s_nop"
-            | "v_nop"
-            | "ds_nop"
-            | "s_clause"
-            | "s_delay_alu"
-            | "s_wait_alu"
-            | "s_waitcnt_depctr"
-            | "s_setprio"
-            | "s_wakeup"
-            | "s_version"
-            | "s_icache_inv"
-            | "s_set_inst_prefetch_distance"
-            | "s_incperflevel"
-            | "s_decperflevel"
-            | "s_ttracedata"
-            | "s_ttracedata_imm"
-            | "v_pipeflush" => {}
-            _ if name.contains("_prefetch_") => {}
+            _ if is_hint(name) => {}
             // Every access is complete when its instruction is, so only a host that reorders them has
             // anything to wait for.
             _ if name.starts_with("s_wait") && name != "s_wait_event" => {

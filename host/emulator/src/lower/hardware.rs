@@ -32,6 +32,9 @@ fn seat(registers: &Registers) -> Seat {
     Seat { block, wave, waves_in_block }
 }
 
+/// Why a kernel stops that sets `FP16_OVFL`, itself or through its descriptor.
+pub const SATURATING_MODE: Cause = Cause::UnknownInstruction("the mode FP16_OVFL");
+
 impl Lowering {
     pub(super) fn get_register(&mut self, dst: u16, operand: u16) -> Lowered {
         let ((register, first, width), dst, processor) =
@@ -64,7 +67,7 @@ impl Lowering {
             let mode =
                 registers.word(MODE) & !field | (value.read(registers) as u32) << first & field;
             if mode & FP16_OVFL != 0 {
-                return Err(uniform(registers, Cause::UnknownInstruction("the mode FP16_OVFL")));
+                return Err(uniform(registers, SATURATING_MODE));
             }
             registers.set_word(MODE, mode);
             Ok(())

@@ -105,7 +105,7 @@ impl Lowering {
     /// `global_load_tr`. Each of 32 lanes loads eight items, and each eight lanes transpose theirs. A
     /// wave of 64 keeps the later four in its upper lanes.
     pub(super) fn transposing_load(&mut self, name: &str, address: Address, dst: u16) -> Lowered {
-        let Access::Load(shape) = self.access(&name.replace("_tr_", "_"))? else {
+        let Access::Load(shape) = self.access(name)? else {
             return Err(OPCODE);
         };
         let (words, bits, step) = (shape.bytes / 4, shape.bytes, usize::from(self.halves));

@@ -26,7 +26,7 @@ fn mover(bytes: usize) -> Lowered<[Move; 2]> {
     macro_rules! sizes {
         ($($size:literal)*) => {
             match bytes {
-                $($size => Ok([transfer::load::<$size>, transfer::store::<$size>]),)*
+                $($size => Ok([transfer::rows::<$size, false>, transfer::rows::<$size, true>]),)*
                 _ => Err(OPCODE),
             }
         };
@@ -36,7 +36,8 @@ fn mover(bytes: usize) -> Lowered<[Move; 2]> {
 
 impl Lowering {
     pub fn access(&self, name: &str) -> Lowered<Access> {
-        let name = name.replace("_addtid", "").replace("_lds_", "_");
+        let name = name.replace("_addtid", "").replace("_lds_", "_").replace("_tr_", "_");
+        let name = name.replace("s_buffer_", "s_");
         let (space, rest) = name.split_once('_').ok_or(OPCODE)?;
         meaning(rest, self.processor == Processor::Gfx90a && space != "ds").ok_or(OPCODE)
     }
@@ -55,6 +56,9 @@ impl Lowering {
         match (name, self.access(name)) {
             ("s_memtime", _) => self.cycle_clock(dst),
             ("s_memrealtime", _) => self.wall_clock(dst, 2),
+            (_, Ok(Access::Load(shape))) if name.starts_with("s_buffer_") => {
+                self.scalar_buffer(shape, dst, base, within)
+            }
             (_, Ok(Access::Load(shape))) => {
                 let base = self.scalar_source(base, Type::U64)?;
                 if self.watched {
@@ -70,7 +74,7 @@ impl Lowering {
                     transfer::each(gang.distinct(), view, shared, load)
                 })));
             }
-            _ => return self.scalar_buffer(name, dst, base, within),
+            _ => return Err(OPCODE),
         }
         Ok(())
     }

@@ -20,6 +20,8 @@ mod vector;
 use std::cell::Cell;
 use std::ops::Range;
 
+pub use self::control::is_hint;
+pub use self::hardware::SATURATING_MODE;
 use crate::access::Reach;
 use crate::decode::{Form, Instruction};
 use crate::fault::Outcome;
@@ -72,7 +74,7 @@ impl Place {
 
 pub struct Lowering {
     processor: Processor,
-    halves: u16,
+    pub halves: u16,
     /// The address of the code's first word.
     base: u64,
     operations: Vec<Operation>,

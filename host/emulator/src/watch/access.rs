@@ -1,16 +1,14 @@
 //! An access of one row of lanes, with its addresses found and checked and its data not yet moved.
 
 use std::ptr::with_exposed_provenance_mut as pointer;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::Cause;
-use crate::access::{Addressing, Data, Reach, SCRATCH_WINDOW, SHARED_WINDOW};
+use crate::access::{Addressing, Data, Reach, resolved};
 use crate::decode::Space;
-use crate::fault::{LaneFault, Outcome, Refusal, Region};
+use crate::fault::{LaneFault, Outcome};
 use crate::isa::memory::Update;
 use crate::lanes::vectorised;
 use crate::registers::{LANES, Registers, Row, active, join};
+use crate::{Cause, transfer};
 
 #[derive(Clone, Copy)]
 pub enum Verb {
@@ -68,7 +66,10 @@ impl Request {
             None => access.locate_each(reach)?,
         };
         if let Verb::Atomic { .. } = verb {
-            access.check_alignment()?;
+            for lane in active(exec) {
+                let aligned = reach.check_alignment(access.addresses[lane], bytes);
+                aligned.map_err(|cause| access.fault(lane, cause))?;
+            }
         }
         for (space, exec) in spaces.into_iter().filter(|&(_, exec)| exec != 0) {
             (access.space, access.exec) = (space, exec);
@@ -82,7 +83,7 @@ vectorised! {
     /// Forms the addresses. If they are plainly in bounds, makes them the host's and gives their space.
     fn find(access: &mut Access, registers: &Registers, reach: &mut Reach, at: &Addressing) -> Option<Space> {
         let [low, high] = at.rows.map(|row| row.map_or(&Row::ZERO, |row| &registers.rows[usize::from(row)]));
-        let base = at.base.read(registers).wrapping_add_signed(at.offset);
+        let base = at.scalars(registers).base;
         let kept = if at.space == Space::Shared { u32::MAX.into() } else { u64::MAX };
         let (mut least, mut greatest) = (u64::MAX, 0);
         for lane in 0..LANES {
@@ -118,23 +119,12 @@ impl Access {
         let mut spaces = [Space::Global, Space::Shared, Space::Scratch].map(|space| (space, 0));
         for lane in active(self.exec) {
             let (address, number) = (self.addresses[lane], lane + usize::from(self.first_lane));
-            let which = match (self.space, address >> 32 << 32) {
-                (Space::Shared, _) | (Space::Flat, SHARED_WINDOW) => 1,
-                (Space::Scratch, _) | (Space::Flat, SCRATCH_WINDOW) => 2,
-                _ => 0,
-            };
-            spaces[which].1 |= 1 << lane;
+            let reached = resolved(self.space, address);
+            spaces.iter_mut().filter(|it| it.0 == reached).for_each(|it| it.1 |= 1 << lane);
             let located = reach.locate(self.space, address, self.bytes, number, self.writes());
             self.addresses[lane] = located.map_err(|cause| self.fault(lane, cause))?;
         }
         Ok(spaces)
-    }
-
-    fn check_alignment(&self) -> Outcome {
-        let is_astray = |&lane: &usize| !self.addresses[lane].is_multiple_of(self.bytes as u64);
-        let Some(lane) = active(self.exec).find(is_astray) else { return Ok(()) };
-        let (address, bytes) = (self.addresses[lane], self.bytes);
-        Err(self.fault(lane, Cause::bad(Refusal::Misaligned, address, bytes, Region::Unknown)))
     }
 
     fn pointer(&self, lane: usize) -> *mut u8 {
@@ -178,19 +168,10 @@ impl Access {
 
     /// Applies a lane's atomic to memory, and returns the old value.
     pub fn update(&self, lane: usize, operand: u128) -> u128 {
-        let Verb::Atomic { update: Update { apply, .. }, .. } = self.verb else {
-            unreachable!("only an atomic updates")
-        };
-        let apply = |old: u64| apply(old, operand as u64, (operand >> 64) as u64);
+        let Verb::Atomic { update, .. } = self.verb else { unreachable!("only an atomic updates") };
+        let address = self.pointer(lane).addr() as u64;
         // SAFETY: the address was checked, and is aligned.
-        unsafe {
-            if self.bytes == 8 {
-                AtomicU64::from_ptr(self.pointer(lane).cast()).update(SeqCst, SeqCst, apply).into()
-            } else {
-                let cell = AtomicU32::from_ptr(self.pointer(lane).cast());
-                cell.update(SeqCst, SeqCst, |old| apply(old.into()) as u32).into()
-            }
-        }
+        unsafe { transfer::apply(update, address, operand as u64, (operand >> 64) as u64) }.into()
     }
 
     /// Moves the data now.

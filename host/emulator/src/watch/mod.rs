@@ -19,10 +19,10 @@ pub use note::{Class, Counter, Kind, NO_WAIT, Note};
 use self::check::Checker;
 use self::counters::Tally;
 use crate::access::Reach;
-use crate::dispatch::{Block, Launch};
+use crate::block::{Block, Turn};
+use crate::dispatch::Launch;
 use crate::fault::Outcome;
 use crate::registers::{Registers, Scalar};
-pub use crate::scheduler::Turn;
 use crate::view::View;
 use crate::wave::{State, Watcher};
 use crate::{Fault, Report};
@@ -151,23 +151,13 @@ impl Watched<'_> {
     /// Opens a block's barrier if its waves are all there, and frees its slot if they have all
     /// ended. It is not to be asked about a free slot.
     pub fn settle(&mut self, slot: usize) -> Turn {
-        let waves = &mut self.blocks[slot].waves;
-        let any = |state| waves.iter().any(|wave| wave.state == state);
-        if any(State::Ready) {
-            return Turn::Busy;
-        } else if any(State::Sleeping) {
-            return Turn::Waiting;
-        } else if !any(State::AtBarrier) {
-            self.free.push(slot);
-            return Turn::Ended;
+        let turn = self.blocks[slot].settle();
+        match (turn, &mut self.checker) {
+            (Some(Turn::Ended), _) => self.free.push(slot),
+            (None, Some(checker)) => checker.barrier(slot),
+            _ => {}
         }
-        for wave in waves.iter_mut().filter(|wave| wave.state == State::AtBarrier) {
-            wave.state = State::Ready;
-        }
-        if let Some(checker) = &mut self.checker {
-            checker.barrier(slot);
-        }
-        Turn::Busy
+        turn.unwrap_or(Turn::Busy)
     }
 }
 

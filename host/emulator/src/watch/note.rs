@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
 use crate::decode::{CacheBits, Form, Instruction, Space};
 use crate::isa::memory::Access;
-use crate::lower::Lowering;
+use crate::lower::{Lowering, is_hint};
 
 /// In a [`Kind::Wait`], for a counter that is not waited for.
 pub const NO_WAIT: u8 = u8::MAX;
@@ -79,6 +79,12 @@ pub enum Counter {
     Scalar,
 }
 
+impl Counter {
+    pub fn of_scalar_loads(processor: Processor) -> Self {
+        if processor == Gfx1201 { Self::Scalar } else { Self::Shared }
+    }
+}
+
 /// What a wait instruction allows of each counter. A field of all ones waits for nothing.
 fn wait(processor: Processor, name: &str, immediate: u16) -> Option<[u8; 4]> {
     let limit =
@@ -123,15 +129,13 @@ fn kind(processor: Processor, name: &str, form: Form, next: usize) -> Kind {
 }
 
 fn class(name: &str, form: Form, kind: Kind) -> Class {
-    let hints = ["s_wait", "s_barrier", "_nop", "s_clause", "s_delay", "s_sendmsg", "s_setprio"];
+    let controls = ["s_wait", "s_barrier", "s_sendmsg"];
     match (kind, form) {
         (Kind::Branch { .. } | Kind::Jump, _) => Class::Branch,
         (Kind::Wait(_) | Kind::Cache | Kind::Barrier | Kind::Sleep | Kind::End, _) => {
             Class::Control
         }
-        _ if name.contains("prefetch") || hints.iter().any(|it| name.contains(it)) => {
-            Class::Control
-        }
+        _ if is_hint(name) || controls.iter().any(|it| name.starts_with(it)) => Class::Control,
         (_, Form::Vector(_) | Form::Dual(_) | Form::Packed(_)) => Class::Vector,
         (_, Form::Matrix(_)) => Class::Matrix,
         (_, Form::ScalarMemory { .. }) => Class::ScalarMemory,
@@ -187,7 +191,7 @@ impl Note {
             scalars_read: read,
             scalars_written: written | if is_wide { written << 1 } else { 0 },
         };
-        let sources = note.results(processor, form, access);
+        let sources = note.results(processor, form, access, lowering.halves);
         let others = lowering.vectors.iter().cloned().flatten();
         let mut used: Vec<_> =
             others.filter(|it| !note.loaded.contains(it)).chain(sources).collect();
@@ -199,15 +203,24 @@ impl Note {
     }
 
     /// Fills in what it loads and which counters it raises. Returns the registers of its address.
-    fn results(&mut self, processor: Processor, form: Form, access: Option<Access>) -> Range<u16> {
-        let scalar = if processor == Gfx1201 { Counter::Scalar } else { Counter::Shared };
+    fn results(
+        &mut self,
+        processor: Processor,
+        form: Form,
+        access: Option<Access>,
+        halves: u16,
+    ) -> Range<u16> {
+        let scalar = Counter::of_scalar_loads(processor);
         let (dst, words, address) = match form {
             Form::Scalar { dst, .. } if self.name.starts_with("s_sendmsg_rtn") => {
                 self.scalars_loaded = scalars(dst, 1 + u16::from(self.name.ends_with("64")));
                 self.counters[scalar as usize] = true;
                 return 0..0;
             }
-            Form::ScalarMemory { dst, .. } => {
+            Form::ScalarMemory { dst, base, .. } => {
+                if self.name.starts_with("s_buffer_load") {
+                    self.scalars_read |= scalars(base, 4);
+                }
                 let words =
                     if self.name.ends_with("time") { 2 } else { result_words(access, false) };
                 self.scalars_loaded = scalars(dst, words);
@@ -232,6 +245,8 @@ impl Note {
                 let address =
                     flat.address.filter(|_| access.is_some() && !self.name.contains("addtid"));
                 let words = if flat.to_shared { 0 } else { result_words(access, flat.returns) };
+                // A transposing load spreads as many items over a wave of either size.
+                let words = if self.name.contains("_tr_") { words / halves } else { words };
                 (flat.dst, words, address.map_or(0..0, |at| at..at + 1 + u16::from(is_pair)))
             }
             Form::Buffer(buffer) => {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use ruddle_emu::Processor::{Gfx90a, Gfx942, Gfx1100, Gfx1201};
 use ruddle_emu::{Cause, Report};
 
-use crate::kernel::{Kernels, Target, targets};
+use crate::kernel::{BARRIER, Kernels, Target, targets};
 
 /// Kernels `k0`, `k1` and so on. A body knows `%words`, `%block`, `%thread` and `@shared`.
 fn load(target: Target, bodies: &[impl AsRef<str>]) -> Kernels {
@@ -59,10 +59,6 @@ fn judge(target: Target, cases: &[(String, Verdict)]) {
     let wanted: Vec<_> = cases.iter().map(|case| case.1).collect();
     assert_eq!(Vec::from_iter((0..cases.len()).map(run)), wanted, "{target:?}");
 }
-
-const BARRIER: &str = r#"fence syncscope("workgroup") release
-    call void @llvm.amdgcn.s.barrier()
-    fence syncscope("workgroup") acquire"#;
 
 /// The threads of these ranks run `first` and `second`, which know `%flag` and `%result`.
 fn roles([one, two]: [u32; 2], first: &str, second: &str) -> String {
@@ -207,8 +203,16 @@ fn a_register_must_be_waited_for_by_its_own_counter_and_in_order() {
     const SHARED: &str = "ds_read_b32 v1, v0; ds_read_b32 v2, v0";
     const SCALAR: &str = "s_load_dword s20, s[40:41], 0; s_load_dword s23, s[40:41], 4";
     const STORE: &str = "global_load_dword v1, v0, s[40:41]; global_store_dword v0, v0, s[40:41]";
+    const BUFFER: &str =
+        "s_mov_b64 s[24:25], 0; s_mov_b64 s[26:27], 0; s_buffer_load_dword s20, s[24:27], 0";
     for target in targets() {
-        let cases = [
+        let transposed = format!(
+            "global_load_b32 v1, v0, s[40:41]; global_load_tr_b128 v[4:{}], v0, s[40:41]",
+            3 + 128 / target.lanes
+        );
+        let mut cases = vec![
+            (BUFFER, "s_mov_b32 s30, s20", Some("s20")),
+            (BUFFER, "SCALARS(0); s_mov_b32 s30, s20", None),
             (TWO, "v_mov_b32 v5, v1", Some("v1")),
             (TWO, "v_mov_b32 v5, v4", None),
             (TWO, "LOADS(1); v_mov_b32 v5, v1", None),
@@ -230,10 +234,16 @@ fn a_register_must_be_waited_for_by_its_own_counter_and_in_order() {
                 matches!(target.processor, Gfx1100 | Gfx1201).then_some("v1"),
             ),
         ];
-        let kernels = load(
-            target,
-            &cases.map(|(loads, uses, _)| assembly(target, &format!("{loads};{uses}"))),
-        );
+        if target.processor == Gfx1201 {
+            cases.extend([
+                (&*transposed, "LOADS(1); v_mov_b32 v9, v1", None),
+                (&*transposed, "LOADS(1); v_mov_b32 v9, v5", Some("v5")),
+                (&*transposed, "v_mov_b32 v9, v6", (target.lanes == 32).then_some("v6")),
+            ]);
+        }
+        let bodies =
+            cases.iter().map(|(loads, uses, _)| assembly(target, &format!("{loads};{uses}")));
+        let kernels = load(target, &Vec::from_iter(bodies));
         for (index, (loads, uses, wanted)) in cases.into_iter().enumerate() {
             let outcome = kernels.run(&format!("k{index}"), [1; 3], target.lanes, &mut [0; 4], &[]);
             let found = outcome.err().map(|fault| match fault.cause {
@@ -245,4 +255,22 @@ fn a_register_must_be_waited_for_by_its_own_counter_and_in_order() {
             assert_eq!(found.as_deref(), wanted, "{target:?}: {loads}; {uses}");
         }
     }
+}
+
+#[test]
+fn loans_that_start_together_may_end_apart() {
+    let ir = "define amdgpu_kernel void @k(ptr addrspace(1) %words, ptr addrspace(1) %lent) {
+        store volatile i32 1, ptr addrspace(1) %lent
+        %far = getelementptr i32, ptr addrspace(1) %lent, i32 200
+        store volatile i32 2, ptr addrspace(1) %far
+        ret void
+    }";
+    let (mut kernels, mut lent) = (targets().next().unwrap().load(ir), vec![0u32; 256]);
+    kernels.options = Default::default();
+    kernels.options.check = true;
+    let start = lent.as_mut_ptr().expose_provenance() as u64;
+    // SAFETY: the words outlive the only launch.
+    [16, 1024].into_iter().for_each(|size| unsafe { kernels.memory.lend(start, size) });
+    kernels.run("k", [1; 3], 1, &mut [0], &[start]).unwrap();
+    assert_eq!((lent[0], lent[200]), (1, 2));
 }

@@ -2,8 +2,9 @@
 
 use ruddle_emu::Cause;
 
+use crate::coverage::implemented;
 use crate::kernel::targets;
-use crate::sweep::{self, Inputs, Results, Trial, implemented};
+use crate::sweep::{self, Inputs, Results, Trial};
 use crate::wave::{Case, assemble, check};
 
 #[test]

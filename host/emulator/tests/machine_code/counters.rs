@@ -91,3 +91,12 @@ fn wide_accesses_take_the_banks_in_turns_and_atomics_share_no_pass() {
         assert_eq!(all.map(|it| it.bank_conflicts), wanted, "{target:?}");
     }
 }
+
+#[test]
+fn a_hint_is_no_arithmetic() {
+    for target in targets() {
+        let (none, [some]) = count(target, ["s_icache_inv; s_incperflevel 0; s_decperflevel 0"]);
+        let [none, some] = [none, some].map(|it| (it.instructions.control, it.instructions.scalar));
+        assert_eq!(some, (none.0 + 3, none.1), "{target:?}");
+    }
+}

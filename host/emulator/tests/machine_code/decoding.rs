@@ -1,31 +1,16 @@
-//! The decoder against LLVM's disassembler, and the count of instructions that the manual gives.
+//! The decoder against LLVM's disassembler.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::Path;
 
 use fastrand::Rng;
 use ruddle_emu::{Inspection, Processor};
 
+use crate::coverage::opcodes;
 use crate::llvm;
 use crate::operands::difference;
 
 /// How many times each opcode's example has a bit changed.
 const CHANGES: usize = 40;
-
-fn file(path: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).expect(path)
-}
-
-/// The encoding, the mnemonic and an example of every opcode.
-pub fn opcodes(processor: Processor) -> Vec<(String, String, [u32; 4])> {
-    let opcode = |line: &str| {
-        let words: Vec<_> = line.split(' ').collect();
-        let bits = u64::from_str_radix(words[3], 16).unwrap();
-        (words[0].into(), words[2].into(), [bits as u32, (bits >> 32) as u32, 0, 0])
-    };
-    file(&format!("src/decode/{}.txt", processor.name())).lines().skip(1).map(opcode).collect()
-}
 
 pub fn mnemonic(text: &str) -> String {
     let name = text.split(' ').next().unwrap().replace("v_dual_", "v_");
@@ -191,42 +176,4 @@ fn no_bits_make_the_emulator_panic() {
             }
         }
     }
-}
-
-#[test]
-fn the_manual_has_the_current_coverage() {
-    let classes = [
-        ("Scalar", "sop"),
-        ("Vector", "vop"),
-        ("Scalar memory", "smem"),
-        ("Shared memory", "ds"),
-        ("Flat, global, scratch", "flat global scratch"),
-        ("Buffer", "mubuf"),
-    ];
-    let mut rows = classes.map(|(title, _)| format!("| {title} |"));
-    for processor in Processor::ALL {
-        let mut implemented = BTreeSet::new();
-        for (row, (_, starts)) in rows.iter_mut().zip(classes) {
-            let mut runs = BTreeMap::new();
-            for (encoding, name, code) in opcodes(processor) {
-                if starts.split(' ').any(|start| encoding.starts_with(start)) {
-                    // An example may have an operand that makes no sense.
-                    *runs.entry(name).or_insert(true) &=
-                        processor.inspect(&code).lacks != Some("this opcode");
-                }
-            }
-            let lacking: Vec<_> =
-                runs.iter().filter(|(_, runs)| !**runs).map(|(name, _)| &**name).collect();
-            println!("{} lacks {}", processor.name(), lacking.join(" "));
-            *row += &format!(" {} of {} |", runs.len() - lacking.len(), runs.len());
-            implemented.extend(runs.into_iter().filter_map(|(name, runs)| runs.then_some(name)));
-        }
-        // For `cargo xtask reach`.
-        println!("{} implements {}", processor.name(), Vec::from_iter(implemented).join(" "));
-    }
-    let table = rows.join("\n");
-    assert!(
-        file("../../docs/emulator.md").contains(&table),
-        "docs/emulator.md should have:\n{table}"
-    );
 }

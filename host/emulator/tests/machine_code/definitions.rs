@@ -6,6 +6,9 @@ use std::f64::consts::TAU;
 
 use half::f16;
 
+/// The slack of a zero whose sign is not defined.
+const EITHER_ZERO: u128 = u128::MAX;
+
 /// A type as mnemonics name it: `b`, `u`, `i` or `f`, and a number of bits.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Type(pub char, pub u32);
@@ -49,6 +52,9 @@ impl Type {
 
     /// Whether `found` is `expected`, or within `slack` of its last place. All NaNs are alike.
     pub fn holds(self, found: u128, expected: f64, slack: u128) -> bool {
+        if slack == EITHER_ZERO {
+            return self.number(found) == 0.0;
+        }
         (found & self.mask()).abs_diff(self.bits(expected)) <= slack
             || expected.is_nan() && self.number(found).is_nan()
     }
@@ -57,7 +63,7 @@ impl Type {
         self.number(1 << [10, 23, 52][self.1.ilog2() as usize - 4])
     }
 
-    fn flushed(self, number: f64) -> f64 {
+    pub fn flushed(self, number: f64) -> f64 {
         if number.abs() < self.least_normal() { 0f64.copysign(number) } else { number }
     }
 }
@@ -240,7 +246,12 @@ impl Mnemonic {
             "exp" | "exp_legacy" => return approximate(f64::exp2),
             "log" | "log_legacy" => return approximate(f64::log2),
             // Where the result is zero, the error of the angle would show.
-            "sin" | "cos" if (4.0 * a).fract() == 0.0 => return Some((0.0, u128::MAX)),
+            "sin" | "cos" if (4.0 * a).fract() == 0.0 => {
+                let quarter = (4.0 * a).rem_euclid(4.0) as usize + usize::from(verb == "cos");
+                return Some(
+                    [(0.0, EITHER_ZERO), (1.0, 0), (0.0, EITHER_ZERO), (-1.0, 0)][quarter % 4],
+                );
+            }
             "sin" => return Some(((a % 1.0 * TAU).sin(), 1)),
             "cos" => return Some(((a % 1.0 * TAU).cos(), 1)),
             _ => return None,

@@ -41,18 +41,19 @@ macro_rules! check {
         };
         let pairs: Vec<_> = (0..THREADS * BLOCKS).map(pair).collect();
         for target in targets() {
-            let bits = pairs.as_flattened().iter().map(|&value| f64::from(value).to_bits());
-            let mut words: Vec<_> =
-                bits.flat_map(|bits| [bits as u32, (bits >> 32) as u32]).collect();
+            let mut values = Vec::from_iter(pairs.as_flattened().iter().map(|&it| f64::from(it)));
             target
                 .load(&$kernel)
-                .run("k", [BLOCKS as u32, 1, 1], THREADS, &mut words, &[])
+                .run(
+                    "k",
+                    [BLOCKS as u32, 1, 1],
+                    THREADS,
+                    bytemuck::cast_slice_mut(&mut values),
+                    &[],
+                )
                 .unwrap();
-            for (&[a, b], words) in pairs.iter().zip(words.chunks(4)) {
-                for (expected, words) in
-                    [a / b, a.sqrt()].map(f64::from).into_iter().zip(words.chunks(2))
-                {
-                    let found = f64::from_bits(u64::from(words[1]) << 32 | u64::from(words[0]));
+            for (&[a, b], results) in pairs.iter().zip(values.chunks(2)) {
+                for (expected, found) in [a / b, a.sqrt()].map(f64::from).into_iter().zip(results) {
                     let same = found.to_bits() == expected.to_bits()
                         || found.is_nan() && expected.is_nan();
                     assert!(

@@ -6,8 +6,9 @@
 use half::bf16;
 use ruddle_emu::Processor::{self, Gfx90a, Gfx942, Gfx1201};
 
+use crate::coverage::implemented;
 use crate::definitions::Type;
-use crate::sweep::{Inputs, Results, Trial, check, implemented, joined};
+use crate::sweep::{Inputs, Results, Trial, check, joined};
 
 /// The words of a mnemonic after its kind of memory.
 #[derive(Clone)]
@@ -79,9 +80,6 @@ impl Access {
         };
         let (value, operand) = (ty.number(old), ty.number(a));
         let same = |other| if ty.0 == 'f' { value == ty.number(other) } else { old == other };
-        let flushed = |number: f64| {
-            if number.abs() < f32::MIN_POSITIVE.into() { 0f64.copysign(number) } else { number }
-        };
         Some(match verb {
             "store" | "write" if self.name.ends_with("hi") || self.name.contains("_hi_") => a >> 16,
             "store" | "write" | "swap" | "wrxchg" | "storexchg" => a,
@@ -106,7 +104,7 @@ impl Access {
                 pairs(&|a, b| (bf16::from_bits(a) + bf16::from_bits(b)).to_bits().into())
             }
             "add" if ty == Type('f', 32) && processor == Gfx90a && !self.name.starts_with("ds") => {
-                ty.bits(flushed(flushed(value) + flushed(operand)))
+                ty.bits(ty.flushed(ty.flushed(value) + ty.flushed(operand)))
             }
             "add" if ty.0 == 'f' => ty.bits(value + operand),
             "min" | "max" if ty.0 == 'f' && (value.is_nan() || operand.is_nan()) => {

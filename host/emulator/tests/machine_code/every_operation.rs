@@ -2,8 +2,9 @@
 
 use ruddle_emu::Processor;
 
+use crate::coverage::implemented;
 use crate::definitions::{Mnemonic, Type};
-use crate::sweep::{Inputs, Results, Trial, check, implemented, joined};
+use crate::sweep::{Inputs, Results, Trial, check, joined};
 
 const VCC: u32 = 106;
 /// A negative number, for the instructions with 16 bits of immediate.

@@ -7,6 +7,11 @@ use ruddle_emu::{Dispatch, Fault, Memory, Module, Options, Owner, Processor, Rep
 
 use crate::llvm;
 
+/// What `__syncthreads` becomes.
+pub const BARRIER: &str = r#"fence syncscope("workgroup") release
+    call void @llvm.amdgcn.s.barrier()
+    fence syncscope("workgroup") acquire"#;
+
 /// A processor, and the size of its waves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -42,13 +47,13 @@ impl Target {
 
 pub struct Kernels {
     module: Module,
-    memory: Arc<Memory>,
+    pub memory: Arc<Memory>,
     pub options: Options,
 }
 
 impl Kernels {
     pub fn new(processor: Processor, code: &[u8]) -> Self {
-        let memory = Arc::default();
+        let memory = Arc::<Memory>::default();
         Self {
             module: Module::load(&memory, processor, 0, code).unwrap(),
             memory,
@@ -92,7 +97,7 @@ impl Kernels {
             packet: None,
         };
         let index = self.module.kernels().position(|kernel| kernel.name == name).expect(name);
-        let report = self.module.run_with(index, &dispatch, &self.options);
+        let report = self.module.run(index, &dispatch, &self.options);
         // SAFETY: as above.
         words.copy_from_slice(unsafe { slice::from_raw_parts(start, words.len()) });
         self.memory.free(address);

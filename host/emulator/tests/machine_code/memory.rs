@@ -19,8 +19,7 @@ type Atomic<'a> = (&'a str, &'a str, u64, [u64; 2], u64);
 /// into v[6:7]. `around` stores the first, and loads what it has become.
 #[track_caller]
 fn atomics(around: impl Fn(&str) -> String, atomics: &[Atomic]) {
-    let words =
-        |values: [u64; 4]| values.map(|value| [value as u32, (value >> 32) as u32]).concat();
+    let words = |values: [u64; 4]| bytemuck::cast_slice::<_, u32>(&values).to_vec();
     let owned: Vec<_> = atomics
         .iter()
         .map(|&(names, line, old, [a, b], new)| {

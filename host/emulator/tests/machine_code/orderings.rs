@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use half::f16;
 use ruddle_emu::Processor;
 
-use crate::decoding::opcodes;
+use crate::coverage::opcodes;
 use crate::kernel::{Target, targets};
 use crate::wave::assemble;
 

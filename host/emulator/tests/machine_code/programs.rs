@@ -3,6 +3,7 @@
 use std::env;
 use std::fmt::Write;
 
+use bytemuck::cast_slice_mut;
 use fastrand::Rng;
 
 use crate::generator::{PARAMETERS, function};
@@ -77,12 +78,12 @@ fn emulated(target: Target, function: &str, inputs: &Inputs) -> Result<Vec<u64>,
         }}"#
     );
     let own = inputs.iter().flat_map(|input| &input[..OWN]);
-    let mut words: Vec<_> = own.flat_map(|&value| [value as u32, (value >> 32) as u32]).collect();
+    let mut values: Vec<u64> = own.copied().collect();
     target
         .load(&ir)
-        .run("k", [1; 3], THREADS, &mut words, &inputs[0][OWN..])
+        .run("k", [1; 3], THREADS, cast_slice_mut(&mut values), &inputs[0][OWN..])
         .map_err(|fault| fault.to_string())?;
-    Ok(words.chunks(2 * OWN).map(|own| u64::from(own[1]) << 32 | u64::from(own[0])).collect())
+    Ok(values.into_iter().step_by(OWN).collect())
 }
 
 fn difference(
@@ -111,8 +112,9 @@ fn difference(
 #[test]
 fn random_programs_give_what_llvm_folds_them_to() {
     let seeds = env::var("RUDDLE_PROGRAMS").unwrap_or("0..24".into());
-    let (first, end) = seeds.split_once("..").expect("RUDDLE_PROGRAMS is a range, such as 0..100");
-    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let range =
+        seeds.split_once("..").and_then(|(a, b)| Some(a.parse::<u64>().ok()?..b.parse().ok()?));
+    let seeds = range.expect("RUDDLE_PROGRAMS is a range, such as 0..100");
     let (mut compared, mut wrong) = (0, Vec::new());
     for seed in seeds.clone() {
         let (whole, inputs) = (function(seed, STEPS), inputs(seed));

@@ -11,7 +11,7 @@ const B: u64 = 0x0000_00f0_0008_0006;
 
 #[track_caller]
 fn scalars(rows: &[Row]) {
-    let set = [0x99, A, B].into_iter().flat_map(|pair| [pair as u32, (pair >> 32) as u32]);
+    let set = bytemuck::cast::<_, [u32; 6]>([0x99, A, B]).into_iter();
     let set: String = set
         .zip(20..)
         .map(|(word, register)| format!("s_mov_b32 s{register}, {word:#x};"))

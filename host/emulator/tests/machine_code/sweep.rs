@@ -4,31 +4,15 @@
 //! Each thread has 32 bytes of global memory at v[64:65], which is v66 past s[40:41], 16 bytes of
 //! shared memory at v67 and again 512 further on, and 16 bytes of scratch at v68.
 
-use std::collections::BTreeMap;
-
 use fastrand::Rng;
 use ruddle_emu::Processor;
 
-use crate::decoding::opcodes;
 use crate::kernel::Target;
 use crate::programs::input;
 
 pub type Inputs = [u32; 16];
 pub type Results = [u32; 8];
 type Judge = dyn Fn(&Inputs, &Results) -> bool;
-
-/// The example of each mnemonic that the emulator runs in one of `encodings`, with that encoding.
-pub fn implemented(processor: Processor, encodings: &str) -> BTreeMap<String, (String, [u32; 4])> {
-    let wanted = |(encoding, _, code): &(String, String, [u32; 4])| {
-        encodings.split(' ').any(|it| it == encoding)
-            && processor.inspect(code).lacks != Some("this opcode")
-    };
-    opcodes(processor)
-        .into_iter()
-        .filter(wanted)
-        .map(|(encoding, name, code)| (name, (encoding, code)))
-        .collect()
-}
 
 /// The number in the first two words, or four.
 pub fn joined(words: &[u32], count: usize) -> u128 {

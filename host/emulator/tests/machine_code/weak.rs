@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ruddle_emu::Processor::{Gfx942, Gfx1100, Gfx1201};
 
-use crate::kernel::{Kernels, Target, targets};
+use crate::kernel::{BARRIER, Kernels, Target, targets};
 
 const SEEDS: u64 = 300;
 /// Where the cells `%x` and `%y` and the results `%a` and `%b` are among the words.
@@ -69,11 +69,6 @@ fn placements() -> impl Iterator<Item = (Target, &'static str, bool)> {
         false => [(target, "", false), (target, ",+tgsplit", true)],
     })
 }
-
-const BARRIER: &str = r#"
-    fence syncscope("workgroup") release
-    call void @llvm.amdgcn.s.barrier()
-    fence syncscope("workgroup") acquire"#;
 
 /// Whether the payload is ever stale when one wave stores it, a second sets the flag, a third sees
 /// that in another block, and a fourth loads the payload. This is what a grid sync relies on.

@@ -200,7 +200,8 @@ impl Checker<'_> {
             }
         }
         let len = PAGE_BYTES.min(allocation.writable().end - page) as u32;
-        let page = global.entry(place.address).or_insert_with(|| Page::new(len));
+        // Two loans of the host's may start together, and end apart.
+        let page = global.entry((place.address, len)).or_insert_with(|| Page::new(len));
         let visit = page.fit_rows(act.visit(items, Scope::Device));
         court.hear::<false>(page, place, &visit)
     }
@@ -287,10 +288,6 @@ impl Act {
             launch.program.notes[self.note].word,
             self.who.wave * launch.lanes() + usize::from(lane),
         );
-        crate::Fault {
-            kernel: launch.kernel.name.clone(),
-            site: launch.site(word, self.who.block, thread),
-            cause,
-        }
+        launch.fault_at(launch.site(word, self.who.block, thread), cause)
     }
 }

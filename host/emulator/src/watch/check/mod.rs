@@ -28,7 +28,7 @@ use crate::fault::Outcome;
 use crate::registers::{EXEC, Registers, active};
 use crate::view::View;
 use crate::wave::uniform;
-use crate::{Cause, Fault, Processor};
+use crate::{Cause, Fault};
 
 /// How many more runs of waves a launch gets after it has read what nothing wrote. The write often
 /// comes soon, and then the race tells the user more.
@@ -49,7 +49,7 @@ pub struct Checker<'a> {
     roles: &'a [Role],
     ordering: Ordering,
     /// By their addresses.
-    global: FxHashMap<u64, Page>,
+    global: FxHashMap<(u64, u32), Page>,
     /// By slot.
     shared: Vec<(Page, Vec<Spoilt>)>,
     shared_bytes: usize,
@@ -64,7 +64,7 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Result<Self, Box<Fault>> {
-        let Launch { module, program, dispatch, kernel, .. } = launch;
+        let Launch { module, program, kernel, .. } = launch;
         if program.notes.len() > 1 << NOTE_BITS {
             let cause =
                 Cause::UnknownInstruction("room to check more than 2^21 instructions in a module");
@@ -77,14 +77,10 @@ impl<'a> Checker<'a> {
             ordering: Ordering::new(launch.blocks()),
             global: FxHashMap::default(),
             shared: Vec::new(),
-            shared_bytes: kernel.shared_bytes as usize + dispatch.shared_bytes as usize,
+            shared_bytes: launch.shared_bytes(),
             waits: Vec::new(),
-            waves: (dispatch.block.iter().product::<u32>() as usize).div_ceil(launch.lanes()),
-            scalar: if module.processor == Processor::Gfx1201 {
-                Counter::Scalar
-            } else {
-                Counter::Shared
-            },
+            waves: launch.waves(),
+            scalar: Counter::of_scalar_loads(module.processor),
             findings: Findings::default(),
             grace: GRACE,
         })

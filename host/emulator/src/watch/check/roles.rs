@@ -9,6 +9,7 @@ use ruddle_object::{Mark, Order, Scope};
 use super::waits::Vectors;
 use crate::Module;
 use crate::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
+use crate::decode::SCOPE_DEV;
 use crate::watch::{Class, Counter, Kind, Note};
 
 /// How many instructions are searched for the uses of a scalar load.
@@ -112,7 +113,7 @@ fn inferred_fence(processor: Processor, note: &Note) -> Option<Order> {
         }
         (Gfx942, "buffer_inv") if note.bits.sc1 => Some(acquire),
         (Gfx942, "buffer_wbl2") if note.bits.sc1 => Some(release),
-        (Gfx1201, "global_inv") if note.bits.scope >= 2 => Some(acquire),
+        (Gfx1201, "global_inv" | "global_wbinv") if note.bits.scope >= SCOPE_DEV => Some(acquire),
         _ => None,
     }
 }

@@ -11,12 +11,8 @@
 //! | gfx1201 | L0, of a compute unit | whatever `SCOPE_SE` reaches, of a shader engine |
 
 use crate::Processor::{self, Gfx90a, Gfx942, Gfx1100, Gfx1201};
-use crate::decode::CacheBits;
+use crate::decode::{CacheBits, SCOPE_DEV, SCOPE_SE};
 use crate::processor::Seat;
-
-/// gfx12's scopes.
-const SCOPE_SE: u8 = 1;
-const SCOPE_DEV: u8 = 2;
 
 /// The numbers of a wave's near and far cache.
 pub type Route = [u32; 2];
