@@ -15,11 +15,8 @@ fn cache() -> std::path::PathBuf {
 }
 
 fn probes() -> impl Iterator<Item = CodeObject<'static>> {
-    let bundle = Bundle::parse(ruddle_probes::KERNELS.bytes()).unwrap();
-    let objects =
-        Vec::from_iter(bundle.objects().map(|(_, code)| CodeObject::parse(code).unwrap()));
-    assert!(!objects.is_empty(), "these tests need an AMD processor in RUDDLE_ARCH");
-    objects.into_iter()
+    let all = ruddle_harness::objects(&ruddle_probes::KERNELS);
+    all.into_iter().map(|(_, code)| CodeObject::parse(code).unwrap())
 }
 
 #[test]
@@ -38,6 +35,7 @@ fn they_change_no_instruction() {
         let bare = CodeObject::parse(bundle.object_for(object.target()).unwrap()).unwrap();
         let annotations = object.annotations().unwrap();
         assert!(annotations.is_recorded() && !bare.annotations().unwrap().is_recorded());
+        assert_eq!(object.kernels().len(), bare.kernels().len());
         for (kernel, other) in object.kernels().iter().zip(bare.kernels()) {
             assert_eq!((kernel.vgprs, kernel.sgprs), (other.vgprs, other.sgprs));
             let listings = [object, &bare].map(|it| listing(it, &toolchain, &kernel.name));

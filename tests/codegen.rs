@@ -2,27 +2,17 @@
 //!
 //! The sequences here are those of the memory model in LLVM's AMDGPU user guide, and of the PTX ISA.
 
+use std::io::{self, Write};
 use std::sync::LazyLock;
 
-use goblin::elf::{Elf, header, program_header, sym};
+use goblin::elf::Elf;
 use ruddle::Embedded;
 use ruddle_build::{Disassembler, Toolchain};
-use ruddle_object::{Bundle, CodeObject};
+use ruddle_harness::{objects, ptx};
+use ruddle_object::DEFAULT_PROCESSORS;
 use ruddle_tests::UPDATES;
 
 static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| Toolchain::find().unwrap());
-
-const SHIPPED: [&Embedded; 3] =
-    [&ruddle_probes::KERNELS, &ruddle_fft_kernels::KERNELS, &ruddle_samples::KERNELS];
-
-/// Each processor of a bundle, with its code object.
-fn objects(kernels: &Embedded) -> Vec<(String, &'static [u8])> {
-    let bundle = Bundle::parse(kernels.bytes()).unwrap();
-    let objects: Vec<_> =
-        bundle.objects().map(|(id, code)| (id.processor().into(), code)).collect();
-    assert!(!objects.is_empty(), "these tests need an AMD processor in RUDDLE_ARCH");
-    objects
-}
 
 /// A kernel's instructions on each processor, as LLVM disassembles them.
 fn listings(kernels: &Embedded, name: &str) -> impl Iterator<Item = (String, Vec<String>)> {
@@ -39,13 +29,6 @@ fn listings(kernels: &Embedded, name: &str) -> impl Iterator<Item = (String, Vec
     })
 }
 
-/// The lines of a kernel's PTX.
-fn ptx(kernels: &Embedded, name: &str) -> Vec<&'static str> {
-    let text = Bundle::parse(kernels.bytes()).unwrap().ptx().expect("RUDDLE_ARCH has ptx");
-    let (_, rest) = str::from_utf8(text).unwrap().split_once(&format!(".entry {name}(")).unwrap();
-    rest.lines().take_while(|&line| line != "}").map(str::trim).collect()
-}
-
 fn count(listing: &[impl AsRef<str>], text: &str) -> usize {
     listing.iter().filter(|line| line.as_ref().contains(text)).count()
 }
@@ -55,6 +38,13 @@ fn cache_controls(listing: &[String]) -> Vec<&str> {
     let controls = |line: &&String| line.starts_with("buffer_") || line.starts_with("global_");
     let lines = listing.iter().filter(controls).map(String::as_str);
     lines.filter(|line| line.contains("_wb") || line.contains("_inv")).collect()
+}
+
+/// A machine's own processor may be one that these tests do not know, but a default one may not.
+fn unlisted(processor: &str) {
+    assert!(!DEFAULT_PROCESSORS.contains(&processor), "add what {processor} should have here");
+    // The test harness would hide `eprintln!`.
+    let _ = writeln!(io::stderr(), "{processor} is skipped: it is not listed in {}", file!());
 }
 
 /// What a sequentially consistent fence does to the caches at block, device and system scope.
@@ -79,7 +69,7 @@ fn fences(processor: &str) -> Option<[&'static [&'static str]; 3]> {
             &["global_wb scope:SCOPE_SYS", "global_inv scope:SCOPE_SYS"],
         ],
         _ => {
-            eprintln!("{processor} is skipped: its fences are not listed here");
+            unlisted(processor);
             return None;
         }
     })
@@ -208,7 +198,10 @@ fn an_atomic_load_bypasses_the_caches_below_its_scope() {
                 "gfx1030" => ["glc", "glc dlc", "glc dlc"],
                 "gfx1100" | "gfx1151" => ["glc", "glc", "glc"],
                 "gfx1201" => ["scope:SCOPE_SE", "scope:SCOPE_DEV", "scope:SCOPE_SYS"],
-                _ => continue,
+                _ => {
+                    unlisted(&processor);
+                    continue;
+                }
             };
             let load = listing.iter().find(|line| line.starts_with("global_load")).unwrap();
             let (_, modifiers) = load.split_once("offset:4").unwrap();
@@ -256,47 +249,4 @@ fn each_clock_reads_the_counter_that_its_processor_has() {
             0
         );
     }
-}
-
-#[test]
-fn a_second_reader_finds_what_the_loader_needs() {
-    const AMDGPU_HSA: u8 = 64;
-    const CODE_OBJECT_V5: u8 = 3;
-    for (processor, bytes) in SHIPPED.into_iter().flat_map(objects) {
-        let (elf, ours) = (Elf::parse(bytes).unwrap(), CodeObject::parse(bytes).unwrap());
-        assert_eq!((elf.header.e_type, elf.header.e_machine), (header::ET_DYN, header::EM_AMDGPU));
-        assert_eq!(elf.header.e_ident[header::EI_OSABI..][..2], [AMDGPU_HSA, CODE_OBJECT_V5]);
-        assert!(elf.program_headers.iter().any(|it| it.p_type == program_header::PT_NOTE));
-        assert_eq!(ours.target().processor(), processor);
-        assert!(elf.dynsyms.iter().skip(1).all(|it| it.st_shndx != 0), "an undefined symbol");
-
-        let symbol = |name: &str| elf.dynsyms.iter().find(|it| &elf.dynstrtab[it.st_name] == name);
-        let functions = elf.dynsyms.iter().filter(|it| it.st_type() == sym::STT_FUNC);
-        assert_eq!(functions.count(), ours.kernels().len());
-        for kernel in ours.kernels() {
-            let (code, descriptor) =
-                (symbol(&kernel.name).unwrap(), symbol(&kernel.symbol).unwrap());
-            assert_eq!((descriptor.st_size, descriptor.st_value % 64), (64, 0));
-            assert_eq!(code.st_value % 256, 0);
-            assert_eq!(ours.descriptor(kernel).unwrap().entry(), code.st_value);
-        }
-    }
-}
-
-#[test]
-fn no_shipped_kernel_needs_scratch_memory() {
-    for (processor, bytes) in SHIPPED.into_iter().flat_map(objects) {
-        for kernel in CodeObject::parse(bytes).unwrap().kernels() {
-            let scratch = (kernel.scratch_bytes, kernel.dynamic_stack);
-            assert_eq!(scratch, (0, false), "{} on {processor}", kernel.name);
-        }
-    }
-}
-
-/// Such a path would make the code depend on where it was built.
-#[test]
-fn a_panic_in_core_is_placed_in_the_library_and_nowhere_on_this_machine() {
-    let text = String::from_utf8_lossy(ruddle_tests::KERNELS.bytes());
-    let all = text.matches("core/src/").count();
-    assert_eq!((all > 0, text.matches("library/core/src/").count()), (true, all));
 }

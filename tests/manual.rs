@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use ruddle::{Device, Launch};
-use ruddle_tests::{LOUDNESS, VOLUME, block_sums, listen};
+use ruddle::{Device, Launch, Runtime};
+use ruddle_tests::{LOUDNESS, VOLUME, block_sums, chiplets, listen};
 
 const QUOTED: [&str; 4] = [
     include_str!("../examples/first-kernel/src/lib.rs"),
@@ -39,6 +39,17 @@ fn each_block_of_rust_is_a_doctest_or_a_quotation() {
     assert_ne!(quotations, 0);
 }
 
+/// A published crate cannot include a page of the manual, so its rustdoc has a copy.
+#[test]
+fn the_attributes_tables_are_those_of_its_rustdoc() {
+    let rustdoc =
+        include_str!("../device/intrinsics/src/lib.rs").replace("[`", "`").replace("`]", "`");
+    let page = include_str!("../docs/kernels.md");
+    let rows = Vec::from_iter(rustdoc.lines().filter_map(|line| line.strip_prefix("/// |")));
+    assert!(rows.len() > 10);
+    rows.iter().for_each(|row| assert!(page.contains(&format!("\n|{row}\n")), "|{row}"));
+}
+
 #[test]
 fn the_quoted_kernels_work() -> ruddle::Result {
     let stream = Device::open_default()?.stream()?;
@@ -50,5 +61,13 @@ fn the_quoted_kernels_work() -> ruddle::Result {
     let (input, mut sums) = (stream.upload(&[1.0; 300])?, stream.zeros(2)?);
     block_sums(&stream, Launch::over(300), &input, &mut sums)?;
     assert_eq!(stream.download(&sums)?, [256.0, 44.0]);
+
+    // An MI300X has eight chiplets, and deals blocks to them in turn.
+    for (name, count) in [("emu:gfx942", 8), ("emu:gfx1100", 1)] {
+        let stream = Runtime::open(name)?.device(0)?.stream()?;
+        let mut found = stream.upload(&[99; 16])?;
+        chiplets(&stream, Launch::new(16, 1), &mut found)?;
+        assert_eq!(stream.download(&found)?, Vec::from_iter((0..16).map(|block| block % count)));
+    }
     Ok(())
 }

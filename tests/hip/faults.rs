@@ -2,13 +2,12 @@
 
 use std::os::unix::process::ExitStatusExt;
 
+use libc::SIGABRT;
 use ruddle::{Device, Launch, Result};
 use ruddle_harness::Family;
 use ruddle_tests::{copy_shifted, mirror_twice, wait_before_barrier};
 
 use crate::child;
-
-const SIGABRT: i32 = 6;
 
 pub fn cases(family: &mut Family) {
     type Row = (&'static str, &'static [(&'static str, &'static str)], &'static str, &'static str);

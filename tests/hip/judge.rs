@@ -28,7 +28,7 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var(SEEDS_VARIABLE) else { return usual };
     let range =
         text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
-    range.unwrap_or_else(|| {
+    range.filter(|it| !it.is_empty()).unwrap_or_else(|| {
         panic!("{SEEDS_VARIABLE} is {text:?}, and must be a range such as {SEEDS:?}")
     })
 }
@@ -72,6 +72,8 @@ fn both_backends_agree(device: Device) -> Result {
         assert_eq!(differing, None, "a buffer differs after {}", story(seed, &calls, &outcomes));
     }
     print!("{graphs} graphs of up to {largest} nodes, and these errors: {errors:?} ");
+    let is_telling = graphs >= 100 && largest >= 4 && errors.len() >= 5;
+    assert!(is_telling || seeds(SEEDS) != SEEDS, "the sequences reach too little");
     Ok(())
 }
 
@@ -85,6 +87,8 @@ fn hips_own_calls_agree_or_differ_as_listed(_: Device) -> Result {
         ended.stdout.lines().for_each(|line| *tally.entry(line.into()).or_default() += 1);
     }
     print!("{tally:?} ");
+    let is_telling = tally.get("agree").is_some_and(|&calls| calls >= 300);
+    assert!(is_telling || seeds(DIRECT_SEEDS) != DIRECT_SEEDS, "the sequences end too soon");
     Ok(())
 }
 

@@ -23,7 +23,7 @@ fn read_object(code: &[u8]) -> bool {
     let (unit, annotations) = (ComputeUnit::of(object.target().processor()), object.annotations());
     for kernel in object.kernels() {
         unit.map(|unit| unit.resident_blocks(kernel, kernel.max_block, 0));
-        if let (Ok((address, _)), Ok(annotations)) = (object.code(kernel), &annotations) {
+        if let (Ok((address, _)), Ok(annotations)) = (object.code(&kernel.name), &annotations) {
             annotations.source(address);
         }
     }
@@ -42,7 +42,7 @@ pub fn run(processor: Processor, code: &[u8], mode: u8) -> bool {
         2 => options.counters = true,
         _ => {}
     }
-    let memory = Arc::new(if options.check { Memory::checked() } else { Memory::default() });
+    let memory = Memory::new(&options);
     let Ok(module) = Module::load(&memory, processor, 0, code) else { return false };
     // The runtime refuses a launch that needs more.
     if module.kernels().next().is_none_or(|kernel| kernel.shared_bytes > 64 << 10) {
@@ -55,7 +55,7 @@ pub fn run(processor: Processor, code: &[u8], mode: u8) -> bool {
     let (grid, block) = ([2, 1, 1], [96, 1, 1]);
     let dispatch =
         Dispatch { grid, block, shared_bytes: 1024, arguments, resident_blocks: 2, packet: None };
-    let outcome = module.run_with(0, &dispatch, &options).outcome;
+    let outcome = module.run(0, &dispatch, &options).outcome;
     memory.free(device);
     assert!(
         std::hint::black_box(host).iter().all(|&byte| byte == 0xa5),
@@ -67,7 +67,7 @@ pub fn run(processor: Processor, code: &[u8], mode: u8) -> bool {
 /// A code object with `words` in place of its first kernel's instructions, from word `at` on.
 pub fn with_words(code: &[u8], at: usize, words: &[u32]) -> Vec<u8> {
     let object = CodeObject::parse(code).unwrap();
-    let (_, kernel) = object.code(&object.kernels()[0]).unwrap();
+    let (_, kernel) = object.code(&object.kernels()[0].name).unwrap();
     let (start, mut changed) = (kernel.as_ptr().addr() - code.as_ptr().addr(), code.to_vec());
     let slots = changed[start..][..kernel.len()].as_chunks_mut().0.iter_mut().skip(at);
     slots.zip(words).for_each(|(slot, word)| *slot = word.to_le_bytes());

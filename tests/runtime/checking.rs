@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ruddle::emulation::{Activity, Cause, Fault, Refusal, Region};
-use ruddle::{Code, Device, Emulation, Launch, Result, Runtime, Stream};
+use ruddle::{Buffer, Code, Device, Emulation, Launch, Result, Runtime, Stream};
 use ruddle_harness::{Family, refused, same, says};
 use ruddle_tests::*;
 
@@ -25,23 +25,21 @@ pub fn cases(family: &mut Family) {
     family.case_unless(obstacle, "a_peer_needs_access", a_peer_needs_access);
 }
 
-/// Copies `len` items from `shift` items past `from`, in blocks of 100.
-fn copy(stream: &Stream, from: *const u32, len: usize, shift: isize) -> Result<Vec<u32>> {
-    let mut to = stream.zeros(len)?;
+/// Queues a copy of `len` items from `shift` items past `from`, in blocks of 100.
+fn queue_copy(stream: &Stream, from: *const u32, len: usize, shift: isize) -> Result<Buffer<u32>> {
+    let (mut to, launch) = (stream.zeros(len)?, Launch::new(len.div_ceil(100) as u32, 100));
     // SAFETY: the device is the emulator.
-    unsafe {
-        copy_shifted(stream, Launch::new(len.div_ceil(100) as u32, 100), from, &mut to, shift)?
-    };
-    stream.download(&to)
+    unsafe { copy_shifted(stream, launch, from, &mut to, shift) }.map(|()| to)
+}
+
+fn copy(stream: &Stream, from: *const u32, len: usize, shift: isize) -> Result<Vec<u32>> {
+    stream.download(&queue_copy(stream, from, len, shift)?)
 }
 
 /// The fault of that [`copy`].
 #[track_caller]
 fn bad_copy(stream: &Stream, from: *const u32, len: usize, shift: isize, code: Code) -> Fault {
-    let mut to = stream.zeros(len).unwrap();
-    let launch = Launch::new(len.div_ceil(100) as u32, 100);
-    // SAFETY: the device is the emulator.
-    unsafe { copy_shifted(stream, launch, from, &mut to, shift).unwrap() };
+    let _to = queue_copy(stream, from, len, shift).unwrap();
     fault(stream, code)
 }
 

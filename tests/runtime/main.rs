@@ -1,6 +1,7 @@
 //! The host API and the device library, end to end on every device.
 
 mod arithmetic;
+mod atomics;
 mod capture;
 mod checking;
 mod counters;
@@ -37,6 +38,7 @@ fn main() {
             ("graphs", &graphs::cases),
             ("failures", &failures::cases),
             ("arithmetic", &arithmetic::cases),
+            ("atomics", &atomics::cases),
             ("plans", &plans::cases),
             ("transforms", &transforms::cases),
             ("transform_costs", &transform_costs::cases),

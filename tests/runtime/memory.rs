@@ -186,6 +186,11 @@ fn a_buffer_of_another_runtime_is_refused(device: Device) -> Result {
     refused(increment(&stream, Launch::over(1), &mut buffer), Code::InvalidHandle);
     refused(stream.wait(&foreign.record()?), Code::InvalidHandle);
     refused(device.can_access_peer(foreign.device()), Code::InvalidHandle);
+
+    let mut emulation = ruddle::Emulation::default();
+    emulation.counters = true;
+    let namesake = Runtime::open_with("emu:gfx942x7", emulation)?.device(0)?.stream()?;
+    says(&refused(namesake.download(&buffer), Code::InvalidHandle), &["another `Emulation`"]);
     Ok(())
 }
 

@@ -103,5 +103,8 @@ fn wrong_buffers_are_refused(device: Device) -> Result {
         &refused(plan.execute_in_place(&stream, [&mut whole]), Code::InvalidValue),
         &["same bricks"],
     );
+    let halved = Problem::new(device, &[16]).split_input(&[device; 2]).split_output(&[device; 2]);
+    let refusal = halved.forward::<f32>()?.execute_in_place(&stream, [&mut stream.zeros(9)?]);
+    says(&refused(refusal, Code::InvalidValue), &["must be whole"]);
     Ok(())
 }

@@ -10,8 +10,9 @@ use crate::emulated::reopen;
 
 pub fn cases(family: &mut Family) {
     cases!(family unless needs_two: a_device_works_in_about_its_share);
+    let obstacle = family.needs_emulation().or(family.needs_two());
+    family.case_unless(obstacle, "copies_run_beside_kernels", copies_run_beside_kernels);
     cases!(family unless needs_emulation:
-        copies_run_beside_kernels,
         accesses_are_coalesced_and_meet_in_no_bank,
         fused_passes_do_not_race,
     );
@@ -43,15 +44,15 @@ fn a_device_works_in_about_its_share(device: Device) -> Result {
 
 /// If each device did one thing at a time, the longest chain would have at least half of the nodes.
 fn copies_run_beside_kernels(device: Device) -> Result {
-    let (stream, devices) = (device.stream()?, device.runtime().devices());
-    let problem = Problem::new(device, &[128; 3]).split_input(&devices).split_output(&devices);
+    let (stream, devices) = (device.stream()?, &device.runtime().devices()[..2]);
+    let problem = Problem::new(device, &[128; 3]).split_input(devices).split_output(devices);
     let mut plan = problem.forward::<Complex<f32>>()?;
     let bricks = plan.inputs().map(|(brick, len)| brick.device.stream()?.zeros(len));
     let mut bricks: Vec<_> = bricks.collect::<Result<_>>()?;
     let graph =
         stream.capture(CaptureMode::Global, || plan.execute_in_place(&stream, &mut bricks))?;
     let depth = graph.depth().unwrap();
-    assert!(devices.len() == 2 && 5 * depth < 2 * graph.nodes(), "{depth} in a {graph:?}");
+    assert!(5 * depth < 2 * graph.nodes(), "{depth} in a {graph:?}");
     Ok(())
 }
 

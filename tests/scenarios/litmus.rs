@@ -7,7 +7,6 @@ use std::env;
 
 use ruddle::{Device, Launch, Result, Slice, Stream};
 use ruddle_harness::{Family, is_emulator};
-use ruddle_object::TargetId;
 use ruddle_tests::{BROKEN, TRIAL_WORDS, tally_trials};
 use ruddle_tests::{load_buffering, message_passing, plain_message_passing, store_buffering};
 
@@ -125,7 +124,7 @@ impl Litmus {
         }
         assert_eq!(histogram.iter().sum::<u32>(), trials, "{histogram:?}");
         assert_eq!(histogram[BROKEN], 0, "a result is missing, or went back: {histogram:?}");
-        let may_be_weak = self.may_be_weak(TargetId::new(&properties.architecture).processor());
+        let may_be_weak = self.may_be_weak(properties.processor());
         for (outcome, &count) in histogram[..BROKEN].iter().enumerate() {
             if outcome == self.weak_outcome() && !may_be_weak {
                 assert_eq!(count, 0, "outcome {outcome:02b} is forbidden: {histogram:?}");

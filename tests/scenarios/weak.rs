@@ -11,9 +11,7 @@ pub fn weaken(family: &mut Family) -> bool {
         let mut emulation = Emulation::default();
         emulation.weak = runtime.emulation().weak.or(Some(0));
         emulation.time_limit = runtime.emulation().time_limit;
-        let architecture = &family.device.properties().architecture;
-        let processor = ruddle_object::TargetId::new(architecture);
-        let name = format!("emu:{}x{}", processor.processor(), runtime.devices().len());
+        let name = runtime.to_string();
         family.device = Runtime::open_with(&name, emulation).expect("it has opened").devices()[0];
     }
     emulated

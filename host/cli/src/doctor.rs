@@ -110,10 +110,12 @@ fn refusal(kind: ErrorKind) -> Finding {
 
 /// A backend that does not open is a fault only if the machine has its driver's `node`.
 fn backend(name: &str, node: &str, remedy: &'static str) -> Finding {
+    // The runtime's message may end in the same remedy.
+    let cause = |error: ruddle::Error| error.to_string().split("; install ").take(1).collect();
     match Runtime::open_with(name, Emulation::default()) {
         Ok(runtime) => Fine(devices(runtime)),
-        Err(cause) if Path::new(node).exists() => Wrong(cause.to_string(), remedy),
-        Err(cause) => Absent(cause.to_string(), remedy),
+        Err(error) if Path::new(node).exists() => Wrong(cause(error), remedy),
+        Err(error) => Absent(cause(error), remedy),
     }
 }
 

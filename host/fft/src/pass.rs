@@ -2,7 +2,9 @@
 
 use bytemuck::Zeroable;
 use num_complex::Complex;
-use ruddle_fft_kernels::program::{Divisor, End, Halves, POINTS, Pass, Stage, form};
+use ruddle_fft_kernels::program::{
+    Divisor, End, Halves, MIRRORED_PITCH, POINTS, Pass, Stage, form,
+};
 use ruddle_fft_kernels::root;
 
 use crate::axis::{Axis, Kind};
@@ -56,7 +58,7 @@ impl Planned {
                 pass.halves = halves(length, points, pitch.outer, tiling.outers, twiddles);
                 pitch
             }
-            form::MIRRORED => Layout::global(period, 1 << 16, 1),
+            form::MIRRORED => Layout::global(period, MIRRORED_PITCH as usize, 1),
             _ => Layout::global(period, end.pitch as usize, axis.columns),
         };
         let first = end(input, 1, [None, Some(&stages[0])]);

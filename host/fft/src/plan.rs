@@ -34,7 +34,10 @@ impl<I: Element, O: Element<Real = I::Real>> Plan<I, O> {
         let first = input[0].device;
         let mut devices = input.iter().chain(output).map(|brick| brick.device);
         if let Some(other) = devices.find(|it| !std::ptr::eq(it.runtime(), first.runtime())) {
-            invalid!("bricks on {} and on {} cannot be mixed", first.runtime(), other.runtime());
+            let [one, two] = [first, other].map(Device::runtime);
+            let why =
+                if one.emulation() == two.emulation() { "" } else { " with another `Emulation`" };
+            invalid!("bricks on {one} cannot be mixed with those on {two}{why}");
         }
         let is_one_launch = geometry.lengths.iter().product::<usize>() <= MOST_LAUNCH_POINTS;
         let route = match (&input[..], &output[..]) {
@@ -107,10 +110,10 @@ impl<I: Element, O: Element<Real = I::Real>> Plan<I, O> {
         buffers: impl IntoIterator<Item: Into<SliceMut<'a, Complex<I::Real>>>>,
     ) -> Result {
         let Geometry { input, output, kind, .. } = &self.geometry;
-        let cuts_real_rows = kind.is_real() && self.geometry.lengths.len() == 1;
-        if matches!(self.route, Route::Split(_))
-            && (input.bricks != output.bricks || cuts_real_rows)
-        {
+        let is_split = matches!(self.route, Route::Split(_));
+        if is_split && kind.is_real() && self.geometry.lengths.len() == 1 {
+            invalid!("a real 1-D transform in place must be whole, on one device");
+        } else if is_split && input.bricks != output.bricks {
             invalid!("a transform in place needs the same bricks for its input and its output");
         }
         let buffers: Vec<SliceMut<_>> = buffers.into_iter().map(Into::into).collect();

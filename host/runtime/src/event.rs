@@ -57,6 +57,7 @@ impl Event {
     /// this one came first. Both must be of one device.
     pub fn duration_since(&self, earlier: &Self) -> Result<Duration> {
         if self.device != earlier.device {
+            self.device.runtime.owns("an event", earlier.device.runtime)?;
             refuse!(InvalidHandle, "{} and {} share no clock", earlier.device, self.device);
         }
         earlier.synchronize()?;

@@ -72,6 +72,7 @@ impl GraphExec {
     /// Queues one replay on a stream of the device where the capture began.
     pub fn launch(&self, stream: &Stream) -> Result {
         if stream.device() != self.device {
+            stream.device().runtime.owns("a graph", self.device.runtime)?;
             refuse!(
                 InvalidHandle,
                 "a graph of {} cannot start on {}",

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::{env, fmt};
 
 use parking_lot::Mutex;
-use ruddle_emu::Processor;
+use ruddle_emu::{MOST_DEVICES, Processor};
 
 use crate::device::Resident;
 use crate::error::{Failure, refuse};
@@ -18,7 +18,6 @@ const ONLY_EMULATED: &str = "only an emulator has checking (RUDDLE_CHECK), weak 
                              (RUDDLE_WEAK), a time limit (RUDDLE_TIME_LIMIT), a \
                              number of threads (RUDDLE_THREADS) and counters";
 const DEFAULT_EMULATED: usize = 2;
-const MAX_EMULATED: usize = 64;
 
 /// A backend and its devices. Once opened it stays open, as a GPU driver does.
 pub struct Runtime {
@@ -90,7 +89,8 @@ impl Runtime {
     #[inline]
     pub(crate) fn owns(&self, what: &str, owner: &Self) -> Answer {
         if !std::ptr::eq(self, owner) {
-            refuse!(InvalidHandle, "{what} of {owner} cannot be used on {self}");
+            let other = if self.choice == owner.choice { " with another `Emulation`" } else { "" };
+            refuse!(InvalidHandle, "{what} of {owner} cannot be used on {self}{other}");
         }
         Ok(())
     }
@@ -159,7 +159,7 @@ impl Choice {
                 "" => DEFAULT_EMULATED,
                 count => count.strip_prefix('x')?.parse().ok()?,
             };
-            (1..=MAX_EMULATED).contains(&count).then_some(Self::Emulator(processor, count))
+            (1..=MOST_DEVICES).contains(&count).then_some(Self::Emulator(processor, count))
         };
         match name {
             "hip" => Ok(Self::Hip),
@@ -168,7 +168,7 @@ impl Choice {
                 let emulators = Processor::ALL.map(|it| format!("emu:{}", it.name())).join(", ");
                 let message = format!(
                     "{name:?} is not one of hip, cuda, {emulators}; \
-                     an emulator may end in x1 to x{MAX_EMULATED}, its number of devices"
+                     an emulator may end in x1 to x{MOST_DEVICES}, its number of devices"
                 );
                 Failure::new(Code::InvalidValue, message)
             }),

@@ -51,7 +51,12 @@ impl Stream {
         let to = to.into().0;
         same_length(from.len(), to.len())?;
         let ends = [from.as_ptr().expose_provenance(), to.address];
-        self.copy_borrowed(ends, to.bytes(), (&to.allocation.resource, Access::Write))
+        self.copy_borrowed(
+            "a copy from a Rust slice",
+            ends,
+            to.bytes(),
+            (&to.allocation.resource, Access::Write),
+        )
     }
 
     /// Copies a buffer to a slice of the host's, and waits until that is done.
@@ -59,7 +64,12 @@ impl Stream {
         let from = from.into();
         same_length(from.len(), to.len())?;
         let ends = [from.address, to.as_mut_ptr().expose_provenance()];
-        self.copy_borrowed(ends, from.bytes(), (&from.allocation.resource, Access::Read))
+        self.copy_borrowed(
+            "a copy to a Rust slice",
+            ends,
+            from.bytes(),
+            (&from.allocation.resource, Access::Read),
+        )
     }
 
     /// Queues a copy between two buffers of one length, of any kind and on any devices.
@@ -129,13 +139,12 @@ impl Stream {
 
     pub(crate) fn copy_borrowed(
         &self,
+        what: &'static str,
         [from, to]: [usize; 2],
         bytes: usize,
         buffer: Use,
     ) -> Result {
-        const WHAT: &str = "a copy to or from a Rust slice";
-        let job =
-            || Job { what: WHAT, uses: once(buffer), peers: &[], in_capture: InCapture::Refuse };
+        let job = || Job { what, uses: once(buffer), peers: &[], in_capture: InCapture::Refuse };
         // As for any pageable memory, the waiting is done before the driver sees the copy.
         self.submit(job(), |_| Ok(()))?;
         self.synchronize()?;

@@ -119,7 +119,7 @@ impl Options {
         Ok(())
     }
 
-    /// Runs a batch in another process. If that fails, so does one of its halves.
+    /// Runs a batch in another process. If that fails, it looks for the cause in each half.
     fn run_apart(&self, Range { start, end }: Range<u64>) -> Result<()> {
         let mut command = Command::new(env::current_exe()?);
         command.arg("--batch").args(self.seed.map(|seed| format!("--seed={seed}")));
@@ -135,7 +135,11 @@ impl Options {
         } else {
             let middle = start.midpoint(end);
             self.run_apart(start..middle)?;
-            self.run_apart(middle..end)
+            self.run_apart(middle..end)?;
+            let kept = (start..end).map(|index| self.kept(index)).collect::<Result<Vec<_>>>()?;
+            let is_found = kept.iter().any(|path| path.exists());
+            ensure!(is_found, "programs {start} to {} fail only together ({status})", end - 1);
+            Ok(())
         }
     }
 

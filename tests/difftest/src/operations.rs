@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `$u8`, `$bool` | Any expression of that type |
 //! | `$T`, `$U`, `$S`, `$F` | One of the row's type, or of its unsigned, signed or float sibling |
-//! | `@T`, `@U` | The name of that type |
+//! | `@T` | The name of the row's type |
 //! | `#constant` | A constant of the row's type |
 //! | `#divisor`, `#shift` | A constant by which that type can be divided, or shifted |
 

@@ -1,6 +1,7 @@
 //! Runs a set of cases on every device, and holds what the test programs share.
 
 mod allocations;
+mod bundles;
 mod mapped;
 mod reference;
 mod suite;
@@ -9,9 +10,9 @@ mod transform;
 use std::fmt::Debug;
 
 pub use allocations::allocations;
+pub use bundles::{code_for, objects, ptx};
 pub use reference::{Norms, spectrum};
-use ruddle::{Code, Device, Embedded, Error};
-use ruddle_object::{Bundle, TargetId};
+use ruddle::{Code, Device, Error};
 pub use suite::{EVERY_EMULATOR, Family, run, run_with};
 pub use transform::{Kind, Transform};
 
@@ -49,14 +50,6 @@ pub fn is_amd(device: Device) -> bool {
 /// Whether a device is of the `emu` backend. One that is emulated under HIP is not.
 pub fn is_emulator(device: Device) -> bool {
     device.runtime().to_string().starts_with("emu:")
-}
-
-/// The one code object, or the PTX, that `device` runs from a bundle.
-pub fn code_for(device: Device, kernels: &Embedded) -> &'static [u8] {
-    let bundle = Bundle::parse(kernels.bytes()).expect("the build made a bundle");
-    let target = TargetId::new(&device.properties().architecture);
-    let code = if is_amd(device) { bundle.object_for(&target) } else { bundle.ptx() };
-    code.unwrap_or_else(|| panic!("no kernels were built for {target}"))
 }
 
 /// The programs in the manual run as doctests.

@@ -64,7 +64,7 @@ pub const FAULTS: [Fault; 20] = faults! {
 /// Decoding involves no arithmetic.
 fn tests(program: &Path) -> Command {
     let mut tests = super::tests(program);
-    tests.arg("--skip=decoding::");
+    tests.args(["--skip=decoding::", "--skip=coverage::"]);
     tests
 }
 

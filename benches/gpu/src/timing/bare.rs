@@ -60,8 +60,6 @@ pub fn made(what: &str, call: impl FnOnce(Out) -> i32) -> Result<Handle> {
 impl Driver {
     /// The library that `device` runs on, and a stream of its own, or nothing for the `emu` backend.
     pub fn of(device: Device) -> Result<Option<(Self, Handle)>> {
-        /// `RTLD_NOLOAD`, which finds a library only if it is loaded already.
-        const LOADED: i32 = 4;
         let (names, is_amd) = match device.runtime().to_string().as_str() {
             "cuda" => (&["libcuda.so.1"][..], false),
             "hip" => (&["libamdhip64.so.7", "libamdhip64.so.6"][..], true),
@@ -70,7 +68,8 @@ impl Driver {
         // This makes the device current on this thread.
         device.stream()?.synchronize()?;
         // SAFETY: nothing is loaded, so no initialiser runs.
-        let open = |name: &&str| unsafe { Library::open(Some(*name), RTLD_NOW | LOADED) }.ok();
+        let open =
+            |name: &&str| unsafe { Library::open(Some(*name), RTLD_NOW | libc::RTLD_NOLOAD) }.ok();
         let driver =
             Self::bind(names.iter().find_map(open).context("the driver is not loaded")?, is_amd)?;
         // SAFETY: the result goes to a live local.

@@ -25,6 +25,8 @@ impl Clock {
             let start = Instant::now();
             work(side, times).map(|()| start.elapsed() / times)
         };
+        // The first call may load a module, which is no guide to the later ones.
+        sample(0, 1)?;
         let times =
             if self.is_running { SAMPLE.div_duration_f64(sample(0, 3)?).ceil() as u32 } else { 1 };
         self.medians(sides, SAMPLES, |side| sample(side, times))

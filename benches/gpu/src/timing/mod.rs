@@ -11,7 +11,7 @@ mod vendor;
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use ruddle::Device;
 
 use self::chart::Bar;
@@ -82,6 +82,11 @@ pub fn run(options: &Options) -> Result<()> {
         }
     }
     if let Some(path) = &options.chart {
+        ensure!(
+            !bars.is_empty(),
+            "nothing was timed for the chart, so {} is left as it is",
+            path.display()
+        );
         fs::write(path, chart::draw(&card, &bars)).with_context(|| path.display().to_string())?;
     }
     Ok(())

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use ruddle_object::{Argument, Bottleneck, Bundle, CodeObject, ComputeUnit, Kernel};
+use ruddle_object::{Argument, Bottleneck, Bundle, CodeObject, ComputeUnit, Kernel, MAX_BLOCK};
 use serde_json::{Value, json};
 
 use self::listing::Lister;
@@ -38,7 +38,7 @@ pub struct Options {
     #[arg(long)]
     arch: Option<String>,
     /// The threads in a block, for the occupancy [default: the kernel's fixed block, or else 256 at most]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=1024))]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_BLOCK)))]
     block: Option<u32>,
     /// Bytes of dynamic shared memory, for the occupancy
     #[arg(long, value_name = "BYTES", default_value_t = 0)]

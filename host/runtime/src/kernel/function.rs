@@ -12,8 +12,7 @@ use crate::order::{Access, InCapture, Job, Resource};
 use crate::raw::{self, Answer, Pattern, Space};
 use crate::{Device, Dim3, Launch, Result, Stream, Value};
 
-/// The size of what a `Grid` points to.
-const RENDEZVOUS_BYTES: usize = 8;
+const RENDEZVOUS_BYTES: usize = size_of::<ruddle_device::__Rendezvous>();
 
 /// A kernel on one device.
 pub struct Kernel {
@@ -67,7 +66,7 @@ impl Kernel {
     }
 
     /// Queues a launch. The number and sizes of the arguments are checked against the kernel's
-    /// metadata, and their buffers are ordered and kept alive.
+    /// metadata, except by a CUDA driver before 12.4. Their buffers are ordered and kept alive.
     ///
     /// # Safety
     ///
@@ -76,6 +75,7 @@ impl Kernel {
     /// buffers, and must not write one that is passed as [`Value::input`].
     pub unsafe fn launch(&self, stream: &Stream, mut launch: Launch, values: &[Value]) -> Result {
         if stream.device() != self.device {
+            stream.device().runtime.owns("a kernel", self.device.runtime)?;
             refuse!(InvalidDevice, "{self} is loaded on {}, not {}", self.device, stream.device());
         }
         launch.cooperative |= self.takes_grid;

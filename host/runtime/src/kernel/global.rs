@@ -65,6 +65,11 @@ impl Stream {
         let (variable, module) =
             self.device().with_module(global.bundle, |it| it.module.variable(global.name))?;
         // Every launch reads its module, so a write to it runs beside none.
-        self.copy_borrowed(ends(variable), size_of::<T>(), (&module, Access::Write))
+        self.copy_borrowed(
+            "a copy of a global",
+            ends(variable),
+            size_of::<T>(),
+            (&module, Access::Write),
+        )
     }
 }

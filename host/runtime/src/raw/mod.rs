@@ -1,6 +1,6 @@
 //! The backends, with no validation. This is for the project's own tests, and is not stable.
 //!
-//! A backend only translates: it trusts its caller and returns its driver's own answers. [`Backend`]
+//! A backend only translates: it trusts its caller and returns its driver's own answers. `Backend`
 //! is the flat interface that each implements, and the other types here own its handles.
 
 mod cuda;
@@ -24,7 +24,7 @@ pub type Answer<T = ()> = Result<T, Failure>;
 
 /// One of a backend's objects.
 #[derive(Clone, Copy, Debug)]
-pub struct Handle {
+pub(crate) struct Handle {
     /// The device that it was made on.
     pub device: usize,
     /// The backend's pointer.
@@ -54,8 +54,7 @@ pub enum Space {
 
 /// What a [`Handle`] stands for.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub enum Object {
+pub(crate) enum Object {
     Memory(Space),
     Stream,
     Event,
@@ -129,8 +128,7 @@ impl From<&ruddle_object::Kernel> for Signature {
 ///
 /// A handle must be live, of the kind that its parameter names, and from the same backend. Memory,
 /// modules and executables must outlive the work that uses them.
-#[allow(missing_docs, clippy::missing_safety_doc)]
-pub trait Backend: Send + Sync {
+pub(crate) trait Backend: Send + Sync {
     fn devices(&self) -> Answer<Vec<Properties>>;
     fn can_access_peer(&self, device: usize, peer: usize) -> Answer<bool>;
     fn set_peer_access(&self, device: usize, peer: usize, enabled: bool) -> Answer;

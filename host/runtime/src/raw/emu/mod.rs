@@ -41,7 +41,7 @@ struct Module {
 
 impl Emulator {
     pub fn new(processor: Processor, devices: usize, options: Options) -> Self {
-        let memory = Arc::new(if options.check { Memory::checked() } else { Memory::default() });
+        let memory = Memory::new(&options);
         Self { model: Model::of(processor), devices, options, memory }
     }
 }

@@ -1,13 +1,11 @@
 //! The GPUs that the emulator stands in for, and the launches that HIP 6.3 accepts on them.
 
 use ruddle_emu::{Memory, Processor, WALL_CLOCK_KHZ};
-use ruddle_object::{ComputeUnit, Kernel};
+use ruddle_object::{ComputeUnit, Kernel, MAX_BLOCK};
 
 use crate::Properties;
 use crate::error::refuse;
 use crate::raw::{Answer, Shape};
-
-const MAX_BLOCK: u32 = 1024;
 
 pub struct Model {
     pub processor: Processor,

@@ -165,11 +165,8 @@ fn start(progress: Arc<Progress>) -> Answer<mpsc::Sender<Task>> {
 
 impl Progress {
     fn launch(&self, module: &Module, kernel: usize, dispatch: &Dispatch) -> Answer {
-        let options = *self.options.lock();
-        if let Some(seed) = options.weak {
-            self.options.lock().weak = Some(seed.wrapping_add(1));
-        }
-        let report = module.run_with(kernel, dispatch, &options);
+        let options = self.options.lock().next_launch();
+        let report = module.run(kernel, dispatch, &options);
         self.remarks.add(report.warnings, report.counters);
         report.outcome.map_err(failure)
     }

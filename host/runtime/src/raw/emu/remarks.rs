@@ -3,8 +3,7 @@
 use std::mem::take;
 
 use parking_lot::Mutex;
-use ruddle_emu::{Cause, Counters, Fault};
-use rustc_hash::FxHashSet;
+use ruddle_emu::{Counters, Fault, Warned};
 
 /// The warnings and counters of one stream.
 #[derive(Default)]
@@ -13,23 +12,15 @@ pub struct Remarks(Mutex<Lists>);
 #[derive(Default)]
 struct Lists {
     warnings: Vec<Fault>,
-    /// The kernel of each warning that has been given, and the addresses of its instructions.
-    given: FxHashSet<(String, u64, u64)>,
+    given: Warned,
     counters: Vec<Counters>,
 }
 
 impl Remarks {
     /// A warning is printed too, unless the stream has had it before.
     pub(super) fn add(&self, warnings: Vec<Fault>, counters: Option<Counters>) {
-        let mut lists = self.0.lock();
-        for warning in warnings {
-            let other =
-                if let Cause::Race { other, .. } = &warning.cause { other } else { &warning.site };
-            if lists.given.insert((warning.kernel.clone(), warning.site.address, other.address)) {
-                eprintln!("ruddle: warning: {warning}");
-                lists.warnings.push(warning);
-            }
-        }
+        let lists = &mut *self.0.lock();
+        lists.warnings.extend(warnings.into_iter().filter(|warning| lists.given.say(warning)));
         lists.counters.extend(counters);
     }
 

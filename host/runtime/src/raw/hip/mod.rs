@@ -18,9 +18,6 @@ use super::{c_name, c_text, not_found};
 use crate::Properties;
 use crate::error::refuse;
 
-/// How the names of the devices of Ruddle's own HSA library begin.
-const EMULATED: &[u8] = b"Emulated ";
-
 pub struct Hip(Api);
 
 /// What a module's handle points to.
@@ -93,7 +90,7 @@ impl Hip {
         Ok(Properties {
             name: c_text(&filled.name),
             architecture: c_text(&filled.gcn_arch_name),
-            emulated: filled.name.starts_with(EMULATED),
+            emulated: filled.name.starts_with(ruddle_emu::EMULATED.as_bytes()),
             wave_size: get(attribute::WARP_SIZE)?,
             multiprocessors: get(attribute::MULTIPROCESSOR_COUNT)?,
             max_block: get(attribute::MAX_THREADS_PER_BLOCK)?,
