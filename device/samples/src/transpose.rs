@@ -12,11 +12,12 @@ const PITCH: u32 = TRANSPOSE_TILE + 1;
 /// The rows that a block takes at once.
 const ROWS: u32 = BLOCK / TRANSPOSE_TILE;
 
-/// Sets `output` to the transpose of `input`. The grid has a block for each tile of `input`.
+/// Sets `output` to the transpose of `input`. The grid has a block for each tile of `input`, which
+/// must have [`BLOCK`] threads along x. Declaring that with `block` costs RDNA a fifth more instructions.
 ///
 /// A block writes far from where the grid would deal it items, so the output is atomic. At this
 /// ordering and scope, its stores are plain ones.
-#[kernel(block = BLOCK)]
+#[kernel(max_block = BLOCK)]
 pub fn transpose(input: View2D<f32>, output: View2D<Atomic<f32>>) {
     let tile = shared!([f32; (TRANSPOSE_TILE * PITCH) as usize]);
     let (x, y) = (thread_idx().x % TRANSPOSE_TILE, thread_idx().x / TRANSPOSE_TILE);
