@@ -140,7 +140,11 @@ impl Toolchain {
         let mut conda = Command::new("micromamba");
         conda.args(["create", "--yes", "--channel", "conda-forge", "--no-deps", "--prefix"]);
         conda.arg(self.fetched()).arg(format!("rust-src={release}"));
-        attempt(&mut rustup) || (!release.contains("nightly") && attempt(&mut conda))
+        let mut from_conda = || {
+            eprintln!("ruddle: trying conda-forge's rust-src instead");
+            attempt(&mut conda)
+        };
+        attempt(&mut rustup) || (!release.contains("nightly") && from_conda())
     }
 
     pub(crate) fn program(&self, name: &str) -> PathBuf {
@@ -224,6 +228,9 @@ fn install_toolchain(pin: &Pin) -> Result<bool> {
     Ok(installed)
 }
 
+/// Runs an installer whose failure is not the end, and tells the cause.
 fn attempt(command: &mut Command) -> bool {
+    // With this set, rustup buries the cause under a trace of its own stack.
+    command.env_remove("RUST_BACKTRACE");
     output(command).inspect_err(|error| eprintln!("ruddle: {error}")).is_ok()
 }
