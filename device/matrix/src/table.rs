@@ -39,7 +39,7 @@ macro_rules! product {
             tune((ROWS, COLUMNS, DEPTH, DOWN, ACROSS, STAGES, KINDS) = [
                 (256, 256, 64, 2, 4, 1, CDNA),
                 (256, 128, 32, 4, 2, 1, GFX11 | GFX12),
-                (128, 128, 64, 2, 2, 3, AMPERE),
+                (128, 128, 32, 2, 2, 4, AMPERE),
                 (128, 256, 64, 8, 1, 4, HOPPER),
                 (32, 64, 128, 2, 2, 2, ANY),
             ]),

@@ -55,8 +55,21 @@ mma! {
     mma_i8: "i32" "r" "m16n8k32.row.col.s32.s8.s8.s32" "{$4, $5, $6, $7}, {$8, $9}";
 }
 
-/// Adds `left × right` to a fragment of a sum, if the processor has an instruction for that. A lane's lines of
-/// the sum begin `pitch` items apart.
+/// Whether the processor has an instruction for the type.
+#[inline(always)]
+pub fn exists<T: Operand>(lanes: Lanes) -> bool {
+    let nothing = core::ptr::null_mut();
+    // SAFETY: they run no instruction, and so use no pointer.
+    unsafe {
+        match arch() {
+            Arch::NVIDIA => on_nvidia::<T, false>(nothing, 0, [0; 4], nothing),
+            _ => on_amd::<T, false>(lanes, nothing.cast(), nothing.cast(), nothing.cast()),
+        }
+    }
+}
+
+/// Adds `left × right` to a fragment of a sum, if an instruction [`exists`]. A lane's lines of the sum begin `pitch`
+/// items apart.
 ///
 /// # Safety
 ///
@@ -68,26 +81,26 @@ pub unsafe fn multiply<T: Operand>(
     pitch: u32,
     left: &Fragment,
     right: &Fragment,
-) -> bool {
+) {
     // SAFETY: the caller vouches for them.
     unsafe {
         match arch() {
-            Arch::NVIDIA => on_nvidia::<T>(
+            Arch::NVIDIA => on_nvidia::<T, true>(
                 sum.cast(),
                 pitch as usize,
                 left.as_ptr().cast::<[u32; 4]>().read(),
                 right.as_ptr().cast(),
             ),
-            _ => on_amd::<T>(lanes, sum.cast(), left.as_ptr().cast(), right.as_ptr().cast()),
-        }
+            _ => on_amd::<T, true>(lanes, sum.cast(), left.as_ptr().cast(), right.as_ptr().cast()),
+        };
     }
 }
 
 /// # Safety
 ///
-/// That of [`multiply`].
+/// That of [`multiply`], if it `RUNS` the instruction.
 #[inline(always)]
-unsafe fn on_amd<T: Operand>(
+unsafe fn on_amd<T: Operand, const RUNS: bool>(
     lanes: Lanes,
     sum: *mut u8,
     left: *const u8,
@@ -99,6 +112,9 @@ unsafe fn on_amd<T: Operand>(
     macro_rules! first_of {
         ($($has:expr, $each:literal, $instruction:path;)*) => {{
             $(if $has {
+                if !RUNS {
+                    return true;
+                }
                 for step in unrolled(0..bytes / $each) {
                     // SAFETY: the steps are within the fragments. The operands change places, as `axes` explains.
                     unsafe { $instruction(right.add(step * $each), left.add(step * $each), sum, 0) };
@@ -156,9 +172,9 @@ unsafe fn on_amd<T: Operand>(
 
 /// # Safety
 ///
-/// That of [`multiply`].
+/// That of [`multiply`], if it `RUNS` the instruction.
 #[inline(always)]
-unsafe fn on_nvidia<T: Operand>(
+unsafe fn on_nvidia<T: Operand, const RUNS: bool>(
     sum: *mut u32,
     pitch: usize,
     [a, b, c, d]: [u32; 4],
@@ -167,6 +183,9 @@ unsafe fn on_nvidia<T: Operand>(
     // An instruction is for eight of the columns, which are one of a lane's lines of `right`.
     macro_rules! by {
         ($($instruction:ident),*) => {{
+            if !RUNS {
+                return true;
+            }
             for half in unrolled(0..2) {
                 // SAFETY: the caller vouches for both halves.
                 unsafe {

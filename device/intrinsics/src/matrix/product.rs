@@ -151,6 +151,7 @@ impl<S: Pod, const ROWS: usize, const COLUMNS: usize, W: Team> Tile<Sum<S>, ROWS
         expect_team::<W>();
         let Axes { lanes, rows, columns, .. } = Self::axes();
         let (down, wide) = (rows.count / lanes.lines(), lanes.height() / lanes.groups);
+        let with_cores = with_cores && instruction::exists::<T>(lanes);
         for step in unrolled(0..DEPTH as u32 / depth::<T>()) {
             let mut lefts = [MaybeUninit::uninit(); ROWS];
             // SAFETY: each loop counts the fragments that there are, and the wave is whole.
@@ -158,25 +159,22 @@ impl<S: Pod, const ROWS: usize, const COLUMNS: usize, W: Team> Tile<Sum<S>, ROWS
                 for row in unrolled(0..down) {
                     lefts[row as usize] = left.fragment(row, step);
                 }
+                if !with_cores {
+                    let mut rights = [MaybeUninit::uninit(); COLUMNS];
+                    for column in unrolled(0..columns.count / wide) {
+                        rights[column as usize] = right.fragment(column, step);
+                    }
+                    let (lefts, rights) = (lefts.as_mut_ptr(), rights.as_mut_ptr());
+                    shuffles::multiply::<T, ROWS>(Self::axes(), self.as_mut_ptr(), lefts, rights);
+                    continue;
+                }
                 for column in unrolled(0..columns.count / wide) {
                     let right = &right.fragment(column, step);
                     for row in unrolled(0..down) {
-                        let sum = self
-                            .as_mut_ptr()
-                            .add((row * lanes.lines() * columns.count + column * wide) as usize);
-                        let left = &lefts[row as usize];
-                        if !(with_cores
-                            && instruction::multiply::<T>(lanes, sum, columns.count, left, right))
-                        {
-                            shuffles::multiply::<T>(
-                                lanes,
-                                columns,
-                                sum,
-                                columns.count,
-                                left,
-                                right,
-                            );
-                        }
+                        let first = row * lanes.lines() * columns.count + column * wide;
+                        let (sum, left) =
+                            (self.as_mut_ptr().add(first as usize), &lefts[row as usize]);
+                        instruction::multiply::<T>(lanes, sum, columns.count, left, right);
                     }
                 }
             }

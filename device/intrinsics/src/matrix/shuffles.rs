@@ -1,45 +1,67 @@
-//! The product of two fragments, where the processor has no matrix instruction for their type.
+//! The product of fragments, where the processor has no matrix instruction for their type.
 
-use super::axes::{Axis, Lanes};
+use core::mem::MaybeUninit;
+
+use super::axes::Axes;
 use super::instruction::{Fragment, depth};
 use super::operand::Operand;
 use crate::{unrolled, wave};
 
-/// Each lane fetches the words of its own lines of `left`, and of the lines of `right` that are its `columns`.
+/// Adds the product of each of `lefts` with each of `rights`, a word of their depth at a time. Each lane fetches
+/// that word of its own lines, and of the right lines that are its columns.
+///
+/// The loop over the words is a real one, in which the next word moves to the front of each line. Unrolled, it is
+/// thousands of instructions, and takes LLVM minutes.
 ///
 /// # Safety
 ///
-/// That of [`multiply`](super::instruction::multiply).
+/// `sum` has a lane's items of a tile with these axes and so many `ROWS`, the fragments span that tile, and the wave is whole.
 #[inline(always)]
-pub unsafe fn multiply<T: Operand>(
-    lanes: Lanes,
-    columns: Axis,
+pub unsafe fn multiply<T: Operand, const ROWS: usize>(
+    Axes { lanes, rows, columns, .. }: Axes,
     sum: *mut T::Sum,
-    pitch: u32,
-    left: &Fragment,
-    right: &Fragment,
+    lefts: *mut Fragment,
+    rights: *mut Fragment,
 ) {
-    let (groups, lines) = (lanes.operand_groups(), lanes.lines());
+    let (groups, lines, wide) =
+        (lanes.operand_groups(), lanes.lines(), lanes.height() / lanes.groups);
     let words = depth::<T>() / groups * size_of::<T>() as u32 / 4;
-    let word = |of: &Fragment, line: u32, index: u32| {
-        // SAFETY: each of a lane's lines has so many words.
-        unsafe { of.as_ptr().cast::<u32>().add((line * words + index) as usize).read() }
-    };
-    for step in unrolled(0..groups * words) {
-        let (group, index) = (step / words, step % words);
-        let fetch = |line| match groups {
-            1 => word(left, line, index),
-            _ => wave::shuffle_in_whole(word(left, line, index), lanes.lane_at(lanes.line, group)),
+    // SAFETY: each loop counts the lines and items that there are, and a line has so many words.
+    unsafe {
+        let start = |of: *mut Fragment, line: u32| {
+            of.add((line / lines) as usize).cast::<u32>().add((line % lines * words) as usize)
         };
-        let own = [fetch(0), if lines > 1 { fetch(1) } else { 0 }];
-        for column in unrolled(0..lanes.height() / lanes.groups) {
-            let holder = lanes.line_of((columns.own + columns.offset(column)) % lanes.side);
-            let other = word(right, columns.offset(column) / lanes.side, index);
-            let other = wave::shuffle_in_whole(other, lanes.lane_at(holder, group));
-            for line in unrolled(0..lines) {
-                // SAFETY: the item is in the fragment.
-                let sum = unsafe { &mut *sum.add((line * pitch + column) as usize) };
-                *sum = T::dot(own[line as usize % 2], other, *sum);
+        let advance = |line: *mut u32| {
+            let first = *line;
+            for index in unrolled(0..words as usize - 1) {
+                *line.add(index) = *line.add(index + 1);
+            }
+            *line.add(words as usize - 1) = first;
+        };
+        for step in 0..groups * words {
+            let (group, mut own) = (step / words, MaybeUninit::<[u32; ROWS]>::uninit());
+            let own = own.as_mut_ptr().cast::<u32>();
+            for line in unrolled(0..rows.count) {
+                let (word, holder) = (*start(lefts, line), lanes.lane_at(lanes.line, group));
+                own.add(line as usize).write(if groups == 1 {
+                    word
+                } else {
+                    wave::shuffle_in_whole(word, holder)
+                });
+                advance(start(lefts, line));
+            }
+            for column in unrolled(0..columns.count) {
+                let offset = columns.offset(column % wide);
+                let holder = lanes.line_of((columns.own + offset) % lanes.side);
+                let other = *start(rights, column / wide * lines + offset / lanes.side);
+                let other = wave::shuffle_in_whole(other, lanes.lane_at(holder, group));
+                for line in unrolled(0..rows.count) {
+                    let sum = sum.add((line * columns.count + column) as usize);
+                    *sum = T::dot(*own.add(line as usize), other, *sum);
+                }
+            }
+            for line in unrolled(0..columns.count / wide * lines) {
+                advance(start(rights, line));
             }
         }
     }
