@@ -79,10 +79,13 @@ impl<T, const ROWS: usize, const COLUMNS: usize> Disjoint2D<T, ROWS, COLUMNS> {
     #[inline(always)]
     #[track_caller]
     fn own(&self, (row, column): (usize, usize)) -> *mut T {
-        assert!(row < self.rows && column < self.columns, "index out of bounds");
-        let (rows, columns) = Self::shares();
-        let is_own = rows.holds(row) && columns.holds(column) && in_first_plane();
-        assert!(is_own, "the item belongs to another thread");
+        let (is_inside, (rows, columns)) =
+            ((row < self.rows) & (column < self.columns), Self::shares());
+        // One branch decides both.
+        if !(is_inside & rows.holds_any(row) & in_first_plane() & columns.holds_any(column)) {
+            assert!(is_inside, "index out of bounds");
+            panic!("the item belongs to another thread");
+        }
         // SAFETY: the index is in bounds.
         unsafe { self.start.add(row * self.columns + column) }
     }

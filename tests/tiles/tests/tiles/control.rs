@@ -22,10 +22,15 @@ pub fn cases(family: &mut Family) {
     family.case_unless(no_mfma, "hints_order_loads_and_products", hints_order_loads_and_products);
 }
 
-/// A letter for each of a kernel's products, loads and branches.
-fn outline(device: Device, kernel: &str) -> String {
+/// A kernel's instructions.
+pub fn listing(device: Device, kernel: &str) -> Vec<String> {
     let object = CodeObject::parse(code_for(device, &KERNELS)).unwrap();
     let disassembler = Disassembler::for_object(&Toolchain::find().unwrap(), &object).unwrap();
+    disassembler.listing(object.code(kernel).unwrap()).into_iter().map(|it| it.1).collect()
+}
+
+/// A letter for each of a kernel's products, loads and branches.
+fn outline(device: Device, kernel: &str) -> String {
     let letters = [
         ("v_mfma", 'p'),
         ("v_wmma", 'p'),
@@ -34,11 +39,7 @@ fn outline(device: Device, kernel: &str) -> String {
         ("s_branch", 'b'),
     ];
     let letter = |text: &str| letters.iter().find(|it| text.starts_with(it.0)).map(|it| it.1);
-    disassembler
-        .listing(object.code(kernel).unwrap())
-        .iter()
-        .filter_map(|it| letter(&it.1))
-        .collect()
+    listing(device, kernel).iter().filter_map(|it| letter(it)).collect()
 }
 
 /// The build has already shown that it needs no scratch memory.

@@ -8,12 +8,14 @@ use ruddle_device::{F16, Wide};
 use ruddle_harness::{Family, cases, refused, same, says};
 use ruddle_tile_tests::*;
 
+use crate::control::listing;
 use crate::reopened;
 
 pub fn cases(family: &mut Family) {
     cases!(family: items_of_any_size_are_scattered, a_place_outside_is_a_panic, a_thread_writes_its_later_columns_too);
     cases!(family unless needs_emulation:
         two_writers_of_an_item_are_a_race_and_neighbours_are_not,
+        owning_a_later_column_takes_no_division,
     );
 }
 
@@ -78,5 +80,13 @@ fn a_thread_writes_its_later_columns_too(device: Device) -> Result {
     let weights = stream.download(&owned)?;
     assert!((weights.iter().sum::<f32>() - 2.0).abs() < 1e-3);
     same(&weights, stream.download(&atomic)?);
+    Ok(())
+}
+
+/// Every processor divides by way of a reciprocal, and the softmax itself has one division.
+fn owning_a_later_column_takes_no_division(device: Device) -> Result {
+    let reciprocals =
+        |kernel| listing(device, kernel).iter().filter(|it| it.starts_with("v_rcp")).count();
+    assert_eq!(["softmax_owned", "softmax_atomic"].map(reciprocals), [1, 1]);
     Ok(())
 }
