@@ -237,7 +237,14 @@ fn a_barrier_between_two_equal_guards_stays_one_barrier() {
         let barrier = if processor.starts_with("gfx12") { "s_barrier_wait" } else { "s_barrier" };
         assert_eq!(count(&listing, barrier), 1, "{processor}");
     }
-    assert_eq!(count(&ptx(&ruddle_tests::KERNELS, "guarded_swap"), "barrier.sync"), 1);
+    assert_eq!(count(&ptx(&ruddle_tests::KERNELS, "guarded_swap"), "bar.sync"), 1);
+}
+
+#[test]
+fn nvidias_lanes_meet_before_a_barrier_that_a_block_may_not_reach_together() {
+    let listing = ptx(&ruddle_tests::KERNELS, "swap_apart");
+    let counts = ["bar.sync", "barrier.sync", "bar.warp.sync"].map(|it| count(&listing, it));
+    assert_eq!(counts, [0, 2, 2], "{listing:#?}");
 }
 
 #[test]

@@ -5,7 +5,11 @@ use std::fs;
 use ruddle::{Device, Launch, Runtime};
 use ruddle_tests::{LOUDNESS, VOLUME, block_sums, chiplets, count_in_loops, listen};
 
-const QUOTED: [&str; 6] = [
+const QUOTED: [&str; 10] = [
+    include_str!("../benches/instances/src/lib.rs"),
+    include_str!("../examples/stencil/src/lib.rs"),
+    include_str!("../examples/tour/12_library/kernels.rs"),
+    include_str!("../examples/tour/12_library/main.rs"),
     include_str!("../examples/fast-product/src/lib.rs"),
     include_str!("../examples/fast-product/src/main.rs"),
     include_str!("../examples/first-kernel/src/lib.rs"),
@@ -13,8 +17,9 @@ const QUOTED: [&str; 6] = [
     include_str!("kernels/manual.rs"),
     include_str!("manual.rs"),
 ];
-/// It names the pages that are doctests.
-const HARNESS: &str = include_str!("harness/src/lib.rs");
+/// They name the pages that are doctests.
+const HARNESSES: [&str; 2] =
+    [include_str!("harness/src/lib.rs"), include_str!("algorithms/src/lib.rs")];
 
 fn unindented(text: &str) -> String {
     Vec::from_iter(text.trim().lines().map(str::trim)).join("\n")
@@ -28,7 +33,7 @@ fn each_block_of_rust_is_a_doctest_or_a_quotation() {
     for page in pages.chain(["README.md".into()]) {
         let text = fs::read_to_string(&page).unwrap();
         assert!(!text.contains("```rust,"), "{page:?} keeps a block from being tested");
-        let is_doctest = HARNESS.contains(&format!("/{}\"", page.display()));
+        let is_doctest = HARNESSES.concat().contains(&format!("/{}\"", page.display()));
         for block in text.split("```rust\n").skip(1).filter(|_| !is_doctest) {
             let block = unindented(block.split("```").next().unwrap());
             assert!(
@@ -46,7 +51,8 @@ fn each_block_of_rust_is_a_doctest_or_a_quotation() {
 fn the_attributes_tables_are_those_of_its_rustdoc() {
     let rustdoc =
         include_str!("../device/intrinsics/src/lib.rs").replace("[`", "`").replace("`]", "`");
-    let page = include_str!("../docs/kernels.md");
+    let page =
+        concat!(include_str!("../docs/kernels.md"), include_str!("../docs/generic-kernels.md"));
     let rows = Vec::from_iter(rustdoc.lines().filter_map(|line| line.strip_prefix("/// |")));
     assert!(rows.len() > 10);
     rows.iter().for_each(|row| assert!(page.contains(&format!("\n|{row}\n")), "|{row}"));

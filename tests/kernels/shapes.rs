@@ -39,6 +39,22 @@ pub unsafe fn guarded_swap(items: *mut u32, len: usize) {
     }
 }
 
+/// Swaps neighbours' ranks, with odd and even threads at different barriers.
+#[kernel(max_block = 64)]
+pub fn swap_apart(mut out: Disjoint<u32>) {
+    let (ranks, own) = (shared!([u32; 64]), thread_rank() as usize);
+    let other = if own.is_multiple_of(2) {
+        ranks.set(own, own as u32);
+        barrier();
+        ranks.get(own + 1) - 100
+    } else {
+        ranks.set(own, own as u32 + 100);
+        barrier();
+        ranks.get(own - 1)
+    };
+    out.grid_stride().for_each(|(_, out)| *out = other);
+}
+
 /// Passes each thread's rank through two static arrays and the dynamic one, which must lie apart.
 #[kernel(max_block = 64)]
 pub fn three_arrays(mut out: Disjoint<[u64; 4]>) {

@@ -17,6 +17,7 @@ pub fn cases(family: &mut Family) {
         a_return_before_a_barrier_leaves_the_others_working,
         a_race_in_shared_memory_gives_some_value,
         shared_arrays_lie_apart,
+        lanes_at_different_barriers_wait_for_each_other,
         a_fixed_block_is_chosen_and_enforced,
         a_shape_past_a_limit_is_told_the_limit,
         items_cannot_be_both_plain_and_atomic,
@@ -139,6 +140,14 @@ fn a_fixed_block_is_chosen_and_enforced(device: Device) -> Result {
         &refused(wrong, Code::InvalidConfiguration),
         &["only in blocks of [4, 8, 1], not [8, 4, 1]"],
     );
+    Ok(())
+}
+
+fn lanes_at_different_barriers_wait_for_each_other(device: Device) -> Result {
+    let stream = device.stream()?;
+    let mut out = stream.zeros(64)?;
+    swap_apart(&stream, Launch::new(1, 64), &mut out)?;
+    same(&stream.download(&out)?, (0..64).map(|rank| rank ^ 1));
     Ok(())
 }
 

@@ -21,6 +21,7 @@ mod launches;
 mod memory;
 mod modules;
 mod occupancy;
+mod pool;
 mod printing;
 mod races;
 mod released;
@@ -39,6 +40,7 @@ fn main() {
         libtest_mimic::Arguments::from_args(),
         &[
             ("memory", &memory::cases),
+            ("pool", &pool::cases),
             ("streams", &streams::cases),
             ("launches", &launches::cases),
             ("occupancy", &occupancy::cases),

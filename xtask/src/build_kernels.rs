@@ -12,7 +12,7 @@ pub struct Options {
     /// AMD processors, or `ptx` [default: $RUDDLE_ARCH, or else the common ones, this machine's and ptx]
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     arch: Vec<Target>,
-    /// Build only this crate [default: all but those of the tests]
+    /// Build only this crate [default: all but those of the tests and the benchmarks]
     #[arg(long, short)]
     package: Option<String>,
 }
@@ -20,9 +20,10 @@ pub struct Options {
 pub fn run(options: Options) -> Result<()> {
     let targets = if options.arch.is_empty() { Target::defaults()? } else { options.arch };
     let workspace = Workspace::around(".".as_ref())?;
-    // The tests have thousands of kernels, which `cargo test` builds.
+    // These have thousands of kernels, which `cargo test` builds.
     let is_for_tests = |it: &Crate| {
-        it.name == "ruddle-tests" || it.manifest.starts_with(workspace.root.join("tests"))
+        let is_in = |folder| it.manifest.starts_with(workspace.root.join(folder));
+        it.name == "ruddle-tests" || is_in("tests") || is_in("benches")
     };
     let crates = match &options.package {
         Some(name) => vec![workspace.member(name)?],

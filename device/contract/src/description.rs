@@ -8,6 +8,8 @@ use crate::processor::{Processor, Ptx};
 
 /// Starts the symbol of the function that holds a kernel's body. The id follows.
 pub const ENTRY: &str = "__ruddle_kernel.";
+/// Starts the symbol of a variable that points to such a function, for an instance of another crate's kernel.
+pub const INSTANCE: &str = "__ruddle_instance.";
 /// Starts the symbol of a global.
 pub const GLOBAL: &str = "__ruddle_global.";
 /// Starts the symbol of a kernel's or a global's [signature](crate::signature), in what rustc emits.
@@ -55,6 +57,12 @@ impl Kernel {
             self.is_cooperative() == cooperative,
             "`#[kernel(cooperative)]` and a first parameter of type `Grid` go together"
         );
+        let mut later = 1;
+        while later < self.parameters.len() {
+            let is_tickets = matches!(self.parameters[later].kind, Kind::Tickets);
+            assert!(!is_tickets, "`Tickets` must be a kernel's first parameter");
+            later += 1;
+        }
         self
     }
 }
@@ -165,6 +173,8 @@ words! {
         Matrix = "matrix",
         /// The pointer of a `Grid`.
         Grid = "grid",
+        /// The pointer of a `Tickets`.
+        Tickets = "tickets",
     }
 }
 
@@ -196,13 +206,18 @@ pub enum Passing {
 }
 
 impl Kind {
+    /// Whether it points to the eight bytes through which a launch's blocks meet, and hear of a panic.
+    pub const fn is_rendezvous(self) -> bool {
+        matches!(self, Self::Grid | Self::Tickets)
+    }
+
     /// How a parameter of this kind is passed, if its item has this size and alignment.
     pub const fn passing(self, size: u64, align: u64) -> Passing {
         match (self, size) {
             (Self::Value, 0) => Passing::Nothing,
             (Self::Value, 1..=8) if size == align => Passing::Integer,
             (Self::Value | Self::Reference, _) => Passing::Bytes,
-            (Self::Pointer | Self::Grid, _) => Passing::Pointer(0),
+            (Self::Pointer | Self::Grid | Self::Tickets, _) => Passing::Pointer(0),
             (Self::Slice, _) => Passing::Pointer(1),
             (Self::Matrix, _) => Passing::Pointer(2),
         }

@@ -13,11 +13,11 @@ pub const PANICKED: u32 = 1;
 /// A block is done with its [`Grid`], so it will not arrive again.
 const LEFT: u32 = 2;
 
-/// What a [`Grid`] points to.
+/// What a [`Grid`] or a [`Tickets`](crate::Tickets) points to.
 #[repr(C)]
 pub struct Rendezvous {
-    /// Arrivals at every sync so far, wrapping.
-    arrivals: Atomic<u32>,
+    /// Arrivals at every sync so far, or the tickets that are taken, wrapping.
+    pub arrivals: Atomic<u32>,
     /// Reasons to stop waiting.
     pub absences: Atomic<u32>,
 }

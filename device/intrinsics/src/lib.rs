@@ -13,6 +13,8 @@
 
 mod arch;
 #[doc(hidden)]
+pub mod generic;
+#[doc(hidden)]
 pub mod global;
 mod grid;
 mod ir;
@@ -20,6 +22,7 @@ mod marker;
 pub mod matrix;
 mod numbers;
 pub mod nvidia;
+mod operation;
 mod panic;
 #[doc(hidden)]
 pub mod parameter;
@@ -27,7 +30,9 @@ pub mod parameter;
 pub mod print;
 mod racy;
 mod shared;
+mod span;
 mod threads;
+mod tickets;
 mod unroll;
 mod views;
 
@@ -36,8 +41,10 @@ pub use bytemuck::{Pod, Zeroable};
 pub use core::sync::atomic::Ordering;
 pub use grid::Grid;
 pub use numbers::*;
+pub use operation::Operation;
 pub use shared::{Shared, dynamic_shared};
 pub use threads::*;
+pub use tickets::Tickets;
 pub use unroll::unrolled;
 pub use views::{
     ColumnMajor, Disjoint, Disjoint2D, Order, PerBlock, RowMajor, Scatter, View2D, grid_stride,
@@ -64,7 +71,7 @@ pub mod amd {
 /// | `no_scratch` | The build fails, and names a line, if the kernel uses scratch memory |
 /// | `min_waves = 4` | Uses few enough registers that this many waves fit on each SIMD |
 /// | `stack = 65536` | Bytes of stack for each thread, for recursion |
-/// | `instances(<i32>, <f32>)` | The forms of a generic kernel to compile: `name_i32`, `name_f32` |
+/// | `instances(<i32>, <f32>)` | The forms of a generic kernel to compile: `name_i32`, `name_f32`. Without it, any crate names its own with `instance!` |
 /// | `tune(TILE = [64, 128], (A, B) = [(1, 2), (4, 8)])` | Compiles every combination for these const parameters, and defines `NameConfiguration` on the host |
 /// | `cooperative` | The first parameter is a [`Grid`], and every launch is cooperative |
 ///
@@ -80,7 +87,43 @@ pub mod amd {
 /// | [`Disjoint2D<T>`] | `buffer.rows_of(columns)?` | A pointer, and `size_t` rows and columns |
 /// | `*const T`, `*mut T`, in an `unsafe fn` | A buffer, a slice or a pointer | A pointer |
 /// | [`Grid`] | Nothing | A pointer to 8 zeroed bytes of device memory |
+/// | [`Tickets`], as the first parameter | `&buffer` or a slice of one, whose first `u64` is zero | The same pointer |
 pub use ruddle_macros::kernel;
+
+/// Compiles a generic kernel, of this crate or another, into this crate's bundle. Its launcher then takes those types, in
+/// any crate that depends on this one.
+///
+/// | Line | Meaning |
+/// |---|---|
+/// | `instance!(library::MapKernel<f32, Relu>);` | The kernel `map`, by its type |
+/// | `instance!(library::Sort<Point>);` | All kernels of a [`kernel_set!`] |
+/// | `instance!(MapKernel<f32, Scale> where pub Scale { by: f32 } = \|x: f32\| -> f32 { x * by });` | Also defines each [`operation!`] after `where` |
+/// | `instance!(pub Mine = library::FillKernel<u8>);` | Also names the instance's *home* |
+///
+/// The kernel must list no `instances`. Its launcher has one more generic parameter, the home, which rustc infers unless
+/// two lines have the same instance.
+pub use ruddle_macros::instance;
+
+/// Gives the generic kernels that one function of a library launches a single name, which users pass to [`instance!`].
+///
+/// `kernel_set! { pub Sort<T> = [crate::CountKernel<T>, crate::PassKernel<T>]; }` defines a trait, so that the function
+/// asks for `Stream: Sort<T, Home>`. The kernels' paths must be public, and the set belongs in the crate's root, where
+/// the error for a missing instance says that it is.
+pub use ruddle_macros::kernel_set;
+
+/// Defines an [`Operation`] from a closure whose types are written out. Its captures are `Pod`, and become the fields
+/// of a packed struct.
+///
+/// ```
+/// use ruddle_device::{Operation, operation};
+///
+/// operation! {
+///     pub Relu = |x: f32| -> f32 { x.max(0.0) };
+///     pub Axpy { a: f32 } = |x: f32, y: f32| -> f32 { a * x + y };
+/// }
+/// assert_eq!(Axpy { a: 2.0 }.call((3.0, Relu.call((-1.0,)))), 6.0);
+/// ```
+pub use ruddle_macros::operation;
 
 /// Puts a `static` in device memory, where the host reaches it with `Stream::read_global` and
 /// `Stream::write_global`: HIP's `__device__` and `__constant__`.
@@ -101,7 +144,7 @@ pub use ruddle_macros::println;
 pub use {grid::Rendezvous as __Rendezvous, marker::shared as __shared};
 
 #[doc(hidden)]
-pub use ruddle_macros::bundle as __bundle;
+pub use ruddle_macros::{bundle as __bundle, instances as __instances};
 
 /// Builds the crate's kernels, and defines `KERNELS` as their bundle. Write it once, in the root of a
 /// crate whose build script calls `ruddle_build::embed()`.
@@ -119,8 +162,9 @@ macro_rules! embed_kernels {
             // SAFETY: Ruddle built the bundle, and this compiler gave the layouts.
             unsafe { ::ruddle::Embedded::new(bundle, layouts) }
         };
+        // An import would be ambiguous beside a glob import of another crate's `KERNELS`.
         #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
-        #[allow(unused_imports)]
-        use KERNELS as __DEFINED_BY_EMBED_KERNELS;
+        #[allow(dead_code)]
+        const __DEFINED_BY_EMBED_KERNELS: &::ruddle::Embedded = &KERNELS;
     };
 }

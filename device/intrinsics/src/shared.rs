@@ -2,7 +2,8 @@
 
 use bytemuck::Pod;
 
-use crate::{Atomic, AtomicValue, barrier, block_dim, marker, racy, thread_rank};
+use crate::span::Span;
+use crate::{Atomic, AtomicValue, barrier, block_dim, marker, thread_rank};
 
 /// An array in shared memory, made by [`shared!`](crate::shared) or [`dynamic_shared`].
 ///
@@ -12,10 +13,7 @@ use crate::{Atomic, AtomicValue, barrier, block_dim, marker, racy, thread_rank};
 /// bit pattern is a valid [`Pod`] and no plain reference to an item exists.
 #[derive(Clone, Copy)]
 #[doc(alias = "LDS")]
-pub struct Shared<T> {
-    start: *mut T,
-    len: usize,
-}
+pub struct Shared<T>(Span<T, true>);
 
 impl<T: Pod> Shared<T> {
     #[doc(hidden)]
@@ -30,70 +28,53 @@ impl<T: Pod> Shared<T> {
     #[doc(hidden)]
     #[inline(always)]
     pub unsafe fn __new(start: *mut T, len: usize) -> Self {
-        Self { start, len }
+        Self(Span { start, len })
     }
 
     /// Items in the array.
     #[inline(always)]
     pub fn len(self) -> usize {
-        self.len
+        self.0.len
     }
 
     /// Whether the array is empty.
     #[inline(always)]
     pub fn is_empty(self) -> bool {
-        self.len == 0
+        self.0.len == 0
     }
 
     /// The address of the first item.
     #[inline(always)]
     pub fn as_mut_ptr(self) -> *mut T {
-        self.start
+        self.0.start
     }
 
     /// The `len` items from `first`. Panics if they reach out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn part(self, first: usize, len: usize) -> Self {
-        assert!(len <= self.len && first <= self.len - len, "shared memory index out of bounds");
-        // SAFETY: they are in bounds.
-        Self { start: unsafe { self.start.add(first) }, len }
+        Self(self.0.part(first, len))
     }
 
     /// The same memory, as the items of another type that fit in it. Panics unless it is aligned for those.
     #[inline(always)]
     #[track_caller]
     pub fn cast<U: Pod>(self) -> Shared<U> {
-        const { assert!(size_of::<U>() > 0, "items of no size fill no memory") };
-        assert!(
-            self.start.cast::<U>().is_aligned(),
-            "the shared memory is not aligned for the type"
-        );
-        Shared { start: self.start.cast(), len: self.len * size_of::<T>() / size_of::<U>() }
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    fn at(self, index: usize) -> *mut T {
-        assert!(index < self.len, "shared memory index out of bounds");
-        // SAFETY: the index is in bounds.
-        unsafe { self.start.add(index) }
+        Shared(self.0.try_cast().expect("the shared memory is not aligned for the type"))
     }
 
     /// Reads an item. Panics if `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn get(self, index: usize) -> T {
-        // SAFETY: `at` checks the bounds.
-        unsafe { racy::load(self.at(index)) }
+        self.0.get(index)
     }
 
     /// Writes an item. Panics if `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn set(self, index: usize, value: T) {
-        // SAFETY: `at` checks the bounds, and no reference to the array exists but to atomics.
-        unsafe { racy::store(self.at(index), value) }
+        self.0.set(index, value);
     }
 
     /// Sets every item to `value`. All threads of the block call it and share the work; it ends
@@ -101,7 +82,7 @@ impl<T: Pod> Shared<T> {
     #[inline(always)]
     pub fn fill(self, value: T) {
         let (mut index, threads) = (thread_rank() as usize, block_dim().volume() as usize);
-        while index < self.len {
+        while index < self.0.len {
             self.set(index, value);
             index += threads;
         }
@@ -116,7 +97,7 @@ impl<T: AtomicValue> Shared<T> {
     #[track_caller]
     pub fn atomic(&self, index: usize) -> &Atomic<T> {
         // SAFETY: `at` checks the bounds. A race with `get` or `set` only leaves a value unspecified.
-        unsafe { Atomic::from_ptr(self.at(index)) }
+        unsafe { Atomic::from_ptr(self.0.at(index)) }
     }
 }
 
@@ -154,5 +135,5 @@ macro_rules! shared {
 pub fn dynamic_shared<T: Pod>() -> Shared<T> {
     const { assert!(size_of::<T>() > 0 && align_of::<T>() <= 16) };
     let len = marker::dynamic_shared_bytes() as usize / size_of::<T>();
-    Shared { start: marker::dynamic_shared().cast(), len }
+    Shared(Span { start: marker::dynamic_shared().cast(), len })
 }

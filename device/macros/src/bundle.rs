@@ -29,6 +29,14 @@ pub fn program() -> Option<PathBuf> {
     env::var_os("OUT_DIR").map(|out| PathBuf::from(out).join(PROGRAM)).filter(|it| it.exists())
 }
 
+/// Whether the crate in hand is being compiled for the bundle of one that depends on it.
+pub fn is_for_a_dependent() -> syn::Result<bool> {
+    let arguments =
+        rustc::arguments().map_err(|cause| syn::Error::new(Span::call_site(), cause))?;
+    let is_root = arguments.iter().flatten().any(|it| it == "--emit=llvm-bc");
+    Ok(env::var_os(NESTED_VARIABLE).is_some() && !is_root)
+}
+
 fn build() -> io::Result<TokenStream> {
     let is_wanted = env::var_os(NESTED_VARIABLE).is_none() && !description::is_probed();
     let Some(arguments) = rustc::arguments()?.filter(|_| is_wanted) else {

@@ -31,54 +31,70 @@ pub fn export(prefix: &str, id: &TokenStream) -> TokenStream {
 
 /// Items that define `__RUDDLE_DESCRIPTION`, and give each generic parameter's name its value.
 pub fn of_kernel(kernel: &Kernel, instance: &Instance, id: &TokenStream) -> TokenStream {
-    let Kernel { bounds, cooperative, no_scratch, .. } = kernel;
-    let parameters = kernel.parameters.iter().map(|parameter| {
-        let (name, ty) = (parameter.name.unraw().to_string(), &parameter.ty);
-        quote_spanned!(ty.span()=> ::ruddle_device::parameter::describe::<#ty, _>(#name))
-    });
     let (bindings, arguments) = (instance.bindings(kernel), &instance.arguments);
     let marker = kernel.marker(&Ident::new("__RuddleInstance", Span::call_site()));
     let module = quote!(::ruddle_device::parameter::description);
-    let instance = quote!(#module::TypeName::of::<__RuddleInstance #arguments>());
-    let (block, blocks) = kernel.block.as_ref().map_or((quote!(), quote!(&[])), blocks);
-    let fields = quote! {
-        id: #id, instance: #instance, bounds: #bounds, parameters: __RUDDLE_PARAMETERS,
-        blocks: #blocks, no_scratch: #no_scratch
-    };
-    let span = kernel.function.sig.ident.span();
-    let value = quote_spanned!(span=> #module::Kernel { #fields }.checked(#cooperative));
+    let (block, parameters) = (block(kernel), parameters(kernel));
+    let value = value(kernel, id, &quote!(__RuddleInstance #arguments), &quote!());
     quote! {
         #(#bindings)*
         #marker
         #block
-        const __RUDDLE_PARAMETERS: &[#module::Parameter] = &[#(#parameters),*];
+        const __RUDDLE_PARAMETERS: &[#module::Parameter] = #parameters;
         const __RUDDLE_DESCRIPTION: #module::Kernel = #value;
     }
 }
 
-/// The function `__ruddle_block` that a closure stands for, and an expression for its value on each target.
-fn blocks(closure: &syn::ExprClosure) -> (TokenStream, TokenStream) {
+/// The value of `__RUDDLE_PARAMETERS`.
+pub fn parameters(kernel: &Kernel) -> TokenStream {
+    let parameters = kernel.parameters.iter().map(|parameter| {
+        let (name, ty) = (parameter.name.unraw().to_string(), &parameter.ty);
+        quote_spanned!(ty.span()=> ::ruddle_device::parameter::describe::<#ty, _>(#name))
+    });
+    quote!(&[#(#parameters),*])
+}
+
+/// A kernel's description. `scope` is the path to `__RUDDLE_PARAMETERS` and `__ruddle_block`.
+pub fn value(
+    kernel: &Kernel,
+    id: &TokenStream,
+    instance: &TokenStream,
+    scope: &TokenStream,
+) -> TokenStream {
+    let Kernel { bounds, cooperative, no_scratch, .. } = kernel;
+    let module = quote!(::ruddle_device::parameter::description);
+    let blocks = match kernel.block {
+        None => quote!(&[]),
+        Some(_) => quote!(&const {
+            let (mut all, mut at) = ([0; #module::TARGETS], 0);
+            while at < all.len() {
+                all[at] = #scope __ruddle_block(::ruddle_device::parameter::target(at));
+                at += 1;
+            }
+            all
+        }),
+    };
+    let fields = quote! {
+        id: #id, instance: #module::TypeName::of::<#instance>(), bounds: #bounds,
+        parameters: #scope __RUDDLE_PARAMETERS, blocks: #blocks, no_scratch: #no_scratch
+    };
+    let span = kernel.function.sig.ident.span();
+    quote_spanned!(span=> #module::Kernel { #fields }.checked(#cooperative))
+}
+
+/// The function `__ruddle_block`, if the kernel's block is a closure.
+pub fn block(kernel: &Kernel) -> Option<TokenStream> {
+    let closure = kernel.block.as_ref()?;
     let (arch, body) = (&closure.inputs[0], &closure.body);
     let capability = closure.inputs.get(1).map_or(quote!(_), |it| quote!(#it));
-    let function = quote_spanned! {body.span()=>
+    Some(quote_spanned! {body.span()=>
         #[inline(always)]
         #[allow(unused_braces)]
         const fn __ruddle_block(target: (::ruddle_device::Arch, u32)) -> u32 {
             let (#arch, #capability): (::ruddle_device::Arch, u32) = target;
             (#body) as u32
         }
-    };
-    let table = quote!(
-        &const {
-            let (mut all, mut at) = ([0; ::ruddle_device::parameter::description::TARGETS], 0);
-            while at < all.len() {
-                all[at] = __ruddle_block(::ruddle_device::parameter::target(at));
-                at += 1;
-            }
-            all
-        }
-    );
-    (function, table)
+    })
 }
 
 /// On the GPU, exports `__RUDDLE_DESCRIPTION` as a signature. The text is written twice, first for its length.
@@ -91,21 +107,21 @@ pub fn signature(id: &TokenStream) -> TokenStream {
     }
 }
 
-/// Shows the types that `pointers` lead to, in the debug information.
-pub fn probe(id: &TokenStream, pointers: impl Iterator<Item = TokenStream>) -> TokenStream {
+/// Shows the types that a tuple of `pointers` leads to, in the debug information.
+pub fn probe(id: &TokenStream, pointers: &TokenStream) -> TokenStream {
     let export = export(PROBE, id);
     quote! {
         #export
         fn __ruddle_probe() -> impl ::core::marker::Sized {
-            (#(#pointers,)*)
+            #pointers
         }
     }
 }
 
-/// The probe of a kernel's items.
-pub fn probe_of_kernel(kernel: &Kernel, id: &TokenStream) -> TokenStream {
+/// That tuple, for a kernel's items.
+pub fn items(kernel: &Kernel) -> TokenStream {
     let types = kernel.parameters.iter().map(|parameter| &parameter.ty);
-    probe(id, types.map(|ty| quote!(::ruddle_device::parameter::item::<#ty, _>())))
+    quote!((#(::ruddle_device::parameter::item::<#types, _>(),)*))
 }
 
 /// Whether the host's compiler is being run for its probes.

@@ -21,7 +21,30 @@ fn entry(kernel: &Kernel, instance: &Instance) -> TokenStream {
     let id = description::id(&kernel.function.sig.ident, &instance.name);
     let (export, signature) = (description::export(ENTRY, &id), description::signature(&id));
     let description = description::of_kernel(kernel, instance, &id);
-    let probe = description::probe_of_kernel(kernel, &id);
+    let probe = description::probe(&id, &description::items(kernel));
+    let turbofish = instance.arguments.as_ref().map(|arguments| quote!(::#arguments));
+    let function =
+        function(kernel, &quote!(#turbofish), &quote!(__RUDDLE_DESCRIPTION.bounds), &quote!());
+    quote! {
+        #[allow(dead_code, unused_parens, unused_variables)]
+        #[allow(clippy::too_many_arguments, clippy::let_unit_value, clippy::unused_unit, clippy::unnecessary_cast)]
+        const _: () = {
+            #description
+            #signature
+            #probe
+            #export
+            unsafe extern "C" fn __ruddle_entry #function
+        };
+    }
+}
+
+/// An entry's parameters and body. `scope` is the path to `__ruddle_block`.
+pub fn function(
+    kernel: &Kernel,
+    turbofish: &TokenStream,
+    bounds: &TokenStream,
+    scope: &TokenStream,
+) -> TokenStream {
     let launch = Ident::new("launch", Span::mixed_site());
     let (mut words, mut values) = (Vec::new(), Vec::new());
     for (index, parameter) in kernel.parameters.iter().enumerate() {
@@ -35,28 +58,19 @@ fn entry(kernel: &Kernel, instance: &Instance) -> TokenStream {
         });
     }
     let body = &kernel.function.sig.ident;
-    let turbofish = instance.arguments.as_ref().map(|arguments| quote!(::#arguments));
     let bounds = match kernel.block {
-        None => quote!(const { __RUDDLE_DESCRIPTION.bounds }),
-        Some(_) => quote!(::ruddle_device::parameter::following(__ruddle_block)),
+        None => quote!(const { #bounds }),
+        Some(_) => quote!(::ruddle_device::parameter::following(#scope __ruddle_block)),
     };
     quote! {
-        #[allow(dead_code, unused_parens, unused_variables)]
-        #[allow(clippy::too_many_arguments, clippy::let_unit_value, clippy::unused_unit, clippy::unnecessary_cast)]
-        const _: () = {
-            #description
-            #signature
-            #probe
-            #export
-            unsafe extern "C" fn __ruddle_entry(#(#words),*) {
-                let #launch = ();
-                // SAFETY: the launcher checked the bounds, and made these words from arguments of
-                // the same types.
-                unsafe {
-                    ::ruddle_device::parameter::assume(#bounds);
-                    #body #turbofish(#(#values),*)
-                }
+        (#(#words),*) {
+            let #launch = ();
+            // SAFETY: the launcher checked the bounds, and made these words from arguments of
+            // the same types.
+            unsafe {
+                ::ruddle_device::parameter::assume(#bounds);
+                #body #turbofish(#(#values),*)
             }
-        };
+        }
     }
 }

@@ -23,7 +23,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     }
     let (id, bundle, gpu) = (description::id(&ident, &name), description::bundle(&ident)?, gpu());
     let (export, signature) = (description::export(GLOBAL, &id), description::signature(&id));
-    let probe = description::probe(&id, [quote!(::core::ptr::null::<#ty>())].into_iter());
+    let probe = description::probe(&id, &quote!((::core::ptr::null::<#ty>(),)));
     let host_probe = description::is_probed().then_some(&probe);
     let value = quote_spanned!(ty.span()=> ::ruddle_device::global::Global::<#ty>::new(#expr));
     let module = quote!(::ruddle_device::parameter::description);

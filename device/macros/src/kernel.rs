@@ -32,7 +32,7 @@ pub struct Parameter {
     pub ty: Type,
 }
 
-/// One compiled form of the kernel. A kernel that is not generic has exactly one.
+/// One compiled form of the kernel. A kernel that is not generic has exactly one, and an open one has none.
 pub struct Instance {
     pub name: String,
     pub arguments: Option<Arguments>,
@@ -111,6 +111,11 @@ impl Kernel {
             parameters,
             instances,
         })
+    }
+
+    /// Whether it leaves its instances to `instance!`.
+    pub fn is_open(&self) -> bool {
+        self.instances.is_empty()
     }
 
     pub fn is_unsafe(&self) -> bool {
@@ -240,9 +245,12 @@ fn instances(
     let (base, others) =
         (function.sig.ident.unraw().to_string(), generics.params.len() - grid.names.len());
     if listed.is_empty() {
+        if others > 0 && grid.names.is_empty() {
+            return Ok(Vec::new());
+        }
         if others > 0 {
             let message =
-                "a generic kernel lists what to compile: `#[kernel(instances(<i32>, <f32>))]`";
+                "a generic kernel with `tune` lists what to compile: `instances(<i32>, <f32>)`";
             return refuse(generics, message);
         }
         if generics.params.is_empty() {
@@ -301,7 +309,6 @@ mod tests {
             ("", "fn k(x: &mut [f32]) {}", "every thread would hold this `&mut`"),
             ("", "fn k(x: *mut f32) {}", "must be an `unsafe fn`"),
             ("", "fn k() -> u32 { 1 }", "returns nothing"),
-            ("", "fn k<T>(x: &[T]) {}", "lists what to compile"),
             ("instances(<u8, u8>)", "fn k<T>(x: &[T]) {}", "has 1 generic parameters"),
             ("block = 8, max_block = 8", "fn k() {}", "either `block` or `max_block`"),
             ("block = (1, 2, 3, 4)", "fn k() {}", "one, two or three dimensions"),

@@ -1,19 +1,25 @@
-//! `#[kernel]`, `#[global]` and `println!`. Use them through `ruddle-device`, which documents them.
+//! `#[kernel]`, `#[global]`, `instance!`, `println!` and their kin. Use them through `ruddle-device`, which documents them.
 
 mod bundle;
 mod description;
 mod entry;
 mod format;
+mod generic;
 mod global;
+mod instance;
 mod kernel;
 mod launcher;
+mod operation;
 mod print;
 mod rustc;
+mod set;
 mod tuning;
 
 use proc_macro::TokenStream;
 use quote::{ToTokens, quote};
-use syn::Error;
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Error, Token};
 
 /// Marks a function as a GPU kernel.
 #[proc_macro_attribute]
@@ -21,8 +27,39 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     finish(kernel::Kernel::parse(options.into(), item.into()).and_then(|kernel| {
         let (gpu, entries, launcher) = (gpu(), entry::expand(&kernel), launcher::expand(&kernel)?);
         let launcher = launcher.into_iter().chain(tuning::expand(&kernel));
-        Ok(quote!(#(#[cfg(#gpu)] #entries)* #(#[cfg(not(#gpu))] #launcher)*))
+        let generic = kernel.is_open().then(|| generic::expand(&kernel));
+        Ok(quote!(#(#[cfg(#gpu)] #entries)* #(#[cfg(not(#gpu))] #launcher)* #generic))
     }))
+}
+
+/// Compiles a generic kernel into this crate's bundle.
+#[proc_macro]
+pub fn instance(input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).and_then(instance::Line::expand))
+}
+
+/// Does that for each kernel of a line.
+#[doc(hidden)]
+#[proc_macro]
+pub fn instances(input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).and_then(instance::Instances::expand))
+}
+
+/// Names several generic kernels together.
+#[proc_macro]
+pub fn kernel_set(input: TokenStream) -> TokenStream {
+    let each = |input: ParseStream| {
+        let sets = std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse::<set::Set>()));
+        sets.map(|set| Ok(set?.expand())).collect()
+    };
+    finish(each.parse(input))
+}
+
+/// Defines operations from closures.
+#[proc_macro]
+pub fn operation(input: TokenStream) -> TokenStream {
+    let all = Punctuated::<operation::Operation, Token![;]>::parse_terminated.parse(input);
+    finish(all.map(|all| all.iter().map(operation::Operation::expand).collect()))
 }
 
 /// Puts a `static` in device memory.

@@ -9,7 +9,7 @@ use syn::punctuated::Punctuated;
 use syn::{Expr, GenericParam, Ident, ItemFn, Result, Token};
 
 use crate::kernel::Kernel;
-use crate::{launcher, refuse};
+use crate::{generic, launcher, refuse};
 
 /// The build takes time for each, on every target.
 const MOST: usize = 256;
@@ -108,7 +108,7 @@ pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
     if grid.names.is_empty() {
         return Vec::new();
     }
-    let (launcher, marker) = (&sig.ident, launcher::type_name(kernel, "Kernel"));
+    let (launcher, marker) = (&sig.ident, launcher::marker_name(kernel));
     let name = launcher::type_name(kernel, "Configuration");
     let fields = Vec::from_iter(
         grid.names.iter().map(|it| format_ident!("r#{}", it.unraw().to_string().to_snake_case())),
@@ -132,9 +132,8 @@ pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
     );
     let values = grid.configurations.iter().map(|it| quote!(Self { #(#fields: #it),* }));
     let places = Vec::from_iter(0..arguments.len());
-    let type_parameters = sig.generics.type_params().map(|parameter| &parameter.ident);
-    let predicates = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let bounds = quote!(where #(#marker #arguments: ::ruddle::Entry,)* #(#type_parameters: 'static,)* #(#predicates),*);
+    let bounds = generic::bounds(&sig.generics);
+    let bounds = quote!(where #(#marker #arguments: ::ruddle::Entry,)* #bounds);
 
     let [stream, launch] = ["stream", "launch"].map(|name| Ident::new(name, Span::mixed_site()));
     let (names, traits) = launcher::parameters(kernel);

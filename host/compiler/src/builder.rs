@@ -111,24 +111,26 @@ impl Builder {
         let krate = &Crate { manifest: absolute(&krate.manifest)?, ..krate.clone() };
         let directory = absolute(&self.directory)?;
         let compiler = Compiler::new(krate, host, &self.toolchain, &directory.join(".cargo"))?;
-        // For each vendor, its bitcode and the hash of all that decides what is linked from it.
-        let (mut read, mut inputs) = (Inputs::default(), <[(Vec<u8>, u64); 2]>::default());
-        for (vendor, input) in [Vendor::Amd, Vendor::Nvidia].into_iter().zip(&mut inputs) {
-            if targets.iter().any(|target| target.vendor() == vendor) {
-                let bitcode = compiler.compile(vendor, &mut read)?;
-                let switches = (self.annotates, &self.remedies);
-                let settings = hash((self.toolchain.version(), &bitcode, switches, link::source()));
-                *input = (bitcode, settings);
-            }
-        }
-        targets.extend(link::newer_ptx(&inputs[1].0).map(Target::of_ptx));
-
-        let folder = directory.join(&krate.name);
+        let (mut read, folder) = (Inputs::default(), directory.join(&krate.name));
+        let (mut ptx, amd): (Vec<_>, Vec<_>) = targets.into_iter().partition(|it| it.is_ptx());
+        let mut compile = |vendor, targets: &[Target]| {
+            (!targets.is_empty()).then(|| compiler.compile(vendor, &mut read)).transpose()
+        };
+        let link = |bitcode: Option<Vec<u8>>, targets: &[Target]| {
+            bitcode.map_or(Ok(Vec::new()), |it| self.link(krate, &folder, &it, targets))
+        };
+        let for_amd = compile(Vendor::Amd, &amd)?;
         let _turn = cache::lock(&folder)?;
-        let linked = in_parallel(&targets, |&target| {
-            self.link(krate, &folder, target, &inputs[usize::from(target.is_ptx())])
-        });
-        let linked: Vec<_> = linked.into_iter().collect::<Result<_>>()?;
+        // rustc keeps only one core busy, so AMD's code is linked meanwhile.
+        let linked = thread::scope(|scope| -> Result<_> {
+            let first = scope.spawn(|| link(for_amd, &amd));
+            let for_nvidia = compile(Vendor::Nvidia, &ptx)?;
+            ptx.extend(for_nvidia.iter().flat_map(|it| link::newer_ptx(it)).map(Target::of_ptx));
+            let second = link(for_nvidia, &ptx);
+            Ok([first.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?, second?]
+                .concat())
+        })?;
+        let targets = [amd, ptx].concat();
         let mut bundle = Bundle::default();
         for (target, bytes) in targets.iter().zip(&linked) {
             match target.ptx() {
@@ -147,22 +149,29 @@ impl Builder {
         Ok(Built { bundle, bundle_path, files, code: linked, sources, variables })
     }
 
+    /// Each target's code, which is kept under the hash of all that decides it.
     fn link(
         &self,
         krate: &Crate,
         folder: &Path,
-        target: Target,
-        &(ref bitcode, settings): &(Vec<u8>, u64),
-    ) -> Result<Vec<u8>> {
-        let kept = code_path(&cache::entry(&folder.join(LINKED), settings)?, target);
-        if !kept.exists() {
-            // A link that is cut short must leave nothing under the final name.
-            let product = kept.with_extension("new");
-            link::link(bitcode, target, self.annotates, &self.remedies, &self.toolchain, &product)
-                .map_err(|cause| Error::Link { name: krate.name.clone(), target, cause })?;
-            fs::rename(&product, &kept).at(&kept)?;
-        }
-        fs::read(&kept).at(&kept)
+        bitcode: &[u8],
+        targets: &[Target],
+    ) -> Result<Vec<Vec<u8>>> {
+        let Self { annotates, remedies, toolchain, .. } = self;
+        let settings = hash((toolchain.version(), bitcode, annotates, remedies, link::source()));
+        let entry = cache::entry(&folder.join(LINKED), settings)?;
+        let link = |&target: &Target| {
+            let kept = code_path(&entry, target);
+            if !kept.exists() {
+                // A link that is cut short must leave nothing under the final name.
+                let product = kept.with_extension("new");
+                link::link(bitcode, target, *annotates, remedies, toolchain, &product)
+                    .map_err(|cause| Error::Link { name: krate.name.clone(), target, cause })?;
+                fs::rename(&product, &kept).at(&kept)?;
+            }
+            fs::read(&kept).at(&kept)
+        };
+        in_parallel(targets, link).into_iter().collect()
     }
 }
 

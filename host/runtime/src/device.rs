@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use crate::error::refuse;
 use crate::kernel::{Cache, Output};
+use crate::memory::Pool;
 use crate::{Properties, Result, Runtime, Stream};
 
 /// A GPU, real or emulated.
@@ -20,6 +21,7 @@ pub struct Resident {
     properties: Properties,
     pub kernels: Cache,
     pub output: Output,
+    pub pool: Pool,
     pub claims: Mutex<Option<usize>>,
     pub null_stream: Mutex<Option<Stream>>,
 }
@@ -27,6 +29,7 @@ pub struct Resident {
 impl Resident {
     pub fn new(properties: Properties) -> Self {
         Self {
+            pool: Pool::new(&properties),
             properties,
             kernels: Cache::default(),
             output: Output::default(),

@@ -12,7 +12,8 @@
 //! This layer validates, and its three backends only translate, so a mistake gives the same
 //! [`Error`] on all of them. Safe code causes no undefined behaviour:
 //!
-//! - Memory, modules and graphs outlive the work that uses them. Dropping one waits for that work.
+//! - Memory, modules and graphs outlive the work that uses them. A dropped [`Buffer`] goes to its device's pool, and
+//!   dropping any other waits for that work.
 //! - Two streams that use one buffer in conflicting ways run in the order of the calls.
 //! - The host reaches a [`HostBuffer`] through a guard, which waits for conflicting work.
 //! - Every handle knows its device. There is no current device.
@@ -55,7 +56,8 @@ pub use graph::{Graph, GraphExec};
 #[doc(hidden)]
 pub use kernel::Latest;
 pub use kernel::{
-    Argument, Embedded, Entry, Global, Kernel, Launch, Module, RawPointer, Reference, Value,
+    Argument, Embedded, Entry, Global, Kernel, Launch, Launches, Module, RawPointer, Reference,
+    Value,
 };
 pub use memory::{
     Buffer, HostBuffer, HostMut, HostRef, Matrix, OnDevice, OnHost, Rows, Slice, SliceMut,

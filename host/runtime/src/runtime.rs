@@ -75,6 +75,10 @@ impl Runtime {
         .map_err(Into::into)
     }
 
+    pub(crate) fn is_emulator(&self) -> bool {
+        matches!(self.choice, Choice::Emulator(..))
+    }
+
     /// Its devices. There is at least one.
     pub fn devices(&'static self) -> Vec<Device> {
         (0..self.devices.len()).map(|index| Device { runtime: self, index }).collect()

@@ -175,6 +175,7 @@ impl Drop for Queue {
         let _ = wait.finish(runtime);
         let (_destroyed_outside_the_lock, unsaid) = runtime.state.lock().close(self.slot);
         unsaid.iter().for_each(crate::exit::say);
+        runtime.trim_pools();
     }
 }
 

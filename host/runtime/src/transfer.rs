@@ -14,7 +14,7 @@ const ON_DEVICE: Place = Place::Mapped(Space::Device);
 impl Stream {
     /// A new buffer of zeros in this device's memory.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let buffer = Buffer::allocate(self.device(), ON_DEVICE, len)?;
+        let buffer = self.allocate(len)?;
         // A replay must not clear it again, and it must be clear before any replay.
         self.repeat(buffer.slice(..), Pattern::Byte(0), InCapture::Run)?;
         Ok(buffer)
@@ -27,12 +27,12 @@ impl Stream {
     ///
     /// An item must not be read, by the host or by a kernel, before it has been written.
     pub unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer::allocate(self.device(), ON_DEVICE, len)?)
+        Ok(self.allocate(len)?)
     }
 
     /// A new buffer in this device's memory, with a copy of `items`. It waits for the stream.
     pub fn upload<T: Pod>(&self, items: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::allocate(self.device(), ON_DEVICE, items.len())?;
+        let mut buffer = self.allocate(items.len())?;
         self.write(items, &mut buffer)?;
         Ok(buffer)
     }

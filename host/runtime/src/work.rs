@@ -27,8 +27,7 @@ pub enum Work<'a> {
         function: Cow<'a, raw::Function>,
         shape: Shape,
         arguments: Arguments<'a>,
-        /// The addresses of the buffers that it may change.
-        written: Cow<'a, [Range<usize>]>,
+        written: Written<'a>,
     },
 }
 
@@ -36,6 +35,12 @@ pub enum Work<'a> {
 pub enum Arguments<'a> {
     Borrowed(&'a [&'a [u8]]),
     Owned(Vec<Vec<u8>>),
+}
+
+/// The addresses of the buffers that a launch may change. Only a capture asks for them.
+pub enum Written<'a> {
+    Asked(&'a (dyn Fn() -> Vec<Range<usize>> + Sync)),
+    Listed(Vec<Range<usize>>),
 }
 
 impl Arguments<'_> {
@@ -55,11 +60,11 @@ impl Work<'_> {
         match *self {
             Self::Copy { transfer, detour } => Work::Copy { transfer, detour },
             Self::Fill { to, pattern, count, detour } => Work::Fill { to, pattern, count, detour },
-            Self::Launch { ref function, shape, ref arguments, ref written } => Work::Launch {
+            Self::Launch { ref function, shape, ref arguments, .. } => Work::Launch {
                 function: Cow::Owned(raw::Function::clone(function)),
                 shape,
                 arguments: Arguments::Owned(arguments.iter().map(Vec::from).collect()),
-                written: written.to_vec().into(),
+                written: Written::Listed(self.written()),
             },
         }
     }
@@ -69,7 +74,8 @@ impl Work<'_> {
         let (start, bytes) = match *self {
             Self::Copy { transfer, .. } => (transfer.to, transfer.bytes),
             Self::Fill { to, pattern, count, .. } => (to, count * pattern.bytes()),
-            Self::Launch { ref written, .. } => return written.to_vec(),
+            Self::Launch { written: Written::Asked(ask), .. } => return ask(),
+            Self::Launch { written: Written::Listed(ref all), .. } => return all.clone(),
         };
         std::iter::once(start..start + bytes).collect()
     }

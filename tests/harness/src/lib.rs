@@ -14,7 +14,7 @@ pub use allocations::allocations;
 pub use bundles::{code_for, objects, ptx};
 pub use program::{program, this_program};
 pub use reference::{Norms, spectrum};
-use ruddle::{Code, Device, Error};
+use ruddle::{Code, Device, Emulation, Error, Runtime};
 pub use suite::{Family, every_emulator, run, run_with};
 pub use transform::{Kind, Transform};
 
@@ -52,6 +52,16 @@ pub fn is_amd(device: Device) -> bool {
 /// Whether a device is of the `emu` backend. One that is emulated under HIP is not.
 pub fn is_emulator(device: Device) -> bool {
     device.runtime().to_string().starts_with("emu:")
+}
+
+/// Runs `test` on the same emulator under checking, and then under weak ordering.
+pub fn observed(device: Device, test: impl Fn(Device) -> ruddle::Result) -> ruddle::Result {
+    let (mut checked, mut weak) = (Emulation::default(), Emulation::default());
+    (checked.check, weak.weak) = (true, Some(1));
+    let name = format!("emu:{}", device.properties().processor());
+    [checked, weak]
+        .into_iter()
+        .try_for_each(|options| test(Runtime::open_with(&name, options)?.device(0)?))
 }
 
 /// The programs in the manual run as doctests.

@@ -33,6 +33,14 @@ crate::ir::ir! {
         ptx: "%r = add i64 %0, 0",
         host: number,
     }
+    /// Whether the optimiser can tell that the number is zero.
+    safe fn is_known_to_be_zero(number: usize) -> u32 {
+        gpu: "%is_zero = icmp eq i64 %0, 0
+              %is_known = call i1 @llvm.is.constant.i1(i1 %is_zero)
+              %both = and i1 %is_zero, %is_known
+              %r = zext i1 %both to i32",
+        host: (number == 0).into(),
+    }
 }
 
 /// One thread's share of an axis that is dealt out in runs of `RUN`, to each of `threads` in turn.
@@ -49,16 +57,32 @@ impl<const RUN: usize> Share<RUN> {
         Self { thread, threads }
     }
 
-    /// The first test folds away for an index that was made from the thread's position. The second spares a
-    /// power of two of threads the division.
+    /// It is quick for this thread's first run, and folds away if the index was made from the thread's position.
     #[inline(always)]
     fn holds(self, index: usize) -> bool {
+        index / RUN == self.thread || self.holds_any(index)
+    }
+
+    /// The same, with no branch for an index that is known to have 32 bits.
+    #[inline(always)]
+    fn holds_any(self, index: usize) -> bool {
         let run = index / RUN;
-        let mask = if self.threads.is_power_of_two() { self.threads - 1 } else { usize::MAX };
-        run == self.thread || run & mask == self.thread || {
-            core::hint::cold_path();
-            run.checked_rem(self.threads) == Some(self.thread)
+        if is_known_to_be_zero(run ^ self.thread) != 0 {
+            return true;
         }
+        if (run | self.threads) >> 32 != 0 {
+            core::hint::cold_path();
+            return run.checked_rem(self.threads) == Some(self.thread);
+        }
+        // Where a division is exact, it is a product by the odd part's inverse modulo 2³². Each of Newton's steps doubles the
+        // bits of that, from five. A quotient that is wrong fails the test at the end.
+        let (threads, zeros) = (self.threads as u32, (self.threads as u32).trailing_zeros());
+        let odd = threads.wrapping_shr(zeros);
+        let refine =
+            |inverse: u32| inverse.wrapping_mul(2u32.wrapping_sub(odd.wrapping_mul(inverse)));
+        let inverse = whole(refine(refine(refine(odd.wrapping_mul(3) ^ 2))) as usize) as u32;
+        let turn = (run.wrapping_sub(self.thread) as u32).wrapping_shr(zeros).wrapping_mul(inverse);
+        turn as usize * threads as usize + self.thread == run
     }
 
     /// Where its runs start, below `len`.
@@ -107,6 +131,24 @@ mod tests {
                 held.into_iter().for_each(|index| owners[index] += 1);
             }
             assert!(owners.iter().all(|&count| count == 1), "{threads} threads: {owners:?}");
+        }
+    }
+
+    #[test]
+    fn ownership_is_exact_on_both_sides_of_32_bits() {
+        for threads in [1, 6, 192, 1 << 20, 1_000_003, 0xffff_ffff, 3 << 32] {
+            let share = Share::<1>::new(threads * 2 / 3, threads);
+            for near in [0, 1 << 31, 1 << 32, 1 << 40] {
+                let own = near / threads * threads + share.thread;
+                for index in [own.saturating_sub(1), own, own + 1, own + threads / 2, own + threads]
+                {
+                    assert_eq!(
+                        share.holds_any(index),
+                        index % threads == share.thread,
+                        "{index} of {threads}"
+                    );
+                }
+            }
         }
     }
 

@@ -1,8 +1,9 @@
 //! The view of a buffer that any thread may write anywhere.
 
+use crate::Pod;
 use crate::parameter::description::{Access, Kind};
 use crate::parameter::{Parameter, Words};
-use crate::{Pod, racy};
+use crate::span::Span;
 
 /// A kernel's view of a buffer in which any thread may read and write any item.
 ///
@@ -11,10 +12,7 @@ use crate::{Pod, racy};
 /// wrong result and never undefined behaviour, as it is in [`Shared`](crate::Shared), and the emulator's checking
 /// reports it as a race.
 #[derive(Clone, Copy)]
-pub struct Scatter<T> {
-    start: *mut T,
-    len: usize,
-}
+pub struct Scatter<T>(Span<T, false>);
 
 impl<T: Pod> Scatter<T> {
     /// The view of `len` items from `start`.
@@ -24,58 +22,59 @@ impl<T: Pod> Scatter<T> {
     /// They must be valid and aligned for as long as it or a copy is used, and no reference to them may exist.
     #[inline(always)]
     pub unsafe fn from_raw_parts(start: *mut T, len: usize) -> Self {
-        Self { start, len }
+        Self(Span { start, len })
     }
 
     /// Items in the view.
     #[inline(always)]
     pub fn len(self) -> usize {
-        self.len
+        self.0.len
     }
 
     /// Whether it has none.
     #[inline(always)]
     pub fn is_empty(self) -> bool {
-        self.len == 0
+        self.0.len == 0
     }
 
     /// The address of the first item.
     #[inline(always)]
     pub fn as_mut_ptr(self) -> *mut T {
-        self.start
+        self.0.start
     }
 
     /// The view of all but the first `count` items. Panics if there are fewer.
     #[inline(always)]
     #[track_caller]
     pub fn skip(self, count: usize) -> Self {
-        assert!(count <= self.len, "index out of bounds");
-        // SAFETY: that is within the buffer, or is its end.
-        Self { start: unsafe { self.start.add(count) }, len: self.len - count }
+        Self(self.0.skip(count))
     }
 
+    /// The `len` items from `first`. Panics if they reach out of bounds.
     #[inline(always)]
     #[track_caller]
-    fn at(self, index: usize) -> *mut T {
-        assert!(index < self.len, "index out of bounds");
-        // SAFETY: the index is in bounds.
-        unsafe { self.start.add(index) }
+    pub fn part(self, first: usize, len: usize) -> Self {
+        Self(self.0.part(first, len))
+    }
+
+    /// The same memory, as the items of another type that fit in it, if it is aligned for those.
+    #[inline(always)]
+    pub fn try_cast<U: Pod>(self) -> Option<Scatter<U>> {
+        self.0.try_cast().map(Scatter)
     }
 
     /// Reads an item. Panics if `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn get(self, index: usize) -> T {
-        // SAFETY: `at` checks the bounds.
-        unsafe { racy::load(self.at(index)) }
+        self.0.get(index)
     }
 
     /// Writes an item. Panics if `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn set(self, index: usize, value: T) {
-        // SAFETY: `at` checks the bounds, and no reference to the buffer exists.
-        unsafe { racy::store(self.at(index), value) }
+        self.0.set(index, value);
     }
 }
 
@@ -87,6 +86,6 @@ unsafe impl<T: Pod> Parameter<'_> for Scatter<T> {
 
     #[inline(always)]
     unsafe fn assemble(words: Words) -> Self {
-        Self { start: words.pointer.cast(), len: words.first }
+        Self(Span { start: words.pointer.cast(), len: words.first })
     }
 }

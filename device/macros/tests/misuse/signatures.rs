@@ -14,8 +14,8 @@ fn returns() -> u32 {
     1
 }
 
-#[kernel]
-fn lists_no_instances<T>(input: &[T]) {}
+#[kernel(tune(N = [1]))]
+fn lists_no_instances<T, const N: u32>(input: &[T]) {}
 
 #[kernel]
 fn is_not_cooperative(_grid: ruddle_device::Grid) {}

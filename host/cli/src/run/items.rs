@@ -33,7 +33,7 @@ pub fn dtype(item: &TypeStr) -> String {
 pub fn fits(parameter: &Parameter, given: &str) -> bool {
     let item = &parameter.item;
     let is_untyped = match parameter.kind {
-        Kind::Grid => true,
+        Kind::Grid | Kind::Tickets => true,
         Kind::Pointer => ["u8", "core::ffi::c_void"].contains(&item.type_name.as_str()),
         _ => item.fields.is_empty(),
     };

@@ -76,7 +76,7 @@ fn check(parameter: &Parameter, first: &Bound, lengths: &[Argument]) -> Result<V
             "that is an output, and in: saves nothing; give out: or inout:"
         );
     }
-    if parameter.kind == Kind::Grid {
+    if parameter.kind.is_rendezvous() {
         ensure!(bytes >= size, "that needs {size} zero bytes, and not {bytes}");
     }
     if lengths.is_empty() {

@@ -6,8 +6,10 @@ use std::process::Command;
 
 use crate::folder::{Folder, checkout, has, outcome};
 
-const PUBLISHED: [&str; 12] = [
+const PUBLISHED: [&str; 14] = [
     "ruddle",
+    "ruddle-algorithms",
+    "ruddle-algorithms-kernels",
     "ruddle-build",
     "ruddle-cli",
     "ruddle-contract",

@@ -154,7 +154,8 @@ impl<'a> Cargo<'a> {
     pub fn build(&self, root: &Root, package: &PackageId) -> Result<Outcome> {
         let mut linker = OsString::from("-Clinker=");
         linker.push(self.work.join("linker"));
-        // `linker-plugin-lto` spares rustc seconds of making machine code that nothing would read.
+        // `linker-plugin-lto` spares rustc seconds of making machine code that nothing would read. By the last
+        // flag, `instance!` knows the crate whose bundle this is.
         let flags = [linker, "-Clinker-plugin-lto".into(), "--emit=llvm-bc".into()];
         self.run(&mut self.rustc(root, package.as_str(), "cdylib"), &flags)
     }

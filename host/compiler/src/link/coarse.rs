@@ -1,7 +1,7 @@
 //! Finding the parameters that `amd::fetch_add_coarse` may be used on. It loses additions in any memory but the
 //! device's own, so the runtime refuses other buffers for those.
 
-use ruddle_contract::description::{Access, Kind};
+use ruddle_contract::description::Access;
 use ruddle_contract::signature::Signatures;
 
 use super::kernels::Kernel;
@@ -30,7 +30,7 @@ pub fn mark(module: &Module, kernels: &[Kernel], signatures: &mut Signatures) {
         let is_any = origins.iter().any(|origin| !names.contains(origin))
             || is_in_a_call && !kernel.function.real_calls().is_empty();
         for (parameter, name) in signature.parameters.iter_mut().zip(&names) {
-            let is_atomic = parameter.access == Access::Atomic && parameter.kind != Kind::Grid;
+            let is_atomic = parameter.access == Access::Atomic && !parameter.kind.is_rendezvous();
             if is_atomic && (is_any || origins.contains(name)) {
                 parameter.access = Access::Coarse;
             }

@@ -42,7 +42,7 @@ pub fn retire_helpers(module: &Module) {
 /// What a report says of a kernel: its name, the name's length, and its rendezvous.
 pub fn of_kernel<'c>(module: &Module<'c>, kernel: &Kernel<'c>) -> [Value<'c>; 3] {
     let [name, len] = text(module, &kernel.name);
-    [name, len, if kernel.cooperative { kernel.function.parameter(0) } else { module.null() }]
+    [name, len, if kernel.has_rendezvous { kernel.function.parameter(0) } else { module.null() }]
 }
 
 fn text<'c>(module: &Module<'c>, text: &str) -> [Value<'c>; 2] {

@@ -36,15 +36,21 @@ pub fn avoid(module: &Module, remedies: &[Remedy]) {
             let is_odd = |it: &Value| is_division(*it) && matches!(it.bits(), 17..=31 | 33..=63);
             function.blocks().into_iter().flatten().filter(is_odd).for_each(Value::widen_division);
         }
-        let mut hidden = Vec::new();
-        // No fold sees through a phi.
-        for it in function.blocks().into_iter().flatten().filter(|it| !it.is(Phi)) {
-            let is_at_risk =
-                |&(at, operand): &(u32, Value)| rules.iter().any(|(_, rule)| rule(it, at, operand));
-            hidden.extend((0..).zip(it.operands()).filter(is_at_risk).map(|(at, _)| (it, at)));
-        }
-        hidden.into_iter().for_each(|(it, at)| module.hide_operand(it, at));
+        let is_at_risk = |it, at, operand| rules.iter().any(|(_, rule)| rule(it, at, operand));
+        operands(function, is_at_risk).into_iter().for_each(|(it, at)| module.hide_operand(it, at));
     }
+}
+
+/// Each instruction and place whose operand `is_at_risk`. No fold sees through a phi.
+fn operands<'c>(
+    function: Value<'c>,
+    is_at_risk: impl Fn(Value<'c>, u32, Value<'c>) -> bool,
+) -> Vec<(Value<'c>, u32)> {
+    let instructions = function.blocks().into_iter().flatten().filter(|it| !it.is(Phi));
+    let all = instructions.flat_map(|it| (0..).zip(it.operands()).map(move |each| (it, each)));
+    all.filter(|&(it, (at, operand))| is_at_risk(it, at, operand))
+        .map(|(it, (at, _))| (it, at))
+        .collect()
 }
 
 /// Before gfx12, a minimum or a maximum gives NaN for a signalling NaN. LLVM quiets the operands of one such
@@ -78,10 +84,8 @@ pub fn avoid_in_ptx(module: &Module, remedies: &[Remedy]) {
     if remedies.contains(&Remedy::WideShifts) {
         avoid_wide_shifts(module);
     }
-    let blocks = module.functions().into_iter().flat_map(|function| function.blocks());
-    for it in blocks.flatten().filter(|_| remedies.contains(&Remedy::Roots)) {
-        let at_risk = (0..).zip(it.operands()).filter(|&(at, operand)| roots(it, at, operand));
-        Vec::from_iter(at_risk).into_iter().for_each(|(at, _)| module.fence_operand(it, at));
+    for function in module.functions().into_iter().filter(|_| remedies.contains(&Remedy::Roots)) {
+        operands(function, roots).into_iter().for_each(|(it, at)| module.fence_operand(it, at));
     }
 }
 

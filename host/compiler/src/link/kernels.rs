@@ -11,8 +11,8 @@ pub struct Kernel<'c> {
     pub function: Value<'c>,
     /// Its symbol.
     pub name: String,
-    /// Whether its first parameter points to a grid's rendezvous.
-    pub cooperative: bool,
+    /// Whether its first parameter points to a rendezvous, where a panic is made known.
+    pub has_rendezvous: bool,
     /// The most threads that its block has along each axis.
     pub widest: [u32; 3],
     /// The threads in its block, if that is fixed.
@@ -71,7 +71,8 @@ pub fn declare<'c>(
     }
     module.link(&text)?;
     let kernel = |signature: &signature::Kernel| {
-        let (name, cooperative) = (signature.symbol.clone(), signature.is_cooperative());
+        let name = signature.symbol.clone();
+        let has_rendezvous = signature.parameters.first().is_some_and(|it| it.kind.is_rendezvous());
         let [entry, function] = [&format!("{ENTRY}{}", signature.id), &name]
             .map(|symbol| module.symbol(symbol).expect("it was just linked"));
         entry.hide();
@@ -79,7 +80,7 @@ pub fn declare<'c>(
         function.export();
         let Bounds { block, max_block, stack, .. } = signature.bounds;
         let (widest, threads) = (block.unwrap_or([max_block; 3]), block.map(|_| max_block));
-        Kernel { function, name, cooperative, widest, threads, stack }
+        Kernel { function, name, has_rendezvous, widest, threads, stack }
     };
     Ok(signatures.kernels.iter().map(kernel).collect())
 }
@@ -204,7 +205,7 @@ pub fn bound_indices(module: &Module, kernels: &[Kernel]) {
 
 /// Runs before any pass, so that each call of [`THREADS`] ends up in a kernel.
 pub fn inline_askers(module: &Module) {
-    module.symbol(THREADS).into_iter().flat_map(Value::reached_from).for_each(Value::force_inline);
+    module.symbol(THREADS).into_iter().for_each(Value::inline_callers);
 }
 
 /// Answers those calls, once they are inlined.

@@ -43,10 +43,11 @@ pub fn define(module: &Module, target: Target) -> Result<(), String> {
             text += &format!("define i32 @__ruddle.has.{name}() {{ ret i32 {has} }}\n");
         }
         text += &format!("define i32 @__ruddle.capability() {{ ret i32 {} }}\n", own.capability());
-        // `wgmma` swizzles by an address's own bits, in patterns of this size.
-        if own >= Ptx::Sm90a {
-            text = text.replace("[0 x i8], align 16", "[0 x i8], align 1024");
-        }
+        // `wgmma` swizzles by an address's own bits, in patterns of 1024 bytes.
+        let align = if own >= Ptx::Sm90a { 1024 } else { 16 };
+        text += &format!(
+            "@__ruddle_dynamic_shared = external addrspace({SHARED}) global [0 x i8], align {align}\n"
+        );
     }
     module.link(&text)?;
     wgmma::define(module)?;

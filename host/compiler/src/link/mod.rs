@@ -17,6 +17,7 @@ mod folds;
 mod globals;
 mod inline;
 mod inputs;
+mod instances;
 mod kernels;
 mod markers;
 mod math;
@@ -88,12 +89,14 @@ pub fn link(
     math::adapt(&module);
     symbols::keep_only(&module, |name| {
         kernels::is_entry(name)
+            || instances::is_pointer(name)
             || signatures::is_part(name)
             || globals::is_shared_with_host(name)
             || panics::is_reporter(name)
     });
     panics::keep_messages(&module)?;
     machine.run(&module, "globaldce")?;
+    instances::adopt(&module);
     let mut signatures = signatures::take(&module)?;
     kernels::fix_blocks(&module, &mut signatures, target)?;
     machine.run(&module, "globaldce")?;
@@ -130,6 +133,9 @@ pub fn link(
     // They have served, and one about a local array's address would keep it out of registers.
     module.symbol("llvm.assume").iter().flat_map(|it| it.calls()).for_each(Value::erase_call);
     convergence::enforce(&module, &machine, &kernels, target)?;
+    if target.is_ptx() {
+        convergence::align_barriers(&module, &machine, &kernels, target)?;
+    }
     sites::look_up(&module, &machine, &kernels, target)?;
     let calls = call_graph::CallGraph::new(&module);
     let reporting = panics::merge(&module, &machine, &kernels, &calls, target)?;
@@ -195,6 +201,9 @@ pub fn link(
     let mut linker = toolchain.linker();
     linker.args(["-flavor", "gnu", "-shared", "--no-undefined", "--script"]).arg(rules);
     command::output(linker.arg("-o").arg(product).arg(object)).map_err(|it| it.to_string())?;
+    if demanding.is_empty() {
+        return Ok(());
+    }
     let code = fs::read(product).map_err(|cause| format!("{}: {cause}", product.display()))?;
     scratch::refuse(&code, &demanding, target, toolchain)
 }

@@ -50,9 +50,7 @@ pub fn keep_messages(module: &Module) -> Result<(), String> {
 }
 
 pub fn inline_callers(module: &Module) {
-    for caller in module.symbol(RAISE).into_iter().flat_map(Value::reached_from) {
-        caller.force_inline();
-    }
+    module.symbol(RAISE).into_iter().for_each(Value::inline_callers);
 }
 
 /// Runs after optimisation, when each call of [`RAISE`] is followed by `unreachable`. It returns the names

@@ -1,6 +1,4 @@
-; The markers of ruddle-device in PTX. Intrinsics need no declaration.
-
-@__ruddle_dynamic_shared = external addrspace(3) global [0 x i8], align 16
+; The markers of ruddle-device in PTX. Intrinsics need no declaration, and markers.rs declares the dynamic shared memory.
 
 define i32 @__ruddle.pick(i32 %axis, i32 %x, i32 %y, i32 %z) {
   %is_x = icmp eq i32 %axis, 0
@@ -43,7 +41,7 @@ define i32 @__ruddle.grid_dim(i32 %axis) {
 }
 
 ; barrier.sync orders the block's memory accesses itself. Unlike bar.sync, it is defined when the
-; threads of a warp arrive apart.
+; threads of a warp arrive apart. `convergence::barriers` chooses between the two.
 define void @__ruddle.barrier() {
   call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
   ret void

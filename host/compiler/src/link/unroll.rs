@@ -30,7 +30,7 @@ pub fn is_asked_for(module: &Module) -> bool {
 pub fn inline_callers(module: &Module) {
     for marker in [BEGIN, ROUND].into_iter().filter_map(|name| module.symbol(name)) {
         marker.touches_no_memory_of_the_program();
-        marker.reached_from().into_iter().for_each(Value::force_inline);
+        marker.inline_callers();
     }
     // No pass may copy it, or the rounds would get a phi.
     module.symbol(BEGIN).iter().for_each(|begin| begin.add_flag("convergent"));

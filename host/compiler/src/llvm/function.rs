@@ -30,6 +30,11 @@ impl Value<'_> {
         self.add_flag("alwaysinline");
     }
 
+    /// Has each function that leads to this one inlined, so that its calls end up in kernels.
+    pub fn inline_callers(self) {
+        self.reached_from().into_iter().for_each(Self::force_inline);
+    }
+
     pub fn set_attribute(self, key: &str, value: &str) {
         let Context { llvm, raw, .. } = self.context;
         let (key_len, value_len) = (key.len() as u32, value.len() as u32);

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use bytemuck::NoUninit;
-use ruddle_device::{Atomic, AtomicValue, Disjoint, Disjoint2D, PerBlock, Scatter, View2D};
+use ruddle_device::{
+    Atomic, AtomicValue, Disjoint, Disjoint2D, PerBlock, Scatter, Tickets, View2D,
+};
 
 use crate::memory::Allocation;
 use crate::order::Access;
@@ -92,7 +94,7 @@ impl<'a> Value<'a> {
 /// table.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a kernel's `{P}`",
-    note = "pass `&buffer` for a slice, `&mut buffer` for a `Disjoint`, `PerBlock` or `Scatter`, \
+    note = "pass `&buffer` for a slice or `Tickets`, `&mut buffer` for a `Disjoint`, `PerBlock` or `Scatter`, \
             `buffer.matrix_of(columns)?` for a `View2D`, `buffer.rows_of(columns)?` for a \
             `Disjoint2D`, and otherwise a value of the same type"
 )]
@@ -135,6 +137,11 @@ arguments! {
         |it| Value::matrix(it, Access::Atomic);
     [T: Pod, const R: usize, const C: usize] Rows<'_, T> => Disjoint2D<T, R, C>, (),
         |it| Value::matrix(&it.0, Access::Write);
+}
+
+arguments! {
+    [P] &Buffer<u64, P> => Tickets, (), |it| Value::pointer(it.slice(..1), Access::Atomic);
+    [] Slice<'_, u64> => Tickets, (), |it| Value::pointer(it.slice(..1), Access::Atomic);
 }
 
 macro_rules! to_read {

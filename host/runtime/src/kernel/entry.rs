@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::RwLock;
 use ruddle_contract::description::{self, Access};
+use ruddle_device::generic::Generic;
 use rustc_hash::FxHashMap;
 
 use super::counterpart::Counterparts;
@@ -34,16 +35,17 @@ impl Embedded {
     }
 }
 
-/// A compiled kernel. `#[kernel]` implements it for `NameKernel`, beside the launcher `name`.
+/// A compiled kernel. `#[kernel]` implements it for `NameKernel`, beside the launcher `name`. `instance!` does
+/// so with a `Home` of its own.
 ///
 /// # Safety
 ///
-/// Only `#[kernel]` may implement it. A launcher trusts it to describe the launcher's own parameters.
+/// Only those two may implement it. A launcher trusts it to describe the launcher's own parameters.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` was not compiled",
-    note = "list these arguments in its `#[kernel(instances(…))]`"
+    note = "list these arguments in its `#[kernel(instances(…))]`, or list none there and use `instance!`"
 )]
-pub unsafe trait Entry {
+pub unsafe trait Entry<Home = ()> {
     /// Its name. That is its symbol in the code object too, unless something else there has the name.
     const NAME: &'static str;
     #[doc(hidden)]
@@ -52,6 +54,27 @@ pub unsafe trait Entry {
     const BUNDLE: &'static Embedded;
     #[doc(hidden)]
     fn latest() -> &'static Latest;
+}
+
+/// Says that some crate has an `instance!` of the generic kernel `K`. Generic code asks for
+/// `Stream: Launches<MapKernel<T>, Home>`, with a parameter `Home` that its callers leave to rustc.
+///
+/// # Safety
+///
+/// It has one implementation, and must have no other.
+#[diagnostic::on_unimplemented(
+    message = "`{K}` was not compiled",
+    note = "add `ruddle_device::instance!({K});` to your kernel crate"
+)]
+pub unsafe trait Launches<K, Home> {
+    #[doc(hidden)]
+    type Entry: Entry<Home>;
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: `Known` is the kernel's own type.
+unsafe impl<K: Generic<Known: Entry<Home>>, Home> Launches<K, Home> for Stream {
+    type Entry = K::Known;
 }
 
 /// An entry's kernel on the device that last asked for it, which spares a launch the [`Cache`].
@@ -81,6 +104,19 @@ impl Device {
     /// It is `InvalidDeviceFunction` if the host and the GPU disagree on a parameter or on the block.
     #[inline]
     pub fn kernel<E: Entry>(self) -> Result<&'static Kernel> {
+        self.entry::<E, ()>()
+    }
+
+    /// The same for a kernel that `instance!` compiled: `device.instance::<MapKernel<f32>, _>()`.
+    pub fn instance<K, Home>(self) -> Result<&'static Kernel>
+    where
+        Stream: Launches<K, Home>,
+    {
+        self.entry::<<Stream as Launches<K, Home>>::Entry, Home>()
+    }
+
+    #[inline]
+    fn entry<E: Entry<Home>, Home>(self) -> Result<&'static Kernel> {
         // SAFETY: only `&'static` references are stored there, below.
         let latest = unsafe { E::latest().0.load(Acquire).as_ref() };
         if let Some(kernel) = latest.filter(|kernel| kernel.device() == self) {
@@ -137,8 +173,12 @@ impl Stream {
     ///
     /// That of [`Kernel::launch`].
     #[doc(hidden)]
-    pub unsafe fn launch_entry<E: Entry>(&self, launch: Launch, values: &[Value]) -> Result {
+    pub unsafe fn launch_entry<E: Entry<Home>, Home>(
+        &self,
+        launch: Launch,
+        values: &[Value],
+    ) -> Result {
         // SAFETY: the caller vouches for the values.
-        unsafe { self.device().kernel::<E>()?.launch(self, launch, values) }
+        unsafe { self.device().entry::<E, Home>()?.launch(self, launch, values) }
     }
 }

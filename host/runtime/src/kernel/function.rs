@@ -12,7 +12,7 @@ use crate::error::refuse;
 use crate::memory::{Allocation, Place};
 use crate::order::{Access, InCapture, Job, Resource};
 use crate::raw::{self, Pattern, RawResult, Space};
-use crate::work::{Arguments, Work};
+use crate::work::{Arguments, Work, Written};
 use crate::{Device, Dim3, Launch, Result, Stream, Value};
 
 const RENDEZVOUS_BYTES: usize = size_of::<ruddle_device::__Rendezvous>();
@@ -96,16 +96,12 @@ impl Kernel {
         let mut arguments = SmallVec::new();
         self.list_arguments(&grid, values, &mut arguments)?;
         let (mut uses, mut peers) = (SmallVec::<[_; 32]>::new(), SmallVec::<[_; 4]>::new());
-        let mut written = SmallVec::<[_; 8]>::new();
         for memory in values.iter().filter_map(|value| value.memory.as_ref()) {
             let Memory { allocation, mut access, .. } = *memory;
             if access == Access::Atomic {
                 self.check_unread(&memory.addresses, values)?;
                 self.check_coarse(values)?;
                 access = allocation.atomic_access(self.device)?;
-            }
-            if access != Access::Read {
-                written.push(memory.addresses.clone());
             }
             uses.push((&allocation.resource, access));
             if let Some(pair) = allocation.peer_access_from(self.device)? {
@@ -122,7 +118,11 @@ impl Kernel {
         };
         let (function, arguments) =
             (Cow::Borrowed(&self.function), Arguments::Borrowed(&arguments));
-        let launch = Work::Launch { function, shape, arguments, written: Cow::Borrowed(&written) };
+        let written = || {
+            let all = values.iter().filter_map(|value| value.memory.as_ref());
+            all.filter(|it| it.access != Access::Read).map(|it| it.addresses.clone()).collect()
+        };
+        let launch = Work::Launch { function, shape, arguments, written: Written::Asked(&written) };
         let work: &[Work] = match rendezvous {
             _ if shape.grid.contains(&0) => &[],
             Some(&Allocation { address: to, .. }) => {

@@ -14,7 +14,7 @@ mod panic;
 mod print;
 
 pub use argument::{Argument, RawPointer, Reference, Value};
-pub use entry::{Cache, Embedded, Entry, Latest};
+pub use entry::{Cache, Embedded, Entry, Latest, Launches};
 pub use function::Kernel;
 pub use global::Global;
 pub use launch::Launch;

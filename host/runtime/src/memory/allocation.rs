@@ -6,10 +6,11 @@ use std::sync::Arc;
 use ruddle_object::{Feature, Processor};
 
 use super::pageable::{PAGE_BYTES, Pageable};
+use super::pool::Block;
 use crate::error::{refuse, within};
-use crate::order::{Access, Resource};
+use crate::order::{Access, Member, Resource};
 use crate::raw::{self, Failure, RawResult, Route, Space};
-use crate::{Code, Device, Properties};
+use crate::{Code, Device, Properties, Stream};
 
 /// What every backend aligns an allocation to.
 pub const ALIGNMENT: usize = 256;
@@ -27,9 +28,39 @@ pub struct Allocation {
     pub device: Device,
     pub place: Place,
     pub address: usize,
+    /// If it goes to the pool when it is dropped, its block's size, and the capture of which it is a temporary.
+    pooled: Option<(usize, Option<Member>)>,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let Some((bytes, capture)) = self.pooled else { return };
+        // A graph that uses it frees it. But a capture may use its own temporary again.
+        if capture.is_some() || Arc::strong_count(&self.resource) == 1 {
+            let (resource, address) = (self.resource.clone(), self.address);
+            self.device.give_back(Block { resource, address, bytes, capture });
+        }
+    }
 }
 
 impl Allocation {
+    /// Device memory for work on `stream`, from the pool if that has some. It holds whatever it held before.
+    pub fn pooled(stream: &Stream, bytes: u64, capture: Option<Member>) -> RawResult<Self> {
+        let (device, place) = (stream.device(), Place::Mapped(Space::Device));
+        // Checking knows a use after free, or of unwritten memory, only in an allocation of its own.
+        if device.runtime.emulation().check || bytes > device.properties().memory_bytes {
+            return Self::new(device, place, bytes);
+        }
+        let size = bytes.max(1) as usize;
+        if let Some(Block { resource, address, bytes, .. }) = stream.take_block(size, capture) {
+            return Ok(Self { resource, device, place, address, pooled: Some((bytes, capture)) });
+        }
+        device.tidy_pool(size);
+        let mut new = Self::new(device, place, bytes)?;
+        new.pooled = Some((size, capture));
+        Ok(new)
+    }
+
     /// Host memory comes zeroed. Device memory is for the caller to fill.
     pub fn new(device: Device, place: Place, bytes: u64) -> RawResult<Self> {
         let limit = match place {
@@ -45,7 +76,12 @@ impl Allocation {
                 (memory.address, Resource::new(runtime, memory))
             }
             Place::Mapped(space) => {
-                let memory = raw::Memory::new(device, space, bytes).map_err(|cause| {
+                let allocate = || raw::Memory::new(device, space, bytes);
+                let again = |_| {
+                    device.shrink_pool(0);
+                    allocate()
+                };
+                let memory = allocate().or_else(again).map_err(|cause| {
                     Failure::new(
                         cause.code,
                         format!("{device} cannot allocate {bytes} bytes: {cause}"),
@@ -60,7 +96,7 @@ impl Allocation {
                 (memory.address(), Resource::new(runtime, memory))
             }
         };
-        Ok(Self { resource, device, place, address })
+        Ok(Self { resource, device, place, address, pooled: None })
     }
 
     /// That of a copy from it to `other`, once any pageable memory is pinned.

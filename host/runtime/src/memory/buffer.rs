@@ -7,7 +7,7 @@ use std::ops::RangeBounds;
 use super::allocation::ALIGNMENT;
 use super::{Allocation, Place, Slice, SliceMut};
 use crate::raw::RawResult;
-use crate::{Device, Pod};
+use crate::{Device, Pod, Result, Stream};
 
 /// Marks a [`Buffer`] in a device's own memory.
 #[derive(Debug)]
@@ -18,7 +18,8 @@ pub struct OnDevice;
 ///
 /// [`Stream::upload`](crate::Stream::upload) and [`Stream::zeros`](crate::Stream::zeros) make one
 /// in device memory; a [`HostBuffer`](crate::HostBuffer) is one that the host can reach too.
-/// Dropping it waits for the work that uses it, unless a graph keeps it alive.
+/// Dropping one in device memory waits for nothing: its memory goes to the device's pool, or stays with a graph that uses
+/// it. Dropping any other waits for the work that uses it, unless a graph keeps it alive.
 pub struct Buffer<T, P = OnDevice> {
     pub(super) allocation: Allocation,
     len: usize,
@@ -27,15 +28,36 @@ pub struct Buffer<T, P = OnDevice> {
 
 impl<T: Pod, P> Buffer<T, P> {
     pub(crate) fn allocate(device: Device, place: Place, len: usize) -> RawResult<Self> {
-        const { assert!(align_of::<T>() <= ALIGNMENT, "a buffer is aligned to 256 bytes") };
         if place != Place::Pageable {
             device.runtime.state.lock().refuse_if_unsafe("allocating")?;
         }
+        Self::with(len, |bytes| Allocation::new(device, place, bytes))
+    }
+
+    fn with(len: usize, allocate: impl FnOnce(u64) -> RawResult<Allocation>) -> RawResult<Self> {
+        const { assert!(align_of::<T>() <= ALIGNMENT, "a buffer is aligned to 256 bytes") };
         let bytes = len.saturating_mul(size_of::<T>()) as u64;
         // An atomic update of 16 bits may rewrite the word around them.
         let spare = if size_of::<T>() == 2 { bytes % 4 } else { 0 };
-        let allocation = Allocation::new(device, place, bytes.saturating_add(spare))?;
-        Ok(Self { allocation, len, _types: PhantomData })
+        Ok(Self { allocation: allocate(bytes.saturating_add(spare))?, len, _types: PhantomData })
+    }
+}
+
+impl Stream {
+    /// A new buffer in this device's memory, whose items are unspecified until work writes them: HIP's `hipMallocAsync`.
+    ///
+    /// It may be made during any capture. The graph then owns the memory, and no replay may rely on what is in it before
+    /// the captured work has written it. The emulator's checking reports a kernel that reads an item too early.
+    #[doc(alias = "hipMallocAsync", alias = "cudaMallocAsync")]
+    pub fn temporary<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let capture = self.state().member(self.0.slot);
+        Ok(Buffer::with(len, |bytes| Allocation::pooled(self, bytes, capture))?)
+    }
+
+    /// The same, under HIP's rules for `hipMalloc` during a capture.
+    pub(crate) fn allocate<T: Pod>(&self, len: usize) -> RawResult<Buffer<T>> {
+        self.state().refuse_if_unsafe("allocating")?;
+        Buffer::with(len, |bytes| Allocation::pooled(self, bytes, None))
     }
 }
 

@@ -4,6 +4,7 @@ mod allocation;
 mod buffer;
 mod host;
 mod pageable;
+mod pool;
 mod rows;
 mod slice;
 
@@ -11,5 +12,6 @@ pub use allocation::{Allocation, Place};
 pub use buffer::{Buffer, OnDevice};
 pub use host::{HostBuffer, HostMut, HostRef, OnHost};
 pub use pageable::Pageable;
+pub use pool::Pool;
 pub use rows::{Matrix, Rows};
 pub use slice::{Slice, SliceMut};

@@ -16,7 +16,7 @@ use crate::{CaptureMode, CaptureStatus, Code};
 const ORIGIN: usize = 0;
 
 /// A stream's place in a capture.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Member {
     pub id: u64,
     pub slot: usize,
@@ -37,7 +37,7 @@ pub struct Capture {
     invalidated: Option<String>,
     pub(super) timeline: Timeline<Frontier>,
     nodes: Vec<Node>,
-    recording: Recording,
+    pub(super) recording: Recording,
 }
 
 impl Capture {

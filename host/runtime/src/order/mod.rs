@@ -14,11 +14,12 @@ mod failures;
 mod live;
 mod recording;
 mod resource;
+mod reuse;
 mod state;
 mod timeline;
 mod wait;
 
-pub use capture::Point;
+pub use capture::{Member, Point};
 pub use clock::VectorClock;
 pub use live::Recorded;
 pub use recording::{Node, Recording};

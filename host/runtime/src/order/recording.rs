@@ -76,6 +76,10 @@ impl Recording {
         }
     }
 
+    pub fn has(&self, resource: &Resource) -> bool {
+        self.places.contains_key(&resource.key)
+    }
+
     pub fn add_peers(&mut self, pairs: &[(usize, usize)]) {
         for pair in pairs {
             if !self.peers.contains(pair) {

@@ -279,7 +279,7 @@ impl State {
         self.slots_of(device).filter(|&slot| self.roles[slot].kind == Kind::Blocking)
     }
 
-    fn slots_of(&self, device: Device) -> impl Iterator<Item = usize> {
+    pub(super) fn slots_of(&self, device: Device) -> impl Iterator<Item = usize> {
         let slots = self.live.slots.iter().enumerate();
         slots.filter(move |(_, slot)| slot.device == device && slot.stream.is_some()).map(|it| it.0)
     }

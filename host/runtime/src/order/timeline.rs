@@ -191,6 +191,13 @@ impl<S: StreamLike> Timeline<S> {
         uses.filter(move |used| used.access.conflicts_with(access))
     }
 
+    /// Forgets the uses that the host has seen finish, so that the next one hears of no failure of theirs.
+    pub fn forget_finished(&mut self, key: u64) {
+        if let Some(uses) = self.uses.get_mut(&key) {
+            uses.retain(|it| it.tick > self.done.get(it.slot));
+        }
+    }
+
     pub fn forget(&mut self, key: u64) {
         self.uses.remove(&key);
     }

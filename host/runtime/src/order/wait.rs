@@ -62,8 +62,9 @@ impl Wait {
     }
 
     /// Waits, and returns the first failure of the work waited for.
-    pub fn finish_and_report(&self, runtime: &Runtime) -> RawResult {
+    pub fn finish_and_report(&self, runtime: &'static Runtime) -> RawResult {
         self.finish(runtime)?;
+        runtime.trim_pools();
         let state = &mut *runtime.state.lock();
         state.failures.report(&state.live, self)
     }

@@ -37,7 +37,7 @@ impl Snapshot {
             Some(Transfer { to, from: range.start, bytes: range.len() })
         });
         let transfers = transfers.collect();
-        resources.push(copy.resource);
+        resources.push(copy.resource.clone());
         let snapshot = Self { resources, transfers };
         snapshot.queue(stream, |transfer| transfer).map(|()| snapshot)
     }

@@ -141,6 +141,10 @@ entries! { SHUFFLES:
 }
 
 entries! { KEYS:
+    match_any_u8: "wave::match_any", hip "__match_any",
+    |_lanes: Active, key: u8| -> u64 { wave::match_any(key) },
+    keyed(&[0, 1, 2, 4, 8, 16, 32, 64, 128, 255], |peers| peers);
+
     match_any_u32: "wave::match_any", hip "__match_any",
     |_lanes: Active, key: u32| -> u64 { wave::match_any(key) },
     keyed(&[0, 1, 7, 1 << 31, u32::MAX], |peers| peers);

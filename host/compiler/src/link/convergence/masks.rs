@@ -10,6 +10,8 @@ use super::regions::Flow;
 use crate::llvm::{Instruction, Module, Value};
 
 pub const VOTE: &str = "llvm.nvvm.vote.ballot.sync";
+/// The operations whose first argument is the mask of the lanes to wait for, and which ignore those that have ended.
+const MASKED: [&str; 3] = ["llvm.nvvm.shfl.sync", VOTE, "llvm.nvvm.bar.warp.sync"];
 
 /// The mask of the lanes that run a function. Those that have ended do no harm in it.
 pub fn of_function<'c>(module: &Module<'c>, flow: &Flow<'c>) -> Value<'c> {
@@ -34,6 +36,16 @@ pub fn give<'c>(
         for site in block.code().into_iter().filter(|&it| it != lanes) {
             let role = operations.role(site);
             if role == Some(Role::Implicit) {
+                // An operation that takes the mask waits for the same lanes as the vote would.
+                let takes_it = |it: &Value<'c>| {
+                    it.parent_block() == *block && it.calls_any(&MASKED) && it.argument(0) == site
+                };
+                let takers = Vec::from_iter(site.users().filter(takes_it));
+                takers.into_iter().for_each(|it| it.replace_operand(0, among));
+                if !site.is_used() {
+                    site.erase_call();
+                    continue;
+                }
                 let vote = || module.before(site).intrinsic(VOTE, &[among, module.truth()]);
                 site.replace_call(*mask.get_or_insert_with(vote));
                 continue;

@@ -12,6 +12,7 @@
 //! None of that is a matter where the whole wave takes one way. `regions` finds the places where it
 //! may not, and `walk` has the wave go through those in order.
 
+mod barriers;
 mod detour;
 mod graph;
 mod loops;
@@ -24,6 +25,7 @@ mod walk;
 
 use std::collections::HashMap;
 
+pub use self::barriers::align as align_barriers;
 pub(super) use self::graph::Graph;
 pub use self::loops::free_tests;
 use self::operations::{Operations, is_barrier};

@@ -5,7 +5,7 @@ use super::regions::Flow;
 use super::uniformity::{Among, Divergence};
 use crate::Target;
 use crate::link::kernels::Kernel;
-use crate::llvm::{Machine, Module, Value};
+use crate::llvm::{Machine, Module};
 
 /// Each is true if all the threads of its kind make the call together, and with the same argument.
 pub const QUESTIONS: [(&str, Among); 2] =
@@ -15,7 +15,7 @@ pub const QUESTIONS: [(&str, Among); 2] =
 pub fn inline_callers(module: &Module) {
     for marker in QUESTIONS.iter().filter_map(|(name, _)| module.symbol(name)) {
         marker.touches_no_memory_of_the_program();
-        marker.reached_from().into_iter().for_each(Value::force_inline);
+        marker.inline_callers();
     }
 }
 
