@@ -10,6 +10,8 @@ pub mod cooperative_solver;
 pub mod graph;
 #[path = "04_histogram/kernels.rs"]
 pub mod histogram;
+#[path = "12_library/kernels.rs"]
+pub mod library;
 #[path = "11_mandelbrot/kernels.rs"]
 pub mod mandelbrot;
 #[path = "06_matrix_cores/kernels.rs"]

@@ -24,6 +24,8 @@ enum Command {
     BuildHsa,
     /// Compile every kernel crate into target/kernels, and print what each kernel uses.
     BuildKernels(build_kernels::Options),
+    /// Compile a HIP program for `run-hip`, with clang and Debian's headers.
+    CompileHip(hip::compile::Options),
     /// Run random control flow with wave operations and barriers, and compare it with a model.
     Convergence(delegated::Options),
     /// Run Rust functions natively and on the emulator, and compare their bits.
@@ -49,6 +51,7 @@ enum Command {
 fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::BuildHsa => hip::build_hsa(),
+        Command::CompileHip(options) => hip::compile::run(options),
         Command::RunHip(options) => hip::run(options),
         Command::TestHip(options) => hip::test(options),
         Command::BuildKernels(options) => build_kernels::run(options),

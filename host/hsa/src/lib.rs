@@ -8,7 +8,7 @@
 //!
 //! | Modules | Know |
 //! |---|---|
-//! | `abi`, `status`, `notifier` | ROCr's numbers, and how to sleep until a change |
+//! | `abi`, `status`, `notifier`, `counts` | ROCr's numbers, how to sleep until a change, and the file of counts |
 //! | `boundary`, `machine`, `exit` | C's pointers, the emulated machine, and what is unfinished when the program ends |
 //! | `agent` | The CPU and the devices |
 //! | `pool`, `signal`, `loader`, `event` | What an agent has: memory pools, signals, executables and faults |
@@ -21,6 +21,7 @@ mod abi;
 mod agent;
 mod boundary;
 mod copy;
+mod counts;
 mod event;
 mod exit;
 mod handler;

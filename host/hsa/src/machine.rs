@@ -7,6 +7,8 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use ruddle_emu::{MOST_DEVICES, Memory, Options, Processor, Warned};
 
+use crate::counts::Counts;
+
 use crate::status::{Result, Status};
 
 const DEVICES_VARIABLE: &str = "RUDDLE_HSA_DEVICES";
@@ -16,6 +18,7 @@ pub struct Machine {
     pub devices: Vec<Device>,
     pub memory: Arc<Memory>,
     pub options: Options,
+    pub counts: Option<Counts>,
     pub warned: Mutex<Warned>,
     /// The host's, which each device offers as its own.
     pub memory_bytes: u64,
@@ -64,7 +67,9 @@ fn processors(list: &str) -> Result<Vec<Processor>, String> {
 
 impl Machine {
     fn from_env() -> Result<Self, String> {
-        let options = Options::from_env().map_err(|cause| cause.to_string())?;
+        let mut options = Options::from_env().map_err(|cause| cause.to_string())?;
+        let counts = Counts::from_env()?;
+        options.counters = counts.is_some();
         let list = env::var_os(DEVICES_VARIABLE).filter(|list| !list.is_empty());
         let processors = processors(&list.unwrap_or(DEFAULT_DEVICES.into()).to_string_lossy())?;
         let device = |processor| Device { processor, allocated_bytes: 0.into() };
@@ -72,6 +77,7 @@ impl Machine {
             devices: processors.into_iter().map(device).collect(),
             memory: Memory::new(&options),
             options,
+            counts,
             warned: Mutex::default(),
             memory_bytes: Memory::capacity(),
         })

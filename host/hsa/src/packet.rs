@@ -142,6 +142,9 @@ fn launch(machine: &Machine, packet: Packet, device: usize, options: &Options) -
     for warning in &report.warnings {
         machine.warned.lock().say(warning);
     }
+    if let Some((counts, counters)) = machine.counts.as_ref().zip(report.counters.as_ref()) {
+        counts.add(counters).map_err(malformed)?;
+    }
     report.outcome.map_err(|fault| {
         let status = match fault.cause {
             Cause::BadAddress { .. } => Status::MEMORY_FAULT,

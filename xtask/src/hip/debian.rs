@@ -12,6 +12,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 const PACKAGE: &str = "libamdhip64-7";
+/// What a HIP program that may use rocPRIM is compiled with. These need no other package, and run nothing.
+const HEADERS: [&str; 3] = ["libamdhip64-dev", "librocprim-dev", "rocm-device-libs-22"];
 /// AMD's HSA library goes in a folder within, which is searched last, so that ours can come first.
 const HSA_PACKAGE: &str = "libhsa-runtime64";
 const HSA_FOLDER: &str = "rocr";
@@ -44,8 +46,15 @@ exec "$tree/{LIBRARIES}/ld-linux-x86-64.so.2" --library-path "$searched" "$progr
     )
 }
 
+/// What a tree holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Runtime,
+    Headers,
+}
+
 /// Makes `tree`, unless it exists. It gets that name only once it is whole.
-pub fn unpack(tree: &Path) -> Result<()> {
+pub fn unpack(tree: &Path, part: Part) -> Result<()> {
     fs::create_dir_all(tree.parent().context("the folder has no parent")?)?;
     let lock = File::create(tree.with_extension("lock"))?;
     lock.lock()?;
@@ -60,14 +69,16 @@ pub fn unpack(tree: &Path) -> Result<()> {
     eprintln!("Unpacking HIP 7 from {mirror} in {}", tree.display());
     let apt = Apt::new(tree.with_extension("partial"), &mirror)?;
     let unpacked = apt.folder.join("tree");
-    for package in apt.download()? {
+    for package in apt.download(part)? {
         let name = package.file_name().unwrap_or_default().to_string_lossy();
         let folder = unpacked.join(if name.starts_with(HSA_PACKAGE) { HSA_FOLDER } else { "" });
         fs::create_dir_all(&folder)?;
         output(Command::new("dpkg-deb").arg("--extract").arg(&package).arg(folder))?;
     }
-    fs::write(unpacked.join(RUNNER), runner())?;
-    fs::set_permissions(unpacked.join(RUNNER), PermissionsExt::from_mode(0o755))?;
+    if part == Part::Runtime {
+        fs::write(unpacked.join(RUNNER), runner())?;
+        fs::set_permissions(unpacked.join(RUNNER), PermissionsExt::from_mode(0o755))?;
+    }
     fs::rename(unpacked, tree)?;
     Ok(fs::remove_dir_all(apt.folder)?)
 }
@@ -123,6 +134,8 @@ impl Apt {
 
     fn run(&self, arguments: &[&str]) -> Result<String> {
         let mut apt = Command::new("apt-get");
+        // `download` writes to the current folder.
+        apt.current_dir(self.folder.join("cache/archives"));
         apt.arg("--config-file").arg(self.folder.join("apt.conf"));
         for (option, place) in [
             ("Dir::Etc::SourceList=", "sources.list"),
@@ -151,16 +164,19 @@ impl Apt {
         output(apt.arg("--quiet").args(arguments))
     }
 
-    /// The files of HIP's package and of those that it depends on.
-    fn download(&self) -> Result<Vec<PathBuf>> {
+    /// The files of HIP's package and of those that it depends on, or else of the headers.
+    fn download(&self, part: Part) -> Result<Vec<PathBuf>> {
         self.run(&["update", "--error-on=any"])?;
         let install = |suite, how| {
             self.run(&["install", how, "--yes", "--no-install-recommends", "-t", suite, PACKAGE])
         };
         let [first, second] = SUITES;
         let suite = if install(first, "--simulate").is_ok() { first } else { second };
-        install(suite, "--download-only")
-            .with_context(|| format!("Debian's {PACKAGE} was not fetched; {OTHERWISE}"))?;
+        match part {
+            Part::Runtime => install(suite, "--download-only")
+                .with_context(|| format!("Debian's {PACKAGE} was not fetched; {OTHERWISE}"))?,
+            Part::Headers => self.run(&[&["download", "-t", suite], &HEADERS[..]].concat())?,
+        };
         let files = fs::read_dir(self.folder.join("cache/archives"))?;
         let mut files = files.map(|file| Ok(file?.path())).collect::<Result<Vec<_>>>()?;
         files.retain(|file| file.extension().is_some_and(|it| it == "deb"));

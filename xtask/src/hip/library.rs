@@ -27,7 +27,7 @@ pub fn find_or_fetch(version: Option<&str>, target: &Path) -> Result<Hip> {
         }
         (None | Some("7"), _) => {
             let tree = target.join("hip-7");
-            debian::unpack(&tree)?;
+            debian::unpack(&tree, debian::Part::Runtime)?;
             let library = tree.join(debian::LIBRARIES).join(HIP_7).canonicalize();
             let library = library.with_context(|| {
                 format!("{} has no {HIP_7}; remove it, to fetch it again", tree.display())

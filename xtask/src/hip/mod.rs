@@ -1,5 +1,6 @@
-//! `cargo xtask build-hsa`, `run-hip` and `test-hip`: AMD's HIP runtime, on the emulator.
+//! `cargo xtask build-hsa`, `compile-hip`, `run-hip` and `test-hip`: AMD's HIP runtime, on the emulator.
 
+pub mod compile;
 mod debian;
 mod library;
 
@@ -18,7 +19,8 @@ use crate::workspace::{build, root};
 
 const HSA: &str = "libhsa-runtime64.so.1";
 /// The test programs that run on any device, and the one that needs HIP.
-const SUITES: [&str; 6] = ["hip", "runtime", "transforms", "scenarios", "entries", "examples"];
+const SUITES: [&str; 7] =
+    ["hip", "runtime", "transforms", "scenarios", "entries", "examples", "algorithms"];
 
 #[derive(clap::Args)]
 struct Version {

@@ -1,5 +1,6 @@
 //! Rust against clang on AMD processors, in counts: what each kernel holds, and what it executes.
 
+mod algorithms;
 mod matrix;
 
 use std::fs;
@@ -28,6 +29,9 @@ pub struct Options {
     /// Compare the matrix product and attention with Triton's, which the folder's index.json lists
     #[arg(long)]
     matrix: bool,
+    /// Compare a scan, a reduction and a sort with those of the folder's rocprim.hip. It needs clang++-22
+    #[arg(long, conflicts_with = "matrix")]
+    algorithms: bool,
 }
 
 /// One kernel on one processor. Each pair is Rust's figure and then clang's.
@@ -46,6 +50,9 @@ impl Row {
 
 /// Prints the tables, and fails if Rust is behind.
 pub fn run(options: &Options) -> Result<()> {
+    if options.algorithms {
+        return algorithms::run(&options.baselines);
+    }
     if options.matrix {
         return matrix::run(&options.baselines);
     }

@@ -1,8 +1,10 @@
 //! Times on a real GPU, each beside its baseline.
 
+mod algorithms;
 mod bare;
 mod chart;
 mod clock;
+mod cub;
 mod fft;
 mod host;
 mod kernels;
@@ -31,6 +33,9 @@ pub struct Options {
     /// The vendor's FFT [default: libcufft or libhipfft, if the loader finds it]
     #[arg(long, value_name = "FILE")]
     fft_library: Option<PathBuf>,
+    /// CUB's algorithms behind a C interface, as docs/performance.md describes; without it, ours are timed alone
+    #[arg(long, value_name = "FILE")]
+    cub_library: Option<PathBuf>,
     /// Also draw the ratios, as SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
@@ -51,6 +56,8 @@ enum Part {
     Lengths,
     /// The matrix product and attention
     Matrix,
+    /// Reduction, scan, selection, histogram and sorts
+    Algorithms,
 }
 
 /// Prints the tables.
@@ -86,6 +93,9 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if wants(Part::Matrix) {
         matrix::run(device, clock)?;
+    }
+    if wants(Part::Algorithms) {
+        algorithms::run(device, clock, options.cub_library.as_deref())?;
     }
     if let Some(path) = &options.chart {
         ensure!(
