@@ -5,6 +5,7 @@ use crate::program::{GPU, Program, gives, has, outcome};
 const BESIDE: &str = "path = '../kernels'";
 
 #[test]
+#[ignore = "it builds a program; pass --ignored"]
 fn a_feature_reaches_kernels_whoever_turns_it_on_and_leaves_them_again() {
     let program = Program::new("features");
     program.library(

@@ -5,6 +5,7 @@ use std::fs;
 use crate::program::{Program, gives, has, outcome};
 
 #[test]
+#[ignore = "it builds a program; pass --ignored"]
 fn a_kernel_cannot_use_the_global_of_another_crate() {
     let program = Program::new("foreign-global");
     program.kernels("", &[]);

@@ -103,6 +103,7 @@ fn variables_files_and_build_scripts_are_followed() {
 }
 
 #[test]
+#[ignore = "it builds a program; pass --ignored"]
 fn what_only_the_gpu_reads_is_watched_too() {
     let program = Program::new("gpu-only");
     let source =

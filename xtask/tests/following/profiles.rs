@@ -39,6 +39,7 @@ fn each_package_has_the_checks_that_its_profile_gives_it() {
 }
 
 #[test]
+#[ignore = "it builds a program; pass --ignored"]
 fn a_dev_kernel_panics_as_the_host_does_and_needs_no_stack_for_it() {
     let program = Program::new("overflow");
     program.app("path = '../kernels'", "");
@@ -74,6 +75,7 @@ fn a_cfg_that_the_host_is_given_reaches_kernels() {
 }
 
 #[test]
+#[ignore = "it builds a program; pass --ignored"]
 fn a_kernel_in_a_program_beside_the_library_does_not_compile() {
     let program = Program::new("misplaced");
     program.kernels("", &["1"]);
