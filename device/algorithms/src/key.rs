@@ -43,6 +43,7 @@ impl<B: Bits> Flip<B> {
 /// A number that a radix sort can order: any integer or float.
 ///
 /// Floats are ordered as by `total_cmp`. So `-0.0` comes before `0.0`, and a NaN is at the end that its sign says.
+#[diagnostic::on_unimplemented(note = "`sort_by` sorts items that are no numbers")]
 pub trait Key: Pod {
     /// The unsigned integer of its size. All keys of one size share their kernels.
     type Bits: Bits;

@@ -123,7 +123,7 @@ impl<T: Into<u64>> Operation<(T,)> for ByValue {
 }
 
 /// Cuts the numbers from `low` to below `high` into bins of one width, reckoned in `f64`. Any other number, or a NaN, is in
-/// no bin.
+/// no bin. `histogram` refuses one whose range is empty or endless, or whose `bins` are not as many as its counts.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 #[doc(alias = "HistogramEven", alias = "histogram_even")]

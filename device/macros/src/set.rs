@@ -66,7 +66,7 @@ impl Set {
         let (hidden, gpu) = (format_ident!("__ruddle_set_{name}"), gpu());
         quote! {
             #[cfg(not(#gpu))]
-            #[diagnostic::on_unimplemented(message = #message, note = #note)]
+            #[diagnostic::on_unimplemented(message = #message, note = #note, note = "write each name by its path from there")]
             #(#attributes)*
             #visibility trait #name<#(#parameters,)* Home>: #launches {}
 

@@ -64,7 +64,8 @@ pub unsafe trait Entry<Home = ()> {
 /// It has one implementation, and must have no other.
 #[diagnostic::on_unimplemented(
     message = "`{K}` was not compiled",
-    note = "add `ruddle_device::instance!({K});` to your kernel crate"
+    note = "add `ruddle_device::instance!({K});` to your kernel crate",
+    note = "write each name by its path from there"
 )]
 pub unsafe trait Launches<K, Home> {
     #[doc(hidden)]

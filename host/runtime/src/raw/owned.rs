@@ -100,10 +100,11 @@ impl Pin {
 }
 
 /// A stream.
-pub struct Stream(Owned);
+// Were it called `Stream`, rustc would blame a missing instance on two versions of this crate.
+pub struct RawStream(Owned);
 
 #[allow(missing_docs)]
-impl Stream {
+impl RawStream {
     pub fn new(device: Device) -> RawResult<Self> {
         Owned::new(device, Object::Stream, |backend, index| backend.create_stream(index)).map(Self)
     }

@@ -35,6 +35,18 @@ fn what_the_host_can_see_is_refused_before_any_work(device: Device) -> Result {
     let stream = device.stream()?;
     let (mut three, mut two) = (stream.upload(&[3u32, 2, 1])?, stream.upload(&[5u32, 4])?);
     let named = |result: Result, parts: &[&str]| says(&refused(result, Code::InvalidValue), parts);
+    let (floats, mut counts) = (stream.zeros::<f32>(9)?, stream.zeros(4)?);
+    for (low, high, bins, part) in [
+        (0.0, 8.0, 8, "8 bins for 4 counts"),
+        (0.0, 8.0, 0, "0 bins"),
+        (8.0, 0.0, 4, "8.0..0.0"),
+        (1.0, 1.0, 4, "1.0..1.0"),
+        (f64::NAN, 1.0, 4, "NaN..1.0"),
+        (0.0, f64::INFINITY, 4, "0.0..inf"),
+        (0.0, 1e308, 4, "finite"),
+    ] {
+        named(histogram(&stream, &floats, Even { low, high, bins }, &mut counts), &[part]);
+    }
     named(
         inclusive_scan(&stream, &three, Sum, &mut two),
         &["`input` has 3 items and `output` has 2"],
