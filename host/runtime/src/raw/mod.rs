@@ -11,7 +11,7 @@ mod owned;
 pub(crate) use cuda::Cuda;
 pub(crate) use emu::Emulator;
 pub(crate) use hip::Hip;
-pub use owned::{Event, Executable, Function, Graph, Memory, Module, Pin, RawStream as Stream};
+pub use owned::{Event, Executable, Function, Graph, Memory, Module, Pin, RawStream, Stream};
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;

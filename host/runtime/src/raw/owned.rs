@@ -100,7 +100,9 @@ impl Pin {
 }
 
 /// A stream.
-// Were it called `Stream`, rustc would blame a missing instance on two versions of this crate.
+pub type Stream = RawStream;
+
+/// A [`Stream`]. If two structs had that name, rustc would blame a missing instance on two versions of this crate.
 pub struct RawStream(Owned);
 
 #[allow(missing_docs)]
