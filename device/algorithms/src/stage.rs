@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use ruddle_device::{Pod, Scatter, Shared, Wide, Zeroable, shared, unrolled, wave};
 
+use crate::block::own_wave;
 use crate::table::{BLOCK, Tuning};
 
 const STAGE_CHUNKS: usize = Tuning::OWN.stage_chunks;
@@ -50,21 +51,20 @@ impl<T: Pod> Stage<T> {
             let fits = size_of::<T>() <= 80 && align_of::<T>() <= 16;
             assert!(fits, "a stage's item has at most 80 bytes, aligned to at most 16");
         };
-        let (size, items) = (wave::size() as usize, &items[..items.len().min(Self::capacity())]);
-        let (all, own) = (shared!([Chunk; BLOCK * STAGE_CHUNKS]), wave::id() as usize);
+        // On AMD each check that is left slows every path, so all places are in bounds by their form.
+        let size = wave::size() as usize;
+        let (all, own) = (shared!([Chunk; BLOCK * STAGE_CHUNKS]), own_wave());
         let chunks = all.part(own * size * STAGE_CHUNKS, size * STAGE_CHUNKS);
-        let stage = Self { chunks, len: items.len() as u32, item: PhantomData };
+        let stage =
+            Self { chunks, len: items.len().min(Self::capacity()) as u32, item: PhantomData };
         wave::sync();
-        match bytemuck::try_cast_slice::<T, Chunk>(items) {
-            Ok(from) if Self::FILLS_CHUNKS && from.len() == chunks.len() => {
-                let mut held = [Chunk::zeroed(); STAGE_CHUNKS];
-                unrolled(0..STAGE_CHUNKS).for_each(|it| held[it] = from[it * size + lane()]);
-                unrolled(0..STAGE_CHUNKS).for_each(|it| chunks.set(it * size + lane(), held[it]));
-            }
-            _ => stage.copy(
-                |(first, len), at| items[first..][..len][at],
-                |(first, len), at, item| stage.items().part(first, len).set(at, item),
-            ),
+        let whole = items.get(..Self::capacity()).filter(|_| Self::FILLS_CHUNKS);
+        if let Some(Ok(from)) = whole.map(bytemuck::try_cast_slice::<T, Chunk>) {
+            let mut held = [Chunk::zeroed(); STAGE_CHUNKS];
+            unrolled(0..STAGE_CHUNKS).for_each(|it| held[it] = from[it * size + lane()]);
+            unrolled(0..STAGE_CHUNKS).for_each(|it| chunks.set(it * size + lane(), held[it]));
+        } else if let Some(last) = items.len().checked_sub(1) {
+            stage.copy(|place| items[place.min(last)], |place, item| stage.set(place, item));
         }
         wave::sync();
         stage
@@ -74,18 +74,17 @@ impl<T: Pod> Stage<T> {
     #[inline(always)]
     #[track_caller]
     pub fn store(self, to: Scatter<T>) {
-        let (size, to) = (wave::size() as usize, to.part(0, self.len as usize));
+        let (size, to) = (wave::size() as usize, to.part(0, self.len()));
         wave::sync();
-        match to.try_cast::<Chunk>() {
-            Some(to) if Self::FILLS_CHUNKS && to.len() == self.chunks.len() => {
-                for round in unrolled(0..STAGE_CHUNKS) {
-                    to.set(round * size + lane(), self.chunks.get(round * size + lane()));
-                }
+        let is_whole = Self::FILLS_CHUNKS && to.len() >= Self::capacity();
+        if let Some(to) =
+            is_whole.then(|| to.part(0, Self::capacity()).try_cast::<Chunk>()).flatten()
+        {
+            for round in unrolled(0..STAGE_CHUNKS) {
+                to.set(round * size + lane(), self.chunks.get(round * size + lane()));
             }
-            _ => self.copy(
-                |(first, len), at| self.items().part(first, len).get(at),
-                |(first, len), at, item| to.part(first, len).set(at, item),
-            ),
+        } else if let Some(last) = to.len().checked_sub(1) {
+            self.copy(|place| self.get(place), |place, item| to.set(place.min(last), item));
         }
     }
 
@@ -134,7 +133,7 @@ impl<T: Pod> Stage<T> {
         wave::sync();
         for index in unrolled(0..Self::RUN) {
             if verdicts[index / 32] & 1 << (index % 32) != 0 {
-                self.items().set(self.clamped(next as usize), item(index));
+                self.set(next as usize, item(index));
                 next = next.wrapping_add(1);
             }
         }
@@ -152,7 +151,7 @@ impl<T: Pod> Stage<T> {
             let (rank, count) = crate::wave::select(is_kept);
             wave::sync();
             if is_kept {
-                self.items().set(self.clamped(next.wrapping_add(rank) as usize), item);
+                self.set(next.wrapping_add(rank) as usize, item);
             }
             wave::sync();
             (next, first) = (next.wrapping_add(count), first + wave::size() as usize);
@@ -174,7 +173,7 @@ impl<T: Pod> Stage<T> {
     /// A place that is in bounds already, in a form that needs no check.
     #[inline(always)]
     fn clamped(self, place: usize) -> usize {
-        (place as u32).min(Self::capacity() as u32 - 1) as usize
+        place.min(Self::capacity() - 1)
     }
 
     #[inline(always)]
@@ -182,10 +181,21 @@ impl<T: Pod> Stage<T> {
         self.items().get(self.clamped(place))
     }
 
+    #[inline(always)]
+    fn set(self, place: usize, item: T) {
+        self.items().set(self.clamped(place), item);
+    }
+
     /// The lanes that have an item.
     #[inline(always)]
     pub fn lanes(self) -> u32 {
-        self.len.div_ceil(Self::RUN as u32)
+        Self::runs(self.len)
+    }
+
+    /// The runs that so many items make. `div_ceil` would take a remainder too, for fear of an overflow.
+    #[inline(always)]
+    pub(crate) fn runs(items: u32) -> u32 {
+        items.wrapping_add(Self::RUN as u32 - 1) / Self::RUN as u32
     }
 
     /// Combines what `lift` makes of each item of this lane's run, and of its place in the stage.
@@ -226,9 +236,9 @@ impl<T: Pod> Stage<T> {
             return;
         }
         for place in first..(first + Self::RUN).min(self.len as usize) {
-            let item = change(place, self.items().get(place));
+            let item = change(place, self.get(place));
             if WRITES {
-                self.items().set(place, item);
+                self.set(place, item);
             }
         }
     }
@@ -238,23 +248,19 @@ impl<T: Pod> Stage<T> {
         self.chunks.cast()
     }
 
-    /// Moves the items a lane apart, in batches whose loads overlap. `read` and `write` take a range, and a place in that.
+    /// Moves the items a lane apart, in batches whose loads overlap.
     #[inline(always)]
-    fn copy(
-        self,
-        read: impl Fn((usize, usize), usize) -> T,
-        write: impl Fn((usize, usize), usize, T),
-    ) {
+    fn copy(self, read: impl Fn(usize) -> T, write: impl Fn(usize, T)) {
         let (size, mut first) = (wave::size() as usize, 0);
         while self.len() - first >= BATCH * size {
-            let (batch, mut held) = ((first, BATCH * size), [T::zeroed(); BATCH]);
-            unrolled(0..BATCH).for_each(|it| held[it] = read(batch, it * size + lane()));
-            unrolled(0..BATCH).for_each(|it| write(batch, it * size + lane(), held[it]));
+            let (own, mut held) = (first + lane(), [T::zeroed(); BATCH]);
+            unrolled(0..BATCH).for_each(|it| held[it] = read(own + it * size));
+            unrolled(0..BATCH).for_each(|it| write(own + it * size, held[it]));
             first += BATCH * size;
         }
-        let (all, mut place) = ((0, self.len()), first + lane());
+        let mut place = first + lane();
         while place < self.len() {
-            write(all, place, read(all, place));
+            write(place, read(place));
             place += size;
         }
     }

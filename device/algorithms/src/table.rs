@@ -45,8 +45,8 @@ pub struct Tuning {
 impl Tuning {
     /// These have not been timed. They leave room for at least two blocks in a compute unit's 64 KiB.
     pub const AMD: Self = Self {
-        stage_chunks: 5,
-        reduce_blocks: 3,
+        stage_chunks: 7,
+        reduce_blocks: 2,
         select_waves: 2,
         chain_pauses: 1,
         radix_keys: 22,

@@ -47,7 +47,9 @@ impl<T: Pod, const IS_SHARED: bool> Span<T, IS_SHARED> {
     pub fn try_cast<U: Pod>(self) -> Option<Span<U, IS_SHARED>> {
         const { assert!(size_of::<U>() > 0, "items of no size fill no memory") };
         let (start, len) = (self.start.cast::<U>(), self.len * size_of::<T>() / size_of::<U>());
-        if start.is_aligned() { Some(Span { start, len }) } else { None }
+        // LLVM cannot see how an address in shared memory is aligned.
+        let is_aligned = align_of::<U>() <= align_of::<T>() || start.is_aligned();
+        if is_aligned { Some(Span { start, len }) } else { None }
     }
 
     #[inline(always)]

@@ -10,5 +10,6 @@ mod scan;
 pub use merge::sort_by;
 pub(crate) use merge::{merge, split};
 pub use radix::{DIGITS, Ranking, sort};
+pub(crate) use scan::own_wave;
 pub use scan::{exclusive_scan, inclusive_scan, reduce, select};
 pub(crate) use scan::{reduce_waves, scan_waves};

@@ -10,12 +10,22 @@ use crate::wave;
 /// This wave's lanes among the first `threads`, and the waves that have any.
 #[inline(always)]
 fn share(threads: u32) -> (u32, u32) {
-    (threads.saturating_sub(id() * size()).min(size()), threads.div_ceil(size()))
+    (threads.saturating_sub(own_wave() as u32 * size()).min(size()), threads.div_ceil(size()))
 }
 
 #[inline(always)]
 fn most_waves() -> u32 {
     BLOCK as u32 / size()
+}
+
+/// This wave's number, in a form whose bound LLVM can see. The check costs nothing in a kernel with a fixed `block`.
+#[inline(always)]
+pub(crate) fn own_wave() -> usize {
+    assert!(
+        ruddle_device::wave::count() <= most_waves(),
+        "the algorithms need a block of at most 256 threads"
+    );
+    (id() % most_waves()) as usize
 }
 
 /// Combines the threads' values, and gives the result to all.
@@ -31,7 +41,7 @@ pub fn reduce<T: Pod>(value: T, threads: u32, operation: impl Fn(T, T) -> T) -> 
 pub fn reduce_waves<T: Pod>(total: T, waves: u32, operation: impl Fn(T, T) -> T) -> T {
     let totals = shared!([T; WAVES]);
     if lane() == 0 {
-        totals.set(id() as usize, total);
+        totals.set(own_wave(), total);
     }
     shared_barrier();
     let total = totals.get(lane().min(waves - 1) as usize % WAVES);
@@ -74,7 +84,7 @@ pub fn scan_waves<T: Pod>(
     before: impl FnOnce(T) -> Option<T>,
 ) -> Option<T> {
     // Each wave's total, and then what precedes that wave.
-    let (totals, own, mut first) = (shared!([T; WAVES]), id() as usize, None);
+    let (totals, own, mut first) = (shared!([T; WAVES]), own_wave(), None);
     sync();
     if lane() == 0 {
         totals.set(own, total);

@@ -4,7 +4,7 @@ use core::cmp::Ordering;
 
 use ruddle_device::Ordering::{Acquire, Release};
 use ruddle_device::{
-    Operation, Pod, Scatter, Scope, Tickets, barrier, block_rank, fence, grid_dim, kernel,
+    Operation, Pod, Scatter, Scope, Tickets, barrier, block_idx, fence, grid_dim, kernel,
     thread_rank, unrolled, wave as lanes,
 };
 
@@ -23,26 +23,32 @@ fn reduce<T: Pod, S: Pod>(
     operation: impl Fn(S, S) -> S,
 ) -> Option<S> {
     let (stretch, waves) = (stages * Stage::<T>::capacity(), BLOCK / lanes::size() as usize);
-    let start = block_rank() * waves * stretch;
-    let mut next = start + lanes::id() as usize * stretch;
-    let (end, mut sum) = ((next + stretch).min(input.len()), None);
-    while next < end {
-        let stage = Stage::load(part(input, next, usize::MAX));
+    let (own_block, blocks) = (block_idx().x as usize, grid_dim().x as usize);
+    let start = own_block * waves * stretch;
+    let mut next = start + block::own_wave() * stretch;
+    let (mut rest, mut sum) = (part(input, next, stretch), None);
+    while !rest.is_empty() {
+        let stage = Stage::load(rest);
         let own = stage.reduce(|place, item| lift(next + place, item), &operation);
         let total = wave::reduce(own.unwrap_or(S::zeroed()), stage.lanes(), &operation);
         sum = Some(after(sum, total, &operation));
         next += Stage::<T>::capacity();
+        rest = rest.get(Stage::<T>::capacity()..).unwrap_or_default();
     }
-    let mut busy = 0;
-    unrolled(0..waves).for_each(|wave| busy += u32::from(start + wave * stretch < input.len()));
+    // Only the last block can have a wave with no item.
+    let mut busy = waves as u32;
+    if own_block + 1 == blocks {
+        unrolled(1..waves)
+            .for_each(|wave| busy -= u32::from(start + wave * stretch >= input.len()));
+    }
     let total = block::reduce_waves(sum.unwrap_or(S::zeroed()), busy, &operation);
-    let (blocks, is_first) = (grid_dim().x as usize, thread_rank() == 0);
+    let is_first = thread_rank() == 0;
     if blocks == 1 {
         return is_first.then_some(total);
     }
 
     if is_first {
-        partials.set(block_rank(), total);
+        partials.set(own_block, total);
         fence(Release, Scope::Device);
     }
     if tickets.take() as usize != blocks - 1 {

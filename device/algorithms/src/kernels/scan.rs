@@ -1,6 +1,6 @@
 //! The scan, in one pass over the data.
 
-use ruddle_device::{Atomic, Operation, Pod, Scatter, Tickets, kernel, wave};
+use ruddle_device::{Atomic, Operation, Pod, Scatter, Tickets, kernel};
 
 use super::part;
 use crate::block;
@@ -22,16 +22,15 @@ pub fn scan<T: Pod, O: Operation<(T, T), Output = T>>(
 ) {
     let (tile, combine) = (tickets.take(), |a, b| operation.call((a, b)));
     let first = tile as usize * BLOCK * Stage::<T>::RUN;
-    let own = (first + wave::id() as usize * Stage::<T>::capacity()).min(input.len());
+    let own = (first + block::own_wave() * Stage::<T>::capacity()).min(input.len());
     let stage = Stage::load(&input[own..]);
-    let threads = part(input, first, BLOCK * Stage::<T>::RUN).len() as u32;
+    let items = part(input, first, BLOCK * Stage::<T>::RUN).len() as u32;
 
     let total = stage.reduce(|_, item| item, combine).unwrap_or(T::zeroed());
-    let mut sum =
-        block::exclusive_scan(total, threads.div_ceil(Stage::<T>::RUN as u32), combine, |total| {
-            let seed = (is_exclusive && tile == 0).then_some(init);
-            Chain::new(tickets, slots).before(tile, after(seed, total, combine), combine).or(seed)
-        });
+    let mut sum = block::exclusive_scan(total, Stage::<T>::runs(items), combine, |total| {
+        let seed = (is_exclusive && tile == 0).then_some(init);
+        Chain::new(tickets, slots).before(tile, after(seed, total, combine), combine).or(seed)
+    });
     if is_exclusive {
         let mut sum = sum.unwrap_or(init);
         stage.update(|item| {
