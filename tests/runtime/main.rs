@@ -13,14 +13,17 @@ mod counters;
 mod emulated;
 mod endings;
 mod failures;
+mod fills;
 mod gate;
 mod globals;
 mod graphs;
+mod interop;
 mod language;
 mod launches;
 mod memory;
 mod modules;
 mod occupancy;
+mod parts;
 mod pool;
 mod printing;
 mod races;
@@ -28,6 +31,7 @@ mod released;
 mod streams;
 mod targets;
 mod transform_costs;
+mod updates;
 mod views;
 
 use ruddle_harness::cases;
@@ -40,6 +44,9 @@ fn main() {
         libtest_mimic::Arguments::from_args(),
         &[
             ("memory", &memory::cases),
+            ("fills", &fills::cases),
+            ("parts", &parts::cases),
+            ("interop", &interop::cases),
             ("pool", &pool::cases),
             ("streams", &streams::cases),
             ("launches", &launches::cases),
@@ -54,6 +61,7 @@ fn main() {
             ("contract", &contract::cases),
             ("capture", &capture::cases),
             ("graphs", &graphs::cases),
+            ("updates", &updates::cases),
             ("branches", &branches::cases),
             ("failures", &failures::cases),
             ("convergence", &convergence::cases),

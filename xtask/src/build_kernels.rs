@@ -1,6 +1,7 @@
 //! `cargo xtask build-kernels`.
 
 use std::io::{self, Write};
+use std::{panic, thread};
 
 use anyhow::Result;
 use ruddle_build::{Builder, Crate, Target, Toolchain, Workspace};
@@ -22,7 +23,8 @@ pub fn run(options: Options) -> Result<()> {
     let workspace = Workspace::around(".".as_ref())?;
     // These have thousands of kernels, which `cargo test` builds.
     let is_for_tests = |it: &Crate| {
-        let is_in = |folder| it.manifest.starts_with(workspace.root.join(folder));
+        let path = it.manifest.strip_prefix(&workspace.root).unwrap_or(&it.manifest);
+        let is_in = |folder| path.iter().any(|it| it == folder);
         it.name == "ruddle-tests" || is_in("tests") || is_in("benches")
     };
     let crates = match &options.package {
@@ -33,8 +35,18 @@ pub fn run(options: Options) -> Result<()> {
     let warning = if toolchain.is_tested() { "" } else { ", which is untested" };
     eprintln!("Building kernels with {}{warning}", toolchain.version());
     let builder = Builder::new(&workspace.directory, toolchain);
-    for krate in crates {
-        let built = builder.build(krate, &targets)?;
+    // The crates take turns at rustc, which keeps one core busy, and are linked meanwhile.
+    let all = thread::scope(|scope| {
+        let builds =
+            Vec::from_iter(crates.iter().map(|it| scope.spawn(|| builder.build(it, &targets))));
+        Vec::from_iter(
+            builds
+                .into_iter()
+                .map(|it| it.join().unwrap_or_else(|cause| panic::resume_unwind(cause))),
+        )
+    });
+    for built in all {
+        let built = built?;
         let path = built.bundle_path.strip_prefix(&workspace.root).unwrap_or(&built.bundle_path);
         let report = format!("\n{}\n{}", path.display(), resources::table(&built.bundle)?);
         // A reader such as `head` may have left, which is no reason to stop building.

@@ -76,7 +76,7 @@ impl Tuning {
     /// Those that a device's kernels have.
     #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
     pub fn of(device: ruddle::Device) -> Self {
-        if device.properties().architecture.starts_with("sm_") { Self::NVIDIA } else { Self::AMD }
+        if device.properties().is_nvidia() { Self::NVIDIA } else { Self::AMD }
     }
 
     /// A lane's items in a stage.

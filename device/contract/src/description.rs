@@ -23,6 +23,9 @@ pub const PROBE_VARIABLE: &str = "RUDDLE_LAYOUT_PROBE";
 /// The most bytes of arguments that CUDA allows on every device.
 pub const MAX_ARGUMENT_BYTES: u64 = 4096;
 
+/// A signature has only this much of a kernel's doc comments, because rustc copies them byte by byte.
+pub const MAX_DOC_BYTES: usize = 4096;
+
 /// The length of [`Kernel::blocks`], unless that is empty.
 pub const TARGETS: usize = Processor::ALL.len() + Ptx::ALL.len();
 
@@ -33,6 +36,8 @@ pub struct Kernel {
     pub id: &'static str,
     /// A type that has its generic arguments.
     pub instance: TypeName,
+    /// Its doc comments, one for each attribute.
+    pub docs: &'static [&'static str],
     /// Its launch bounds.
     pub bounds: Bounds,
     /// Its parameters, in order.

@@ -7,6 +7,7 @@
 //! | Second column | The rest |
 //! |---|---|
 //! | `kernel` | The id, a type with its generic arguments, `max_block`, the block's three sides, `min_waves` and `stack`. Zero is none |
+//! | `doc` | Of the kernel above: a line of its doc comments |
 //! | `parameter` | Of the kernel above: its name, [`Kind`], [`Access`] and type, and its item's type, size and alignment |
 //! | `global` | The id, and its type, size and alignment |
 //! | `field` | Of the item above: a [`Field`]'s path, offset, count and scalar |
@@ -42,6 +43,8 @@ pub struct Kernel {
     pub id: String,
     /// A type that has its generic arguments.
     pub instance: String,
+    /// Its doc comments. Each line ends with a line break.
+    pub doc: String,
     /// Its launch bounds.
     pub bounds: Bounds,
     /// Its parameters, in order.
@@ -144,11 +147,12 @@ impl Signatures {
                     stack: Some(stack?).filter(|&bytes| bytes != 0),
                 };
                 let [symbol, id, instance] = [symbol, id, instance].map(String::from);
-                let (parameters, blocks, no_scratch) = Default::default();
+                let (doc, parameters, blocks, no_scratch) = Default::default();
                 self.kernels.push(Kernel {
                     symbol,
                     id,
                     instance,
+                    doc,
                     bounds,
                     parameters,
                     blocks,
@@ -156,6 +160,7 @@ impl Signatures {
                 });
                 *in_global = false;
             }
+            ["", "doc", line] if !*in_global => self.kernels.last_mut()?.doc.extend([line, "\n"]),
             ["", "build", scratch, blocks] => {
                 let kernel = self.kernels.last_mut()?;
                 kernel.no_scratch = scratch == "no_scratch";
@@ -224,11 +229,12 @@ impl Signatures {
 /// The text of version 1.
 impl fmt::Display for Signatures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Kernel { symbol, id, instance, bounds, parameters, .. } in &self.kernels {
+        for Kernel { symbol, id, instance, doc, bounds, parameters, .. } in &self.kernels {
             let ([x, y, z], most) = (bounds.block.unwrap_or_default(), bounds.max_block);
             let [waves, stack] = [bounds.min_waves, bounds.stack].map(Option::unwrap_or_default);
             write!(f, "{symbol}\tkernel\t{id}\t{instance}\t{most}\t{x}\t{y}\t{z}")?;
             writeln!(f, "\t{waves}\t{stack}")?;
+            doc.lines().try_for_each(|line| writeln!(f, "\tdoc\t{line}"))?;
             for Parameter { name, kind, access, type_name, item } in parameters {
                 write!(f, "\tparameter\t{name}\t{}\t{}\t{type_name}", kind.word(), access.word())?;
                 item.write(f)?;
@@ -336,6 +342,8 @@ mod tests {
     /// Bundles hold this text, so it must be read as long as version 1 is.
     const STORED: &str = "\
         demo__a__blur\tkernel\tdemo::a::blur 0.1.0 a.rs:3:8\tInstance\t64\t8\t8\t1\t0\t2048\n\
+        \tdoc\t Blurs an image.\n\
+        \tdoc\t\n\
         \tparameter\tradius\tvalue\tread\tu8\tu8\t1\t1\n\
         \tfield\t\t0\t1\tu8\n\
         \tparameter\timage\tmatrix\tread\truddle_device::View2D<'_, demo::Pixel>\tdemo::Pixel\t12\t4\n\
@@ -354,6 +362,7 @@ mod tests {
         let Signatures { kernels, globals } = Signatures::parse(STORED).unwrap();
         assert_eq!(kernels[0].bounds, Bounds::exactly([8, 8, 1]).stack(2048));
         assert_eq!(kernels[1].bounds, Bounds::up_to(1024).min_waves(4));
+        assert_eq!(kernels[0].doc, " Blurs an image.\n\n");
         let image = &kernels[0].parameters[1];
         assert_eq!(alloc::format!("{image}"), "image: View2D<Pixel>");
         assert_eq!((image.passing(), kernels[0].argument_bytes()), (Passing::Pointer(2), 32));
@@ -373,7 +382,7 @@ mod tests {
 
     #[test]
     fn a_damaged_line_is_named() {
-        for (good, bad, line) in [("\t64\t", "\t-1\t", 1), ("\t12\t4", "\t12\t0", 4)] {
+        for (good, bad, line) in [("\t64\t", "\t-1\t", 1), ("\t12\t4", "\t12\t0", 6)] {
             assert_eq!(Signatures::parse(&STORED.replace(good, bad)).unwrap_err(), Malformed(line));
         }
         assert_eq!(Signatures::parse("\tfield\t\t0\t1\tu8").unwrap_err(), Malformed(1));

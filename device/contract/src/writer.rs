@@ -1,6 +1,6 @@
 //! Writing a description as a signature, while rustc compiles for the GPU. `signature.rs` has the format.
 
-use crate::description::{Bounds, Global, Item, Kernel};
+use crate::description::{Bounds, Global, Item, Kernel, MAX_DOC_BYTES};
 
 /// The first `N` bytes of a text, and the length of it all.
 pub struct Text<const N: usize> {
@@ -26,6 +26,14 @@ impl Kernel {
             text.number(*first as u64);
             text.push(" ");
             rest = others;
+        }
+        let (mut rest, mut room) = (self.docs, MAX_DOC_BYTES);
+        while let [first, others @ ..] = rest
+            && room > 0
+        {
+            let kept = if first.len() < room { first.len() } else { room };
+            text.doc(first.as_bytes().split_at(kept).0);
+            (rest, room) = (others, room - kept);
         }
         let mut rest = self.parameters;
         while let [first, others @ ..] = rest {
@@ -57,11 +65,32 @@ const fn or_zero(number: Option<u32>) -> u64 {
 
 impl<const N: usize> Text<N> {
     const fn push(&mut self, text: &str) {
+        self.push_bytes(text.as_bytes());
+    }
+
+    const fn push_bytes(&mut self, text: &[u8]) {
         if self.len + text.len() <= N {
             let free = self.bytes.split_at_mut(self.len).1;
-            free.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
+            free.split_at_mut(text.len()).0.copy_from_slice(text);
         }
         self.len += text.len();
+    }
+
+    const fn doc(&mut self, mut text: &[u8]) {
+        const LINE: &str = "\n\tdoc\t";
+        self.push(LINE);
+        let mut at = 0;
+        while at < text.len() {
+            if let byte @ (b'\n' | b'\t') = text[at] {
+                let (before, rest) = text.split_at(at);
+                self.push_bytes(before);
+                self.push(if byte == b'\n' { LINE } else { " " });
+                (text, at) = (rest.split_at(1).1, 0);
+            } else {
+                at += 1;
+            }
+        }
+        self.push_bytes(text);
     }
 
     const fn number(&mut self, number: u64) {

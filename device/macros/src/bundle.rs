@@ -42,6 +42,11 @@ fn build() -> io::Result<TokenStream> {
     let Some(arguments) = rustc::arguments()?.filter(|_| is_wanted) else {
         return Ok(quote!((&[], ::core::result::Result::Ok(""))));
     };
+    // docs.rs checks a crate's dependencies, and has no toolchain for kernels. No program comes of a check.
+    let links = arguments.iter().any(|it| it.starts_with("--emit=") && it.contains("link"));
+    if env::var_os("DOCS_RS").is_some() && !links {
+        return Ok(quote!((&[], ::core::result::Result::Ok(""))));
+    }
     let program = program().ok_or_else(|| {
         io::Error::other("this crate needs a build.rs that calls `ruddle_build::embed()`")
     })?;

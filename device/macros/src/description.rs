@@ -74,8 +74,10 @@ pub fn value(
             all
         }),
     };
+    let docs = kernel.function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+    let docs = docs.filter_map(|it| it.meta.require_name_value().ok()).map(|it| &it.value);
     let fields = quote! {
-        id: #id, instance: #module::TypeName::of::<#instance>(), bounds: #bounds,
+        id: #id, docs: &[#(#docs),*], instance: #module::TypeName::of::<#instance>(), bounds: #bounds,
         parameters: #scope __RUDDLE_PARAMETERS, blocks: #blocks, no_scratch: #no_scratch
     };
     let span = kernel.function.sig.ident.span();

@@ -90,8 +90,9 @@ impl Embed {
     }
 
     fn prepare(self) -> Result<()> {
-        let toolchain = Toolchain::find()?;
-        if !toolchain.is_tested() {
+        // docs.rs has no toolchain for kernels, and there the macro asks for none.
+        let toolchain = env::var_os("DOCS_RS").is_none().then(Toolchain::find).transpose()?;
+        if let Some(toolchain) = toolchain.filter(|it| !it.is_tested()) {
             let version = toolchain.version();
             println!("cargo::warning=kernels are built by {version}, which is untested");
         }

@@ -6,6 +6,9 @@ use ruddle_object::{ComputeUnit, Kernel, Processor};
 /// How the name of an emulated device begins. The HIP backend knows one by this.
 pub const EMULATED: &str = "Emulated ";
 
+/// The most devices that a machine has: an allocation keeps a bit for each.
+pub const MOST_DEVICES: usize = u64::BITS as usize;
+
 const SIMDS: u32 = 4;
 
 /// What follows from the row of one of [`Processor::emulated`].

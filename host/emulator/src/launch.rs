@@ -6,8 +6,8 @@ use crate::exec::module::Module;
 use crate::exec::observed::Observed;
 use crate::exec::{in_order, scheduler};
 use crate::options::Options;
-use crate::profile::{Counters, Profiler};
-use crate::report::Fault;
+use crate::profile::Profiler;
+use crate::report::{Counters, Fault};
 use crate::weak;
 
 /// What came of a launch.

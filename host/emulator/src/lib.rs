@@ -18,34 +18,52 @@
 //! | `exec` | The interpreter, the scheduler and dispatch, and a trait for observers |
 //! | `check`, `weak`, `profile` | Races, weak ordering and counters. None knows of another |
 //! | `launch` | Which of those a launch gets |
+//!
+//! Without the feature `execution` it has only the first layer, whose types are in `ruddle`'s interface.
 
 #![doc(hidden)]
+#![cfg_attr(not(feature = "execution"), allow(dead_code, unused_imports))]
 
 mod card;
+#[cfg(feature = "execution")]
 mod check;
+#[cfg(feature = "execution")]
 pub mod decode;
+#[cfg(feature = "execution")]
 mod exec;
+#[cfg(feature = "execution")]
 mod isa;
+#[cfg(feature = "execution")]
 mod launch;
+#[cfg(feature = "execution")]
 mod lower;
+#[cfg(feature = "execution")]
 mod memory;
 mod options;
+#[cfg(feature = "execution")]
 mod profile;
 mod report;
+#[cfg(feature = "execution")]
 mod state;
+#[cfg(feature = "execution")]
 mod weak;
 
-pub use card::{EMULATED, Emulated};
+pub use card::{EMULATED, Emulated, MOST_DEVICES};
+#[cfg(feature = "execution")]
 pub use exec::dispatch::Dispatch;
+#[cfg(feature = "execution")]
 pub use exec::module::{LoadError, Module};
+#[cfg(feature = "execution")]
 pub use launch::Report;
+#[cfg(feature = "execution")]
 pub use lower::inspection::{Inspection, inspect};
-pub use memory::{MOST_DEVICES, Memory, Owner};
+#[cfg(feature = "execution")]
+pub use memory::{Memory, Owner};
 pub use options::{BadOptions, Options};
-pub use profile::{Counters, Instructions, Traffic};
 pub use report::{
-    AccessKind, Activity, Atomicity, Cause, Doubt, Fault, Refusal, Region, Site, Span, Warned,
-    WaveStatus,
+    AccessKind, Activity, Atomicity, Cause, Counters, Doubt, Fault, Instructions, Refusal, Region,
+    Site, Span, Traffic, Warned, WaveStatus,
 };
 pub use ruddle_object::Processor;
+#[cfg(feature = "execution")]
 pub use state::clock::WALL_CLOCK_KHZ;

@@ -32,5 +32,5 @@ pub use occupancy::{Bottleneck, ComputeUnit};
 pub use relocation::Relocation;
 pub use ruddle_contract::order::{ARRIVAL_SECTION, BarrierId, Mark, Order, SYNC_SECTION, Scope};
 pub use ruddle_contract::processor::{Family, Feature, Processor, Ptx};
-pub use signatures::{ptx_comments, ptx_signatures};
+pub use signatures::{all_signatures, ptx_comments, ptx_signatures};
 pub use target::{MAX_BLOCK, TargetId};

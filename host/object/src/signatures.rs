@@ -1,12 +1,14 @@
 //! Where code keeps the signatures of Ruddle's kernels. Code from elsewhere has none.
 
+use std::collections::HashSet;
+
 use object::{Object, ObjectSection};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, utf8_percent_encode};
 use ruddle_contract::signature::{NAME, Signatures};
 
 use crate::code_object::within;
 use crate::limits::SIGNATURE_BYTES;
-use crate::{CodeObject, Error};
+use crate::{Bundle, CodeObject, Error};
 
 /// NVIDIA's assembler refuses all but ASCII, even in a comment.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').remove(b'\t');
@@ -25,6 +27,22 @@ pub fn ptx_signatures(ptx: &[u8]) -> Result<Signatures, Error> {
     let lines = ptx.split_inclusive(|&byte| byte == b'\n');
     let lines = lines.filter_map(|line| line.strip_prefix(start.as_bytes()));
     parse(&Vec::from_iter(lines.flat_map(percent_decode)))
+}
+
+/// Reads those of a code object, or of every target in a bundle, since a kernel may be left out for some. Each kernel and
+/// global is given once, as its first target has it.
+pub fn all_signatures(image: &[u8]) -> Result<Signatures, Error> {
+    if !Bundle::is_bundle(image) {
+        return CodeObject::parse(image)?.signatures();
+    }
+    let (bundle, mut all, mut ids) = (Bundle::parse(image)?, Signatures::default(), HashSet::new());
+    let amd = bundle.objects().map(|(_, code)| CodeObject::parse(code)?.signatures());
+    for signatures in amd.chain(bundle.texts().map(|(_, text)| ptx_signatures(text))) {
+        let Signatures { kernels, globals } = signatures?;
+        all.kernels.extend(kernels.into_iter().filter(|it| ids.insert(it.id.clone())));
+        all.globals.extend(globals.into_iter().filter(|it| ids.insert(it.id.clone())));
+    }
+    Ok(all)
 }
 
 /// The comments that store `text` in PTX.

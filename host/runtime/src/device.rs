@@ -66,11 +66,13 @@ impl Device {
 
     /// Waits for all of its streams, and returns the first failure of their work, or of a dropped stream's.
     ///
+    /// If it has [a borrowed stream](Self::borrow_stream), it waits for all other code's work on the device too.
+    ///
     /// As in HIP, it is refused during any capture, and invalidates them all.
     pub fn synchronize(self) -> Result {
         let mut state = self.runtime.state.lock();
         state.refuse_during_any_capture(crate::Code::StreamCaptureUnsupported, "a device sync")?;
-        let wait = state.wait_for_device(self);
+        let wait = state.wait_for_device(self)?;
         drop(state);
         Ok(wait.finish_and_report(self.runtime)?)
     }
@@ -89,7 +91,11 @@ impl Device {
         if state.peers.contains(&(self.index, peer.index)) {
             refuse!(PeerAccessAlreadyEnabled, "{self} has access to {peer} already");
         }
-        self.runtime.backend.set_peer_access(self.index, peer.index, true)?;
+        match self.runtime.backend.set_peer_access(self.index, peer.index, true) {
+            // Other code in the process may have enabled it.
+            Err(failure) if failure.code == crate::Code::PeerAccessAlreadyEnabled => {}
+            enabled => enabled?,
+        }
         state.peers.insert((self.index, peer.index));
         Ok(())
     }
@@ -101,7 +107,7 @@ impl Device {
         if !state.peers.remove(&(self.index, peer.index)) {
             refuse!(PeerAccessNotEnabled, "{self} has no access to {peer}");
         }
-        let wait = state.wait_for_device(self);
+        let wait = state.wait_for_device(self)?;
         drop(state);
         wait.finish(self.runtime)?;
         Ok(self.runtime.backend.set_peer_access(self.index, peer.index, false)?)

@@ -3,8 +3,6 @@
 //! An [`Emulation`](crate::Emulation) turns these on. A fault or a finding comes back as an error
 //! from the next wait, with a [`Fault`] in its [`Detail`](crate::Detail).
 
-use std::sync::Arc;
-
 pub use ruddle_emu::{Cause, Fault, Refusal, Region, Site, Span};
 pub use ruddle_emu::{Counters, Instructions, Traffic};
 
@@ -36,7 +34,7 @@ impl Stream {
     }
 
     /// The backend's stream, if the `option` that a call needs `is_on`.
-    fn emulated(&self, is_on: bool, option: &str) -> Result<Arc<raw::Stream>> {
+    fn emulated(&self, is_on: bool, option: &str) -> Result<&raw::Stream> {
         if !is_on {
             let runtime = self.device().runtime;
             refuse!(
@@ -44,6 +42,6 @@ impl Stream {
                 "{runtime} was opened without {option}; see `Runtime::open_with`"
             );
         }
-        Ok(self.state().backend_stream(self.0.slot))
+        Ok(&self.0.backend)
     }
 }

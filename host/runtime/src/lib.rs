@@ -14,9 +14,11 @@
 //!
 //! - Memory, modules and graphs outlive the work that uses them. A dropped [`Buffer`] goes to its device's pool, and
 //!   dropping any other waits for that work.
-//! - Two streams that use one buffer in conflicting ways run in the order of the calls.
+//! - Two streams that use the same items in conflicting ways run in the order of the calls.
 //! - The host reaches a [`HostBuffer`] through a guard, which waits for conflicting work.
-//! - Every handle knows its device. There is no current device.
+//! - Every handle knows its device. There is no current device, and the driver's is left as it was.
+//!
+//! The backends are the cargo features `hip`, `cuda` and `emu`, which are all on by default.
 //!
 //! | Variable | Meaning |
 //! |---|---|
@@ -26,6 +28,9 @@
 //! | `RUDDLE_TUNING` | The folder in which [`Tuner`] remembers |
 //! | `RUDDLE_HIP_LIBRARY` | The path of libamdhip64, if it is not under `$ROCM_PATH`, on the loader's path or in `/opt/rocm` |
 
+// Some of what the backends share serves only one of them.
+#![cfg_attr(not(all(feature = "hip", feature = "cuda", feature = "emu")), allow(unused))]
+
 mod capture;
 mod code;
 mod device;
@@ -33,7 +38,9 @@ pub mod emulation;
 mod error;
 mod event;
 mod exit;
+mod fill;
 mod graph;
+mod interop;
 mod kernel;
 mod memory;
 mod order;

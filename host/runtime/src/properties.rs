@@ -50,4 +50,9 @@ impl Properties {
     pub fn processor(&self) -> &str {
         self.architecture.split_once(':').map_or(&self.architecture, |(processor, _)| processor)
     }
+
+    /// Whether it is one of NVIDIA's GPUs, which runs PTX.
+    pub fn is_nvidia(&self) -> bool {
+        self.architecture.starts_with("sm_")
+    }
 }

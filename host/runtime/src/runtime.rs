@@ -10,7 +10,7 @@ use crate::device::Resident;
 use crate::error::{Failure, refuse};
 use crate::kernel::Pool;
 use crate::order::State;
-use crate::raw::{Backend, Cuda, Emulator, Hip, RawResult};
+use crate::raw::{self, Backend, RawResult};
 use crate::{Code, Device, Emulation, Result};
 
 const DEVICE_VARIABLE: &str = "RUDDLE_DEVICE";
@@ -105,11 +105,15 @@ impl Runtime {
 
     fn first_with_a_device(emulation: Emulation) -> RawResult<&'static Self> {
         if emulation != Emulation::default() {
-            eprintln!("ruddle: kernels run on {FALLBACK}, because {ONLY_EMULATED}");
-            return Self::named(FALLBACK, emulation);
+            let say =
+                |_: &_| eprintln!("ruddle: kernels run on {FALLBACK}, because {ONLY_EMULATED}");
+            return Self::named(FALLBACK, emulation).inspect(say);
         }
         Self::named("hip", emulation).or_else(|hip| {
             Self::named("cuda", emulation).or_else(|cuda| {
+                if cfg!(not(feature = "emu")) {
+                    refuse!(NoDevice, "there is no GPU, and no emulator in this program (hip: {hip}; cuda: {cuda})");
+                }
                 eprintln!(
                     "ruddle: no GPU, so kernels run on {FALLBACK} (hip: {hip}; cuda: {cuda})"
                 );
@@ -136,16 +140,10 @@ impl Runtime {
         {
             return Ok(runtime);
         }
-        let backend: Box<dyn Backend> = match choice {
-            Choice::Hip | Choice::Cuda if emulation != Emulation::default() => {
-                refuse!(NotSupported, "{name} is a GPU, and {ONLY_EMULATED}")
-            }
-            Choice::Hip => Box::new(Hip::open()?),
-            Choice::Cuda => Box::new(Cuda::open()?),
-            Choice::Emulator(processor, devices) => {
-                Box::new(Emulator::new(processor, devices, emulation))
-            }
-        };
+        if !matches!(choice, Choice::Emulator(..)) && emulation != Emulation::default() {
+            refuse!(NotSupported, "{name} is a GPU, and {ONLY_EMULATED}");
+        }
+        let backend = choice.open(emulation)?;
         let devices = backend.devices()?.into_iter().map(Resident::new).collect();
         let runtime = Box::leak(Box::new(Self {
             choice,
@@ -162,6 +160,31 @@ impl Runtime {
 }
 
 impl Choice {
+    fn open(self, emulation: Emulation) -> RawResult<Box<dyn Backend>> {
+        match self {
+            #[cfg(feature = "hip")]
+            Self::Hip => Ok(Box::new(raw::Hip::open()?)),
+            #[cfg(feature = "cuda")]
+            Self::Cuda => Ok(Box::new(raw::Cuda::open()?)),
+            #[cfg(feature = "emu")]
+            Self::Emulator(processor, devices) => {
+                Ok(Box::new(raw::Emulator::new(processor, devices, emulation)))
+            }
+            #[cfg(not(all(feature = "hip", feature = "cuda", feature = "emu")))]
+            _ => {
+                let feature = match self {
+                    Self::Hip => "hip",
+                    Self::Cuda => "cuda",
+                    Self::Emulator(..) => "emu",
+                };
+                refuse!(
+                    NoDevice,
+                    "this program was built without the feature `{feature}` of `ruddle`"
+                )
+            }
+        }
+    }
+
     fn parse(name: &str) -> RawResult<Self> {
         let emulator = |processor: Processor| {
             let count = name.strip_prefix("emu:")?.strip_prefix(processor.name())?;

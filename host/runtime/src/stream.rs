@@ -15,7 +15,7 @@ use crate::{Device, Result};
 
 /// A queue of work on one device, which runs in order while the host goes on.
 ///
-/// Where two streams use one buffer and either writes it, the later call waits for all that the
+/// Where two streams use the same items of a buffer and either writes them, the later call waits for all that the
 /// other stream has been given so far. Dropping a stream waits for its work, says on stderr a failure
 /// that no wait has returned, and abandons a capture that began on it.
 pub struct Stream(pub(crate) Arc<Queue>);
@@ -23,6 +23,10 @@ pub struct Stream(pub(crate) Arc<Queue>);
 pub struct Queue {
     pub device: Device,
     pub slot: usize,
+    pub backend: Arc<raw::Stream>,
+    pub record: Record,
+    /// What its borrowed slices are parts of.
+    pub unordered: OnceLock<Allocation>,
     /// The counters of its cooperative launches.
     pub rendezvous: OnceLock<Allocation>,
     _record: Piece,
@@ -84,10 +88,15 @@ impl Drop for PerThread {
 
 impl Stream {
     fn new(device: Device, kind: Kind) -> RawResult<Self> {
-        let (stream, (record, _record)) = (raw::Stream::new(device)?, Record::new(device)?);
-        stream.drop_faults_while(record.flag());
-        let slot = device.runtime.state.lock().open(device, kind, stream, record);
-        Ok(Self(Arc::new(Queue { device, slot, rendezvous: OnceLock::new(), _record })))
+        Self::around(device, kind, raw::Stream::new(device)?)
+    }
+
+    pub(crate) fn around(device: Device, kind: Kind, stream: raw::Stream) -> RawResult<Self> {
+        let (backend, (record, _record)) = (Arc::new(stream), Record::new(device)?);
+        backend.drop_faults_while(record.flag());
+        let slot = device.runtime.state.lock().open(device, kind, backend.clone(), record);
+        let (unordered, rendezvous) = Default::default();
+        Ok(Self(Arc::new(Queue { device, slot, backend, record, unordered, rendezvous, _record })))
     }
 
     fn share(&self) -> Self {
@@ -120,6 +129,8 @@ impl Stream {
         self.device().runtime.state.lock()
     }
 
+    /// Queues `work` behind all that conflicts with it, or stores it in the stream's capture.
+    ///
     /// # Safety
     ///
     /// The job's uses cover all that the work touches.
@@ -129,8 +140,12 @@ impl Stream {
         job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,
         work: &[Work],
     ) -> RawResult {
-        // SAFETY: the caller vouches for it.
-        unsafe { self.state().submit(self.0.slot, job, work) }
+        let mut state = self.state();
+        let Some(destination) = state.order(self.0.slot, job, work)? else { return Ok(()) };
+        let _turn = self.0.backend.take_turn();
+        drop(state);
+        // SAFETY: the timeline keeps what the job uses alive, and conflicting work away from it.
+        work.iter().try_for_each(|work| unsafe { work.enqueue(&self.0.backend, &destination) })
     }
 
     /// As [`submit`](Self::submit), for work within which a driver would wait for the stream, or read a
@@ -144,17 +159,30 @@ impl Stream {
         job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,
         work: &[Work],
     ) -> RawResult {
-        // Other threads may keep the stream busy for ever, and only the lock holds them off.
+        // Other threads may keep the stream busy for ever, and only its turn holds them off.
         const TRIES: u32 = 8;
-        let mut tries = 1;
-        // SAFETY: the caller vouches for it.
-        while !unsafe {
-            self.state().submit_once_idle(self.0.slot, job.clone(), work, tries == TRIES)
-        }? {
+        let (slot, backend, mut tries) = (self.0.slot, &self.0.backend, 1);
+        loop {
+            let mut state = self.state();
+            let before = state.tick(slot);
+            let Some(destination) = state.order(slot, job.clone(), work)? else { return Ok(()) };
+            let is_idle = state.has_finished(slot, before);
+            if is_idle || tries == TRIES {
+                let _turn = backend.take_turn();
+                drop(state);
+                // Nothing is known of what a borrowed stream's owner has queued.
+                if !is_idle || backend.is_borrowed() {
+                    backend.synchronize()?;
+                }
+                // SAFETY: as in `submit`.
+                return work
+                    .iter()
+                    .try_for_each(|work| unsafe { work.enqueue(backend, &destination) });
+            }
+            drop(state);
             self.drain()?;
             tries += 1;
         }
-        Ok(())
     }
 
     /// Waits for its work, and leaves any failure for the user's next wait.

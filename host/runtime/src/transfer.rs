@@ -3,9 +3,10 @@
 use std::iter::once;
 
 use crate::error::refuse;
+use crate::fill::{self, Detours};
 use crate::memory::Place;
 use crate::order::{Access, InCapture, Job, Use};
-use crate::raw::{Pattern, RawResult, Route, Space, Transfer};
+use crate::raw::{RawResult, Route, Space, Transfer};
 use crate::work::Work;
 use crate::{Buffer, Code, Device, Pod, Result, Slice, SliceMut, Stream};
 
@@ -16,7 +17,7 @@ impl Stream {
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = self.allocate(len)?;
         // A replay must not clear it again, and it must be clear before any replay.
-        self.repeat(buffer.slice(..), Pattern::Byte(0), InCapture::Run)?;
+        self.repeat(buffer.slice(..), &[0], InCapture::Run)?;
         Ok(buffer)
     }
 
@@ -52,12 +53,7 @@ impl Stream {
         let to = to.into().0;
         same_length(from.len(), to.len())?;
         let ends = [from.as_ptr().expose_provenance(), to.address];
-        self.copy_borrowed(
-            "a copy from a Rust slice",
-            ends,
-            to.bytes(),
-            (&to.allocation.resource, Access::Write),
-        )
+        self.copy_borrowed("a copy from a Rust slice", ends, to.bytes(), to.used(Access::Write))
     }
 
     /// Copies a buffer to a slice of the host's, and waits until that is done.
@@ -65,12 +61,7 @@ impl Stream {
         let from = from.into();
         same_length(from.len(), to.len())?;
         let ends = [from.address, to.as_mut_ptr().expose_provenance()];
-        self.copy_borrowed(
-            "a copy to a Rust slice",
-            ends,
-            from.bytes(),
-            (&from.allocation.resource, Access::Read),
-        )
+        self.copy_borrowed("a copy to a Rust slice", ends, from.bytes(), from.used(Access::Read))
     }
 
     /// Queues a copy between two buffers of one length, of any kind and on any devices.
@@ -89,7 +80,7 @@ impl Stream {
         [source, destination]
             .iter()
             .try_for_each(|it| self.device().runtime.owns("a handle", it.device.runtime))?;
-        let uses = [(&source.resource, Access::Read), (&destination.resource, Access::Write)];
+        let uses = [from.used(Access::Read), to.used(Access::Write)];
         let job = Job {
             what: "a copy",
             uses: uses.into_iter(),
@@ -113,40 +104,31 @@ impl Stream {
         Ok(self.device().runtime.backend.blocks_in(route)?.then_some(space))
     }
 
-    /// Queues setting every item to `value`, which has one byte or four: HIP's `hipMemsetD8Async`
-    /// and `hipMemsetD32Async`. Outside a capture on `hip`, a fill of pinned or managed memory
-    /// first waits for the stream.
+    /// Queues setting every item to `value`. One whose bytes repeat every one, two or four is HIP's `hipMemsetD8Async` or
+    /// `hipMemsetD32Async`. Any other is written once and doubled by copies, each of which is a node in a graph.
+    ///
+    /// Outside a capture on a GPU, a fill of pinned or managed memory may first wait for the stream.
     pub fn fill<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T>>, value: T) -> Result {
-        const {
-            let is_word = size_of::<T>() == 4 && align_of::<T>() == 4;
-            assert!(
-                size_of::<T>() == 1 || is_word,
-                "`fill` repeats 8 or 32 bits; see `fill_bytes`"
-            );
-        };
-        let pattern = match *bytemuck::bytes_of(&value) {
-            [byte] => Pattern::Byte(byte),
-            ref word => Pattern::Word(bytemuck::pod_read_unaligned(word)),
-        };
-        Ok(self.repeat(to.into().0, pattern, InCapture::Record)?)
+        Ok(self.repeat(to.into().0, bytemuck::bytes_of(&value), InCapture::Record)?)
     }
 
     /// Queues setting every byte to `byte`: HIP's `hipMemsetAsync`.
     pub fn fill_bytes<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T>>, byte: u8) -> Result {
-        Ok(self.repeat(to.into().0, Pattern::Byte(byte), InCapture::Record)?)
+        Ok(self.repeat(to.into().0, &[byte], InCapture::Record)?)
     }
 
-    fn repeat<T>(&self, to: Slice<T>, pattern: Pattern, in_capture: InCapture) -> RawResult {
+    fn repeat<T>(&self, to: Slice<T>, item: &[u8], in_capture: InCapture) -> RawResult {
         let peer = to.allocation.peer_access_from(self.device())?;
-        let uses = once((&to.allocation.resource, Access::Write));
-        let count = to.bytes() / pattern.bytes();
         let route = if to.allocation.place == ON_DEVICE { Route::Direct } else { Route::HostFill };
-        let detour = self.detour(route)?;
+        let copy = self.detour(to.allocation.route_to(to.allocation))?;
+        let work =
+            fill::repeat(item, to.address, to.bytes(), Detours { fill: self.detour(route)?, copy });
+        let uses = once(to.used(Access::Write));
         let job = Job { what: "a fill", uses, peers: peer.as_slice(), in_capture };
-        let work = (count > 0).then_some(Work::Fill { to: to.address, pattern, count, detour });
-        let submit = if detour.is_some() { Self::submit_blocking } else { Self::submit };
-        // SAFETY: the job uses the buffer, and `fill` checked that words are aligned.
-        unsafe { submit(self, job, work.as_slice()) }
+        let submit =
+            if work.iter().any(Work::has_detour) { Self::submit_blocking } else { Self::submit };
+        // SAFETY: the job uses the items, and the work stays within them.
+        unsafe { submit(self, job, &work) }
     }
 
     pub(crate) fn copy_borrowed(

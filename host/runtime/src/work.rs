@@ -1,6 +1,7 @@
 //! A copy, a fill or a launch, as a value. A stream submits it, and a capture stores it.
 
 use std::borrow::Cow;
+use std::mem::discriminant;
 use std::ops::Range;
 
 use ruddle_contract::panic::Destination;
@@ -69,6 +70,24 @@ impl Work<'_> {
         }
     }
 
+    pub fn has_detour(&self) -> bool {
+        matches!(self, Self::Copy { detour: Some(_), .. } | Self::Fill { detour: Some(_), .. })
+    }
+
+    /// Whether both are launches of one kernel, both copies or both fills, with no detour.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Launch { function, .. }, Self::Launch { function: other, .. }) => {
+                function.is(other)
+            }
+            _ => {
+                discriminant(self) == discriminant(other)
+                    && !self.has_detour()
+                    && !other.has_detour()
+            }
+        }
+    }
+
     /// The addresses that it may change.
     pub fn written(&self) -> Vec<Range<usize>> {
         let (start, bytes) = match *self {
@@ -101,6 +120,25 @@ impl Work<'_> {
                     stream.launch(function, shape, &pointers)
                 }
             }
+        }
+    }
+}
+
+impl PartialEq for Work<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Copy { transfer, detour }, Self::Copy { transfer: t, detour: d }) => {
+                (transfer, detour) == (t, d)
+            }
+            (
+                Self::Fill { to, pattern, count, detour },
+                Self::Fill { to: t, pattern: p, count: c, detour: d },
+            ) => (to, pattern, count, detour) == (t, p, c, d),
+            (
+                Self::Launch { shape, arguments, .. },
+                Self::Launch { shape: s, arguments: a, .. },
+            ) => self.is_like(other) && shape == s && arguments.iter().eq(a.iter()),
+            _ => false,
         }
     }
 }

@@ -14,6 +14,7 @@ mod llvm;
 mod memory;
 mod raw;
 mod safe;
+mod sharing;
 mod shortcomings;
 
 fn main() {
@@ -36,6 +37,7 @@ fn main() {
             ("foreign", &foreign::cases),
             ("generic", &generic::cases),
             ("memory", &memory::cases),
+            ("sharing", &sharing::cases),
             ("shortcomings", &shortcomings::cases),
         ],
     )

@@ -9,6 +9,7 @@ mod fft;
 mod host;
 mod kernels;
 mod matrix;
+mod threads;
 mod vendor;
 
 use std::fs;
@@ -81,6 +82,7 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if wants(Part::Host) {
         host::run(device, clock)?;
+        threads::run(device, clock)?;
     }
     if wants(Part::Fft) || wants(Part::Lengths) {
         let bench = fft::Bench::new(device, clock, options.fft_library.as_deref())?;

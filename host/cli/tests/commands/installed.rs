@@ -147,4 +147,8 @@ fn from_packages() {
     let program = manual.split("```").nth(1).unwrap().strip_prefix("rust").unwrap();
     machine.0.write("demo/src/main.rs", program.replace("gfx942", "gfx1100"));
     machine.run("demo", "cargo run --offline");
+
+    // docs.rs has no network and no toolchain for kernels.
+    let mut docs = machine.command("demo", "cargo doc --offline --no-deps -p ruddle -p ruddle-fft");
+    succeed(docs.env("DOCS_RS", "1").env("RUDDLE_TOOLCHAIN", "none"));
 }

@@ -11,7 +11,6 @@ use std::{fs, process};
 
 use ruddle_contract::description::PROBE_VARIABLE;
 use ruddle_contract::signature::Signatures;
-use ruddle_object::{Bundle, CodeObject};
 
 use super::Host;
 use crate::command::values;
@@ -79,21 +78,9 @@ impl Host {
     }
 }
 
-/// A kernel may be left out for some targets, so all are asked.
 fn composite(bundle: &[u8]) -> Result<Signatures> {
-    let (bundle, mut all) = (Bundle::parse(bundle)?, Signatures::default());
-    let amd = bundle.objects().map(|(_, code)| CodeObject::parse(code)?.signatures());
-    for signatures in amd.chain(bundle.texts().map(|(_, text)| ruddle_object::ptx_signatures(text)))
-    {
-        let Signatures { mut kernels, mut globals } = signatures?;
-        kernels.retain(|new| {
-            new.parameters.iter().any(|it| it.item.is_composite())
-                && all.kernels.iter().all(|known| known.id != new.id)
-        });
-        globals
-            .retain(|new| new.item.is_composite() && all.globals.iter().all(|it| it.id != new.id));
-        all.kernels.append(&mut kernels);
-        all.globals.append(&mut globals);
-    }
+    let mut all = ruddle_object::all_signatures(bundle)?;
+    all.kernels.retain(|it| it.parameters.iter().any(|it| it.item.is_composite()));
+    all.globals.retain(|it| it.item.is_composite());
     Ok(all)
 }

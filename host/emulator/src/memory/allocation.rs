@@ -10,14 +10,12 @@ use memmap2::{Advice, MmapMut, MmapRaw, UncheckedAdvice};
 use crate::memory::written::Written;
 use crate::report::Region;
 
-/// The most devices that a machine has: an allocation keeps a bit for each.
-pub const MOST_DEVICES: usize = u64::BITS as usize;
 /// Unused bytes follow each allocation, so that running off one does not land in the next.
 pub const GAP_BYTES: usize = 4096;
 /// An allocation of this size or more is aligned to it, as AMD's are. HIP's `malloc` relies on that.
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
-/// WaveId can reach an allocation.
+/// Who can reach an allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     /// One device, and those that have peer access to it.

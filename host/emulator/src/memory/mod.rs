@@ -8,7 +8,7 @@ mod view;
 pub mod whole;
 mod written;
 
-pub use allocation::{Allocation, MOST_DEVICES, Owner};
+pub use allocation::{Allocation, Owner};
 pub use reach::{Bytes, LDS_APERTURE, Reach, SCRATCH_APERTURE, resolved};
 pub use table::Memory;
 pub use view::View;

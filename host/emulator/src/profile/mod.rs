@@ -1,17 +1,15 @@
 //! The observer that counts what a launch does.
 
 mod banks;
-mod counters;
 
 use self::banks::Banks;
-pub use self::counters::{Counters, Instructions, Traffic};
 use crate::decode::Space;
 use crate::exec::dispatch::Launch;
 use crate::exec::observer::{Issue, Observer};
 use crate::lower::access::{Access, Verb};
 use crate::lower::info::{Class, Counter, Kind};
 use crate::memory::{Reach, View};
-use crate::report::Outcome;
+use crate::report::{Counters, Outcome};
 use crate::state::registers::{EXEC, Registers, active};
 
 /// [`Counters`] in the making.

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use self::replay::Replay;
 use crate::error::refuse;
 use crate::memory::Pageable;
-use crate::order::{Access, InCapture, Job, Node, Recording, Resource};
+use crate::order::{Access, InCapture, Job, Node, Recording, Resource, Use};
 use crate::raw::RawResult;
 use crate::{Device, Result, Stream};
 
@@ -53,28 +53,77 @@ impl Graph {
 
     /// Readies it for launching. The result does not need the graph.
     pub fn instantiate(&self) -> Result<GraphExec> {
-        let mut pageable = self.recording.uses().filter_map(|it| it.0.owned::<Pageable>());
-        pageable.try_for_each(|memory| memory.pin(self.device))?;
-        let replay = Arc::new(Replay::new(self.device, &self.nodes)?);
-        let resource = Resource::new(self.device.runtime, replay.clone());
+        Ok(GraphExec::new(self, vec![false; self.nodes.len()])?)
+    }
+
+    fn pin(&self) -> RawResult {
+        let mut pageable = self.recording.uses().filter_map(|it| it.resource.owned::<Pageable>());
+        pageable.try_for_each(|memory| memory.pin(self.device))
+    }
+
+    /// What a replay uses. That includes its own streams and events, which two replays must not use at once.
+    fn recording_with(&self, replay: &Arc<Resource>) -> Recording {
         let mut recording = self.recording.clone();
-        recording.add(&resource, Access::Write);
-        Ok(GraphExec { replay, device: self.device, recording })
+        recording.add(Use::whole(replay, Access::Write));
+        recording
     }
 }
 
 /// A [`Graph`] that is ready to launch.
 ///
 /// To give a replay new input, capture a copy from a [`HostBuffer`](crate::HostBuffer), and write
-/// to that between launches.
+/// to that between launches. To give it other scalars or buffers, [`update`](Self::update) it.
 pub struct GraphExec {
+    nodes: Arc<[Node]>,
+    /// For each node, whether an update has changed it. Such a one is in no driver's graph.
+    varies: Vec<bool>,
     replay: Arc<Replay>,
+    /// It keeps the replay until its last launch has run.
+    resource: Arc<Resource>,
     device: Device,
-    /// With the replay's own streams and events, which two replays must not use at once.
     recording: Recording,
 }
 
 impl GraphExec {
+    fn new(graph: &Graph, varies: Vec<bool>) -> RawResult<Self> {
+        let Graph { device, ref nodes, .. } = *graph;
+        graph.pin()?;
+        let replay = Arc::new(Replay::new(device, nodes, &varies)?);
+        let resource = Resource::new(device.runtime, replay.clone());
+        let recording = graph.recording_with(&resource);
+        Ok(Self { nodes: nodes.clone(), varies, replay, resource, device, recording })
+    }
+
+    /// Makes later replays do the work of `graph`: HIP's `hipGraphExecUpdate`. Those that are queued do not change.
+    ///
+    /// Capture the same calls again, with other scalars, buffers or grids. The first update that changes a node waits for the
+    /// queued replays and instantiates again, and from then on that node is queued by itself. So a later update of the same
+    /// nodes calls no driver. A graph of other kernels or edges is instantiated again each time.
+    #[doc(alias = "hipGraphExecUpdate", alias = "hipGraphExecKernelNodeSetParams")]
+    pub fn update(&mut self, graph: &Graph) -> Result {
+        let pairs = || self.nodes.iter().zip(graph.nodes.iter());
+        let has_shape = (graph.device, graph.nodes.len()) == (self.device, self.nodes.len())
+            && pairs().all(|(old, new)| {
+                (old.device, &old.after) == (new.device, &new.after)
+                    && (old.work.is_like(&new.work) || old.work == new.work)
+            });
+        let varies = match has_shape {
+            true => pairs()
+                .zip(&self.varies)
+                .map(|((old, new), &had)| had || old.work != new.work)
+                .collect(),
+            false => vec![false; graph.nodes.len()],
+        };
+        if has_shape && varies == self.varies {
+            graph.pin()?;
+            (self.nodes, self.recording) =
+                (graph.nodes.clone(), graph.recording_with(&self.resource));
+        } else {
+            *self = Self::new(graph, varies)?;
+        }
+        Ok(())
+    }
+
     /// Queues one replay on a stream of the device where the capture began.
     ///
     /// All of it, on every device, follows the stream's earlier work and precedes its later work.
@@ -94,12 +143,18 @@ impl GraphExec {
     fn queue(&self, stream: &Stream) -> RawResult {
         let (uses, peers) = (self.recording.uses(), &self.recording.peers);
         let job = Job { what: "a graph launch", uses, peers, in_capture: InCapture::Refuse };
-        let mut state = stream.state();
+        let (backend, mut state) = (&stream.0.backend, stream.state());
+        if self.replay.is_alone {
+            state.quiesce();
+        }
         let replaying = state.order_replay(stream.0.slot, job, self.replay.other_devices())?;
-        let _destroyed_outside_the_lock = self.replay.remember(replaying.stream);
+        let (earlier_origin, turn) = (self.replay.remember(backend), backend.take_turn());
+        let aimed = self.replay.aim(&replaying);
+        let state = self.replay.is_alone.then_some(state);
         // SAFETY: the job uses the replay, and all that its nodes touch.
-        let queued = unsafe { self.replay.enqueue(&replaying) };
-        drop(state);
+        let queued = aimed.and_then(|()| unsafe { self.replay.enqueue(&self.nodes, backend) });
+        drop((turn, state));
+        drop(earlier_origin);
         queued
     }
 }

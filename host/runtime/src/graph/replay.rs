@@ -20,9 +20,10 @@ use crate::work::Work;
 /// HIP recurses once for each node as it instantiates a chain, on a stack that may be small.
 const LONGEST_DRIVER_CHAIN: usize = 128;
 
-/// All that is needed to queue a graph's work.
+/// All that is needed to queue a graph's work, besides its nodes.
 pub struct Replay {
-    nodes: Arc<[Node]>,
+    /// Whether no other thread may launch while it is being queued.
+    pub is_alone: bool,
     steps: Vec<Step>,
     /// If the driver has the whole graph, what it captured, with the memory that it stages work in.
     _within_graph: Vec<Action>,
@@ -51,23 +52,29 @@ enum Action {
 }
 
 impl Replay {
-    pub fn new(origin: Device, nodes: &Arc<[Node]>) -> RawResult<Self> {
+    /// A node that `varies` is read each time that it is queued, and so may change.
+    pub fn new(origin: Device, nodes: &[Node], varies: &[bool]) -> RawResult<Self> {
         let support = origin.runtime.backend.graph_support();
         let edges = nodes.iter().map(|node| (node.device, &node.after[..]));
         let schedule = Schedule::new(origin.index, edges, support.streams);
         let is_on_one_device = schedule.streams.iter().all(|&device| device == origin.index);
         let forwarding = Forwarding::new(origin, nodes)?;
-        if !support.takes_whole_graphs || !is_on_one_device || nodes.is_empty() {
+        if !support.takes_whole_graphs
+            || !is_on_one_device
+            || nodes.is_empty()
+            || varies.contains(&true)
+        {
             let destination = &Forwarding::destination(forwarding.as_ref());
-            return Self::lower(origin, nodes, schedule, forwarding, |device, chain| {
-                actions(device, nodes, chain, destination)
+            return Self::lower(origin, schedule, forwarding, |device, chain| {
+                actions(device, (nodes, varies), chain, destination)
             });
         }
-        let one_by_one = Self::lower(origin, nodes, schedule, forwarding, |device, chain| {
+        let one_by_one = Self::lower(origin, schedule, forwarding, |device, chain| {
             chain.iter().map(|&node| alone(device, nodes, node)).collect()
         })?;
         // SAFETY: the stream is capturing, so nothing runs.
-        let whole = driver_graph(origin, |stream| unsafe { one_by_one.enqueue_steps(stream) })?;
+        let whole =
+            driver_graph(origin, |stream| unsafe { one_by_one.enqueue_steps(nodes, stream) })?;
         let only = Step { stream: ORIGIN, waits: vec![], actions: vec![whole], event: None };
         let actions = one_by_one.steps.into_iter().flat_map(|step| step.actions).collect();
         Ok(Self { steps: vec![only], _within_graph: actions, sides: vec![], ..one_by_one })
@@ -75,7 +82,6 @@ impl Replay {
 
     fn lower(
         origin: Device,
-        nodes: &Arc<[Node]>,
         Schedule { streams, chains }: Schedule,
         forwarding: Option<Forwarding>,
         actions: impl Fn(Device, &[usize]) -> RawResult<Vec<Action>>,
@@ -94,8 +100,19 @@ impl Replay {
             Vec::from_iter(streams.into_iter().filter(|&it| it != origin.index));
         other_devices.sort_unstable();
         other_devices.dedup();
-        let (nodes, origin) = (nodes.clone(), Mutex::default());
-        Ok(Self { nodes, steps, _within_graph: vec![], sides, origin, other_devices, forwarding })
+        let has_graph =
+            steps.iter().flat_map(|it| &it.actions).any(|it| matches!(it, Action::Graph(_)));
+        let is_alone = has_graph && origin.runtime.backend.graph_support().replays_alone;
+        let origin = Mutex::default();
+        Ok(Self {
+            is_alone,
+            steps,
+            _within_graph: vec![],
+            sides,
+            origin,
+            other_devices,
+            forwarding,
+        })
     }
 
     /// Those that have a part of its work, besides the origin's.
@@ -109,18 +126,22 @@ impl Replay {
         if self.sides.is_empty() { None } else { self.origin.lock().replace(origin.clone()) }
     }
 
+    /// Sends its kernels' panics to the stream that it is about to be queued on.
+    #[inline]
+    pub fn aim(&self, replaying: &Replaying) -> RawResult {
+        self.forwarding.iter().try_for_each(|forwarding| forwarding.aim(replaying))
+    }
+
     /// Queues all of the work, so that its stream is idle only when it has run.
     ///
     /// # Safety
     ///
     /// Until then, it and what its nodes touch stay valid and free of conflicting use.
     #[inline]
-    pub unsafe fn enqueue(&self, replaying: &Replaying) -> RawResult {
-        let origin = replaying.stream;
-        self.forwarding.iter().try_for_each(|forwarding| forwarding.aim(replaying))?;
+    pub unsafe fn enqueue(&self, nodes: &[Node], origin: &raw::Stream) -> RawResult {
         self.sides.iter().for_each(|side| side.report_to(origin));
         // SAFETY: the caller vouches for it.
-        unsafe { self.enqueue_steps(origin) }.inspect_err(|_| {
+        unsafe { self.enqueue_steps(nodes, origin) }.inspect_err(|_| {
             // The join was not queued, so nothing else would wait for what was.
             self.sides.iter().for_each(|side| _ = side.synchronize());
         })
@@ -130,7 +151,7 @@ impl Replay {
     ///
     /// That of [`enqueue`](Self::enqueue), unless `origin` is capturing.
     #[inline]
-    unsafe fn enqueue_steps(&self, origin: &raw::Stream) -> RawResult {
+    unsafe fn enqueue_steps(&self, nodes: &[Node], origin: &raw::Stream) -> RawResult {
         let destination = &Forwarding::destination(self.forwarding.as_ref());
         for step in &self.steps {
             let stream = if step.stream == ORIGIN { origin } else { &self.sides[step.stream - 1] };
@@ -142,7 +163,7 @@ impl Replay {
                 unsafe {
                     match *action {
                         Action::Graph(ref executable) => stream.replay(executable)?,
-                        Action::Node(node) => self.nodes[node].work.enqueue(stream, destination)?,
+                        Action::Node(node) => nodes[node].work.enqueue(stream, destination)?,
                         Action::Staged(Staged { ref parts, .. }) => {
                             parts.iter().try_for_each(|part| part.enqueue(stream, destination))?
                         }
@@ -159,7 +180,7 @@ impl Replay {
 /// and HIP may prepare a captured copy on another device than its stream's.
 fn actions(
     device: Device,
-    nodes: &[Node],
+    (nodes, varies): (&[Node], &[bool]),
     chain: &[usize],
     destination: &Destination,
 ) -> RawResult<Vec<Action>> {
@@ -171,8 +192,9 @@ fn actions(
                 .try_for_each(|&node| unsafe { nodes[node].work.enqueue(stream, destination) })
         }),
     };
-    let is_launch = |node: &usize| matches!(nodes[*node].work, Work::Launch { .. });
-    let runs = chain.chunk_by(|a, b| is_launch(a) && is_launch(b));
+    let is_fixed_launch =
+        |node: &usize| matches!(nodes[*node].work, Work::Launch { .. }) && !varies[*node];
+    let runs = chain.chunk_by(|a, b| is_fixed_launch(a) && is_fixed_launch(b));
     runs.flat_map(|run| run.chunks(LONGEST_DRIVER_CHAIN)).map(action).collect()
 }
 
@@ -188,7 +210,8 @@ fn driver_graph(
     let stream = raw::Stream::new(device)?;
     // No other thread may build a graph or launch meanwhile. HIP 7.2 numbers nodes with no lock, and HIP
     // 6.1 mixes up the arguments of a kernel that is instantiated and launched at once.
-    let _alone = device.runtime.state.lock();
+    let alone = device.runtime.state.lock();
+    alone.quiesce();
     stream.begin_capture()?;
     let queued = enqueue(&stream);
     let graph = stream.end_capture();

@@ -8,7 +8,7 @@ use ruddle_device::{
 };
 
 use crate::memory::Allocation;
-use crate::order::Access;
+use crate::order::{Access, Extent, Use};
 use crate::{Buffer, Matrix, Pod, Rows, Slice, SliceMut};
 
 /// One argument of [`Kernel::launch`](crate::Kernel::launch).
@@ -16,7 +16,7 @@ use crate::{Buffer, Matrix, Pod, Rows, Slice, SliceMut};
 pub struct Value<'a> {
     /// The kernel's arguments, of which a Rust slice is two.
     parts: Parts<'a>,
-    pub(super) memory: Option<Memory<'a>>,
+    memory: Option<Memory<'a>>,
 }
 
 enum Parts<'a> {
@@ -29,6 +29,15 @@ pub struct Memory<'a> {
     pub allocation: &'a Allocation,
     pub addresses: Range<usize>,
     pub access: Access,
+    /// What the kernel may touch. Nothing tells it where a bare pointer's items end, so that is their whole buffer.
+    extent: Extent,
+}
+
+impl<'a> Memory<'a> {
+    #[inline]
+    pub fn used(&self) -> Use<'a> {
+        Use { resource: &self.allocation.resource, access: self.access, extent: self.extent }
+    }
 }
 
 impl<'a> Value<'a> {
@@ -57,24 +66,42 @@ impl<'a> Value<'a> {
     }
 
     fn pointer<T>(slice: Slice<'a, T>, access: Access) -> Self {
-        let (allocation, addresses) =
-            (slice.allocation, slice.address..slice.address + slice.bytes());
-        let memory = Some(Memory { allocation, addresses, access });
-        Self { parts: Parts::Words([slice.address, 0, 0], 1), memory }
+        Self::memory_at(slice, access, Extent::ALL, &[])
+    }
+
+    /// A pointer to items that the kernel keeps within, and its `lengths`.
+    fn bounded<T>(slice: Slice<'a, T>, access: Access, lengths: &[usize]) -> Self {
+        let extent = slice.used(access).extent;
+        let extent = if access == Access::Atomic { extent.in_words() } else { extent };
+        Self::memory_at(slice, access, extent, lengths)
+    }
+
+    #[inline]
+    fn memory_at<T>(
+        slice: Slice<'a, T>,
+        access: Access,
+        extent: Extent,
+        lengths: &[usize],
+    ) -> Self {
+        let Slice { allocation, address, .. } = slice;
+        let mut words = [address, 0, 0];
+        words[1..][..lengths.len()].copy_from_slice(lengths);
+        let memory =
+            Memory { allocation, addresses: address..address + slice.bytes(), access, extent };
+        Self { parts: Parts::Words(words, 1 + lengths.len()), memory: Some(memory) }
     }
 
     fn slice<T>(slice: Slice<'a, T>, access: Access) -> Self {
-        Self {
-            parts: Parts::Words([slice.address, slice.len(), 0], 2),
-            ..Self::pointer(slice, access)
-        }
+        Self::bounded(slice, access, &[slice.len()])
     }
 
     fn matrix<T>(matrix: &Matrix<'a, T>, access: Access) -> Self {
-        Self {
-            parts: Parts::Words([matrix.items.address, matrix.rows, matrix.columns], 3),
-            ..Self::pointer(matrix.items, access)
-        }
+        Self::bounded(matrix.items, access, &[matrix.rows, matrix.columns])
+    }
+
+    #[inline]
+    pub(crate) fn memory(&self) -> Option<&Memory<'a>> {
+        self.memory.as_ref()
     }
 
     /// The kernel's arguments that it makes. A type of no size makes none.
@@ -140,8 +167,8 @@ arguments! {
 }
 
 arguments! {
-    [P] &Buffer<u64, P> => Tickets, (), |it| Value::pointer(it.slice(..1), Access::Atomic);
-    [] Slice<'_, u64> => Tickets, (), |it| Value::pointer(it.slice(..1), Access::Atomic);
+    [P] &Buffer<u64, P> => Tickets, (), |it| Value::bounded(it.slice(..1), Access::Atomic, &[]);
+    [] Slice<'_, u64> => Tickets, (), |it| Value::bounded(it.slice(..1), Access::Atomic, &[]);
 }
 
 macro_rules! to_read {

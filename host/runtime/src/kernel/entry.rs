@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::RwLock;
-use ruddle_contract::description::{self, Access};
+use ruddle_contract::description;
 use ruddle_device::generic::Generic;
 use rustc_hash::FxHashMap;
 
@@ -141,11 +141,7 @@ impl Device {
         }
         self.with_module(bundle, |Loaded { module, counterparts, kernels }| {
             let signature = counterparts.kernel(&module.signatures, description)?;
-            let mut kernel = module.kernel(&signature.symbol)?;
-            kernel.takes_grid = signature.is_cooperative();
-            let supplied = signature.parameters.iter().skip(kernel.takes_grid.into()).enumerate();
-            let coarse = supplied.filter(|(_, parameter)| parameter.access == Access::Coarse);
-            kernel.coarse = coarse.map(|(index, it)| (index, it.name.clone())).collect();
+            let kernel = module.typed_kernel(signature)?;
             Ok(*kernels.entry(entry).or_insert_with(|| Box::leak(Box::new(kernel))))
         })
     }

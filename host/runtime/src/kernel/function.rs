@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::argument::Memory;
 use crate::error::refuse;
 use crate::memory::{Allocation, Place};
-use crate::order::{Access, InCapture, Job, Resource};
+use crate::order::{Access, InCapture, Job, Resource, Use};
 use crate::raw::{self, Pattern, RawResult, Space};
 use crate::work::{Arguments, Work, Written};
 use crate::{Device, Dim3, Launch, Result, Stream, Value};
@@ -96,19 +96,19 @@ impl Kernel {
         let mut arguments = SmallVec::new();
         self.list_arguments(&grid, values, &mut arguments)?;
         let (mut uses, mut peers) = (SmallVec::<[_; 32]>::new(), SmallVec::<[_; 4]>::new());
-        for memory in values.iter().filter_map(|value| value.memory.as_ref()) {
+        for memory in values.iter().filter_map(Value::memory) {
             let Memory { allocation, mut access, .. } = *memory;
             if access == Access::Atomic {
                 self.check_unread(&memory.addresses, values)?;
                 self.check_coarse(values)?;
                 access = allocation.atomic_access(self.device)?;
             }
-            uses.push((&allocation.resource, access));
+            uses.push(Use { access, ..memory.used() });
             if let Some(pair) = allocation.peer_access_from(self.device)? {
                 peers.push(pair);
             }
         }
-        uses.push((&self.module, Access::Read));
+        uses.push(Use::whole(&self.module, Access::Read));
 
         let uses = uses.iter().copied();
         let (what, in_capture) = match shape.cooperative {
@@ -119,7 +119,7 @@ impl Kernel {
         let (function, arguments) =
             (Cow::Borrowed(&self.function), Arguments::Borrowed(&arguments));
         let written = || {
-            let all = values.iter().filter_map(|value| value.memory.as_ref());
+            let all = values.iter().filter_map(Value::memory);
             all.filter(|it| it.access != Access::Read).map(|it| it.addresses.clone()).collect()
         };
         let launch = Work::Launch { function, shape, arguments, written: Written::Asked(&written) };
@@ -158,7 +158,7 @@ impl Kernel {
 
     fn check_coarse(&self, values: &[Value]) -> RawResult {
         for (index, name) in &self.coarse {
-            let memory = values.get(*index).and_then(|value| value.memory.as_ref());
+            let memory = values.get(*index).and_then(Value::memory);
             if memory.is_some_and(|it| !it.allocation.is_in(self.device)) {
                 refuse!(
                     NotSupported,
@@ -173,7 +173,7 @@ impl Kernel {
 
     /// Plain and atomic items are both passed by `&`, so the borrow checker cannot keep them apart.
     fn check_unread(&self, atomic: &Range<usize>, values: &[Value]) -> RawResult {
-        let all = values.iter().filter_map(|it| it.memory.as_ref());
+        let all = values.iter().filter_map(Value::memory);
         let mut reads = all.filter(|it| it.access == Access::Read).map(|it| &it.addresses);
         if reads.any(|read| read.start.max(atomic.start) < read.end.min(atomic.end)) {
             refuse!(InvalidValue, "{self} is given the same items as plain and as atomic");

@@ -8,7 +8,7 @@ use ruddle_contract::description;
 use ruddle_contract::signature::name_of;
 use ruddle_device::global::Holds;
 
-use crate::order::Access;
+use crate::order::{Access, Use};
 use crate::{Embedded, Pod, Result, Stream};
 
 /// A `#[global]` static. Each device has its own copy, which [`Stream::read_global`] and
@@ -75,7 +75,7 @@ impl Stream {
             "a copy of a global",
             ends(variable),
             size_of::<T>(),
-            (&module, Access::Write),
+            Use::whole(&module, Access::Write),
         )
     }
 }

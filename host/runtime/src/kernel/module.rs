@@ -5,6 +5,7 @@ use std::path::Path;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::Arc;
 
+use ruddle_contract::description::Access;
 use ruddle_contract::signature::{self, Signatures, path_of};
 
 use super::needs::Needs;
@@ -41,7 +42,7 @@ impl Module {
     }
 
     fn new(device: Device, image: &[u8]) -> RawResult<Self> {
-        let image = ruddle_object::unpack(image)?;
+        let (image, _relaxed) = (ruddle_object::unpack(image)?, raw::Relaxed::new(device)?);
         let architecture = &device.properties().architecture;
         let code = image::select(&image, architecture)?;
         let signatures = image::signatures(code, architecture)?;
@@ -60,7 +61,7 @@ impl Module {
     /// The kernel called `name`. It keeps the module loaded. Where several of Ruddle's have one name, the end
     /// of a path tells them apart: `filters::blur`.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let signature = self.signature(name)?;
+        let (signature, _relaxed) = (self.signature(name)?, raw::Relaxed::new(self.device)?);
         let name = signature.map_or(name, |signature| &signature.symbol);
         let function =
             self.needs.function(&self.module, name).map_err(|cause| match cause.code {
@@ -84,6 +85,17 @@ impl Module {
         if let Some(signature) = signature {
             kernel.block = signature.bounds.block.map(|[x, y, z]| Dim3 { x, y, z });
         }
+        Ok(kernel)
+    }
+
+    /// The kernel of one of its signatures, as a typed launcher has it: a launch supplies its `Grid`.
+    #[doc(hidden)]
+    pub fn typed_kernel(&self, signature: &signature::Kernel) -> Result<Kernel> {
+        let mut kernel = self.kernel(&signature.symbol)?;
+        kernel.takes_grid = signature.is_cooperative();
+        let supplied = signature.parameters.iter().skip(kernel.takes_grid.into()).enumerate();
+        let coarse = supplied.filter(|(_, parameter)| parameter.access == Access::Coarse);
+        kernel.coarse = coarse.map(|(index, it)| (index, it.name.clone())).collect();
         Ok(kernel)
     }
 

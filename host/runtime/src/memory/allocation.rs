@@ -1,5 +1,6 @@
 //! Untyped memory of any kind.
 
+use std::ops::Range;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::Arc;
 
@@ -99,6 +100,23 @@ impl Allocation {
         Ok(Self { resource, device, place, address, pooled: None })
     }
 
+    /// Someone else's memory at `address`, of which kernels may touch the addresses in `reached`.
+    ///
+    /// # Safety
+    ///
+    /// Those outlive its resource.
+    pub unsafe fn borrowed(device: Device, address: usize, reached: Range<usize>) -> Self {
+        // SAFETY: the caller vouches for it.
+        let resource = Resource::new(device.runtime, unsafe { raw::Loan::new(device, reached) });
+        Self { resource, device, place: Place::Mapped(Space::Device), address, pooled: None }
+    }
+
+    /// What stands for all the memory that its owner orders by one stream.
+    pub fn unordered(device: Device) -> Self {
+        // SAFETY: it reaches nothing.
+        unsafe { Self::borrowed(device, 0, 0..0) }
+    }
+
     /// That of a copy from it to `other`, once any pageable memory is pinned.
     pub fn route_to(&self, other: &Self) -> Route {
         const DEVICE: Place = Place::Mapped(Space::Device);
@@ -143,7 +161,7 @@ fn atomic_access(place: Place, index: usize, device: &Properties) -> RawResult<A
     // Where the bus has no atomics, NVIDIA's GPUs load, update and store, and some of AMD's do nothing.
     let still_updates = || match Processor::named(device.processor()) {
         Some(processor) => processor.has(Feature::UpdatesWithoutPcieAtomics),
-        None => device.architecture.starts_with("sm_"),
+        None => device.is_nvidia(),
     };
     let within_device = Access::AtomicWithin(index as u32);
     match place {

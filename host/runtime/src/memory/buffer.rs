@@ -39,7 +39,11 @@ impl<T: Pod, P> Buffer<T, P> {
         let bytes = len.saturating_mul(size_of::<T>()) as u64;
         // An atomic update of 16 bits may rewrite the word around them.
         let spare = if size_of::<T>() == 2 { bytes % 4 } else { 0 };
-        Ok(Self { allocation: allocate(bytes.saturating_add(spare))?, len, _types: PhantomData })
+        Ok(Self::around(allocate(bytes.saturating_add(spare))?, len))
+    }
+
+    pub(crate) fn around(allocation: Allocation, len: usize) -> Self {
+        Self { allocation, len, _types: PhantomData }
     }
 }
 
@@ -80,13 +84,31 @@ impl<T, P> Buffer<T, P> {
     /// A part of it, to read. Panics if `range` is out of bounds.
     #[track_caller]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<'_, T> {
-        Slice::whole(&self.allocation, self.len).slice(range)
+        Slice::within(&self.allocation, self.allocation.address, self.len).slice(range)
     }
 
     /// A part of it, to write. Panics if `range` is out of bounds.
     #[track_caller]
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
         SliceMut(self.slice(range))
+    }
+
+    /// See [`SliceMut::split_at_mut`].
+    #[track_caller]
+    pub fn split_at_mut(&mut self, mid: usize) -> (SliceMut<'_, T>, SliceMut<'_, T>) {
+        self.slice(..).split_to_write(mid)
+    }
+
+    /// See [`Slice::chunks`].
+    #[track_caller]
+    pub fn chunks(&self, size: usize) -> impl ExactSizeIterator<Item = Slice<'_, T>> {
+        self.slice(..).chunks(size)
+    }
+
+    /// See [`SliceMut::chunks_mut`].
+    #[track_caller]
+    pub fn chunks_mut(&mut self, size: usize) -> impl ExactSizeIterator<Item = SliceMut<'_, T>> {
+        self.chunks(size).map(SliceMut)
     }
 }
 

@@ -7,6 +7,7 @@ use std::ops::{Bound, RangeBounds};
 
 use super::{Allocation, Buffer};
 use crate::error::refuse;
+use crate::order::{Access, Extent, Use};
 use crate::{Device, Pod, Result};
 
 /// A part of a [`Buffer`] that work may read, like a `&[T]`.
@@ -21,8 +22,19 @@ pub struct Slice<'a, T> {
 pub struct SliceMut<'a, T>(pub(crate) Slice<'a, T>);
 
 impl<'a, T> Slice<'a, T> {
-    pub(super) fn whole(allocation: &'a Allocation, len: usize) -> Self {
-        Self { allocation, address: allocation.address, len, _item: PhantomData }
+    pub(crate) fn within(allocation: &'a Allocation, address: usize, len: usize) -> Self {
+        Self { allocation, address, len, _item: PhantomData }
+    }
+
+    /// A use of just its items.
+    pub(crate) fn used(self, access: Access) -> Use<'a> {
+        let extent = Extent::new(self.address, self.bytes());
+        Use { resource: &self.allocation.resource, access, extent }
+    }
+
+    #[track_caller]
+    pub(super) fn split_to_write(self, mid: usize) -> (SliceMut<'a, T>, SliceMut<'a, T>) {
+        (SliceMut(self.slice(..mid)), SliceMut(self.slice(mid..)))
     }
 
     /// Its items.
@@ -66,6 +78,15 @@ impl<'a, T> Slice<'a, T> {
         assert!(start <= end && end <= self.len, "{start}..{end} is not within {self:?}");
         let len = end - start;
         Self { address: self.address + start * size_of::<T>(), len, ..self }
+    }
+
+    /// Its parts of `size` items each, of which the last may be shorter. Panics if `size` is zero.
+    #[track_caller]
+    pub fn chunks(self, size: usize) -> impl ExactSizeIterator<Item = Self> {
+        assert!(size > 0, "a chunk has at least one item");
+        (0..self.len)
+            .step_by(size)
+            .map(move |start| self.slice(start..start + size.min(self.len - start)))
     }
 
     /// The same bytes as items of another type, if they are aligned for it and divide evenly.
@@ -113,6 +134,18 @@ impl<'a, T> SliceMut<'a, T> {
     #[track_caller]
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
         SliceMut(self.0.slice(range))
+    }
+
+    /// The items before `mid`, and the rest. Streams that write one part each run at once. Panics if `mid` is past the end.
+    #[track_caller]
+    pub fn split_at_mut(&mut self, mid: usize) -> (SliceMut<'_, T>, SliceMut<'_, T>) {
+        self.0.split_to_write(mid)
+    }
+
+    /// [`Slice::chunks`], to write. Streams that write different ones run at once.
+    #[track_caller]
+    pub fn chunks_mut(&mut self, size: usize) -> impl ExactSizeIterator<Item = SliceMut<'_, T>> {
+        self.0.chunks(size).map(SliceMut)
     }
 
     /// See [`Slice::cast`].

@@ -138,7 +138,7 @@ impl State {
         work: &[Work],
     ) -> RawResult {
         let Capture { recording, timeline, nodes, .. } = self.active(member.id)?;
-        job.uses.clone().for_each(|(resource, access)| recording.add(resource, access));
+        job.uses.clone().for_each(|it| recording.add(it));
         recording.add_peers(job.peers);
         timeline.begin_job(member.slot, job.uses)?;
         let device = timeline.slots[member.slot].device.index;

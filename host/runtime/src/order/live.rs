@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::timeline::{StreamLike, Timeline};
 use super::{Access, VectorClock, Wait};
 use crate::Device;
@@ -34,6 +36,9 @@ impl Live {
     /// A wait for all that these slots have been given.
     pub fn wait_for_slots(&self, slots: impl IntoIterator<Item = usize>) -> Wait {
         let mut wait = Wait::default();
+        let mut slots = SmallVec::<[usize; 4]>::from_iter(slots);
+        slots.sort_unstable();
+        slots.dedup();
         for slot in slots {
             wait.streams.push(self.stream(slot).clone());
             wait.clock.join(&self.slots[slot].clock);

@@ -7,6 +7,10 @@
 //!
 //! All of it is one [`State`] behind the runtime's lock. Nothing waits for a device while holding
 //! that lock, and nothing drops a `Resource` while holding it, because that would wait.
+//!
+//! A job is ordered under that lock and queued outside it. In between, its thread takes
+//! [the stream's turn](crate::raw::Stream::take_turn), so whatever follows the job on that stream
+//! finds it queued. A thread that has a turn never asks for the runtime's lock.
 
 mod capture;
 mod clock;
@@ -17,13 +21,15 @@ mod resource;
 mod reuse;
 mod state;
 mod timeline;
+mod uses;
 mod wait;
 
 pub use capture::{Member, Point};
 pub use clock::VectorClock;
 pub use live::Recorded;
 pub use recording::{Node, Recording};
-pub use resource::{Access, Borrow, Resource, Use};
+pub use resource::{Borrow, Resource};
 pub use state::{InCapture, Job, Kind, Replaying, State};
 pub use timeline::Mark;
+pub use uses::{Access, Extent, Use};
 pub use wait::Wait;

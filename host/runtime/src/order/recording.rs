@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::timeline::StreamLike;
-use super::{Access, Resource, Use};
+use super::{Access, Extent, Resource, Use};
 use crate::Device;
 use crate::raw::RawResult;
 use crate::work::Work;
@@ -59,20 +59,23 @@ impl StreamLike for Frontier {
 /// What a graph needs each time that it runs.
 #[derive(Clone, Default)]
 pub struct Recording {
-    uses: Vec<(Arc<Resource>, Access)>,
+    uses: Vec<(Arc<Resource>, Access, Extent)>,
     /// The place of each resource in `uses`, by its key.
     places: BTreeMap<u64, usize>,
     pub peers: Vec<(usize, usize)>,
 }
 
 impl Recording {
-    pub fn add(&mut self, resource: &Arc<Resource>, access: Access) {
+    /// A graph's uses of one resource count as one, which spans them all.
+    pub fn add(&mut self, Use { resource, access, extent }: Use) {
         let place = *self.places.entry(resource.key).or_insert_with(|| {
-            self.uses.push((resource.clone(), access));
+            self.uses.push((resource.clone(), access, extent));
             self.uses.len() - 1
         });
-        if self.uses[place].1 != access {
-            self.uses[place].1 = Access::Write;
+        let (_, all_access, all_extent) = &mut self.uses[place];
+        *all_extent = all_extent.hull(extent);
+        if *all_access != access {
+            *all_access = Access::Write;
         }
     }
 
@@ -89,6 +92,6 @@ impl Recording {
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Use<'_>> + Clone {
-        self.uses.iter().map(|(resource, access)| (resource, *access))
+        self.uses.iter().map(|&(ref resource, access, extent)| Use { resource, access, extent })
     }
 }

@@ -5,28 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicIsize, AtomicU64};
 
+use super::Access;
 use crate::Runtime;
 use crate::error::refuse;
 use crate::raw::RawResult;
-
-/// How work uses a resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    /// Only through atomics, which any number of kernels may do at once.
-    Atomic,
-    /// The same, in memory where atomics are coherent only within the device of this number.
-    AtomicWithin(u32),
-    Write,
-}
-
-impl Access {
-    pub fn conflicts_with(self, other: Self) -> bool {
-        self != other || self == Self::Write
-    }
-}
-
-pub type Use<'a> = (&'a Arc<Resource>, Access);
 
 /// Owns an allocation, a module or a graph's replay, and releases it only after its last use has run.
 pub struct Resource {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use ruddle_contract::panic::Destination;
 use rustc_hash::FxHashSet;
 
 use super::capture::{Capture, Member};
@@ -36,7 +37,7 @@ pub(super) struct Role {
 
 /// A replay that has its place on a stream.
 pub struct Replaying<'a> {
-    pub stream: &'a Arc<raw::Stream>,
+    pub stream: &'a raw::Stream,
     pub record: Record,
     pub slot: usize,
     pub job: u64,
@@ -82,10 +83,10 @@ impl State {
         &mut self,
         device: Device,
         kind: Kind,
-        stream: raw::Stream,
+        stream: Arc<raw::Stream>,
         record: Record,
     ) -> usize {
-        let slot = self.live.open_among(device, Arc::new(stream), |it| !self.failures.involves(it));
+        let slot = self.live.open_among(device, stream, |it| !self.failures.involves(it));
         let role = Role { kind, born: self.live.tick(slot), member: None, record };
         self.roles.resize(self.live.slots.len(), role);
         self.roles[slot] = role;
@@ -101,10 +102,12 @@ impl State {
         (self.live.slots[slot].stream.take(), self.failures.unsaid(|it| it == slot))
     }
 
-    /// The end of each stream's work, unless the host has seen that finish.
+    /// The end of each stream's work, unless the host has seen that finish. A borrowed stream is left out, because its
+    /// owner may have destroyed it.
     pub fn mark_unfinished(&self) -> Vec<(Device, RawResult<Mark<Recorded>>)> {
-        let unfinished =
-            (0..self.roles.len()).filter(|&it| self.live.tick(it) > self.live.done.get(it));
+        let unfinished = (0..self.roles.len()).filter(|&it| {
+            self.live.tick(it) > self.live.done.get(it) && !self.live.stream(it).is_borrowed()
+        });
         unfinished.map(|slot| (self.live.slots[slot].device, self.live.mark(slot, false))).collect()
     }
 
@@ -116,84 +119,43 @@ impl State {
         self.failures.unsaid(|_| true)
     }
 
-    /// The backend's stream behind a live slot.
-    pub fn backend_stream(&self, slot: usize) -> Arc<raw::Stream> {
-        self.live.stream(slot).clone()
-    }
-
-    /// Queues `work` behind all that conflicts with it, or stores it in the stream's capture.
-    ///
-    /// # Safety
-    ///
-    /// The job's uses cover all that the work touches.
+    /// Puts the stream behind all that conflicts with a job, and says where its kernels report a panic. The caller takes
+    /// the stream's turn before it lets go of the lock, and queues `work`. If the stream's capture stores that instead, there is
+    /// no answer.
     #[inline(always)]
-    pub unsafe fn submit<'a>(
+    pub fn order<'a>(
         &mut self,
         slot: usize,
         job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,
         work: &[Work],
-    ) -> RawResult {
-        // SAFETY: the caller vouches for it.
-        unsafe { self.submit_if(slot, job, work, |_| Ok(true)) }.map(drop)
-    }
-
-    /// As [`submit`](Self::submit), for work that blocks. If anything that it follows may still be
-    /// running, it only puts the stream behind that, and returns false. With `must`, it waits instead.
-    ///
-    /// # Safety
-    ///
-    /// That of `submit`.
-    pub unsafe fn submit_once_idle<'a>(
-        &mut self,
-        slot: usize,
-        job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,
-        work: &[Work],
-        must: bool,
-    ) -> RawResult<bool> {
-        let before = self.live.tick(slot);
-        let is_idle = |live: &Live| {
-            let mut ticks = live.slots[slot].clock.ticks();
-            // The slot's last tick is this job's.
-            let is_done = ticks.all(|(other, tick)| {
-                live.done.get(other) >= if other == slot { before } else { tick }
-            });
-            if must && !is_done {
-                live.stream(slot).synchronize().map(|()| true)
-            } else {
-                Ok(is_done)
-            }
-        };
-        // SAFETY: the caller vouches for it.
-        unsafe { self.submit_if(slot, job, work, is_idle) }
-    }
-
-    /// # Safety
-    ///
-    /// That of [`submit`](Self::submit).
-    #[inline(always)]
-    unsafe fn submit_if<'a>(
-        &mut self,
-        slot: usize,
-        job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,
-        work: &[Work],
-        is_ready: impl FnOnce(&Live) -> RawResult<bool>,
-    ) -> RawResult<bool> {
+    ) -> RawResult<Option<Destination>> {
         if let Some(member) = self.admit(slot, &job)? {
-            return self.record_job(member, job, work).map(|()| true);
+            return self.record_job(member, job, work).map(|()| None);
         }
         self.follow_implicitly(slot)?;
         self.live.begin_job(slot, job.uses)?;
-        if !is_ready(&self.live)? {
-            return Ok(false);
-        }
-        let stream = self.live.stream(slot);
-        let destination = &self.roles[slot].record.destination(self.live.tick(slot));
-        // SAFETY: the timeline keeps what the job uses alive, and conflicting work away from it.
-        work.iter().try_for_each(|work| unsafe { work.enqueue(stream, destination) }).map(|()| true)
+        Ok(Some(self.roles[slot].record.destination(self.live.tick(slot))))
     }
 
-    /// Orders a job whose work the caller queues, on the stream that this returns, before it lets go
-    /// of the lock. Parts of it run on `other_devices`.
+    /// The number of the slot's latest job.
+    pub fn tick(&self, slot: usize) -> u64 {
+        self.live.tick(slot)
+    }
+
+    /// Whether the host has seen the slot finish job `tick`, and all that it follows on other slots.
+    pub fn has_finished(&self, slot: usize, tick: u64) -> bool {
+        let mut ticks = self.live.slots[slot].clock.ticks();
+        ticks.all(|(other, last)| {
+            self.live.done.get(other) >= if other == slot { tick } else { last }
+        })
+    }
+
+    /// Waits until no other thread is queueing work. None can begin to while the lock is held.
+    pub fn quiesce(&self) {
+        self.live.slots.iter().flat_map(|slot| &slot.stream).for_each(|it| drop(it.take_turn()));
+    }
+
+    /// As [`order`](Self::order), for a replay, parts of which run on `other_devices`.
     #[inline(always)]
     pub fn order_replay<'a>(
         &mut self,
@@ -201,13 +163,20 @@ impl State {
         job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,
         other_devices: &[usize],
     ) -> RawResult<Replaying<'_>> {
-        // SAFETY: there is no work.
-        unsafe { self.submit(slot, job, &[])? };
+        self.order(slot, job, &[])?;
         for &device in other_devices {
             self.visitors.entry(device).or_default().raise(slot, self.live.tick(slot));
         }
         let (stream, record) = (self.live.stream(slot), self.roles[slot].record);
         Ok(Replaying { stream, record, slot, job: self.live.tick(slot), done: &self.live.done })
+    }
+
+    /// The owner of a borrowed stream may have replayed captured kernels, whose panics a wait must look for.
+    fn count_owners_work(&mut self, slot: usize) -> RawResult {
+        match self.live.stream(slot).is_borrowed() {
+            true => self.live.begin_job(slot, std::iter::empty()),
+            false => Ok(()),
+        }
     }
 
     /// Checks a job, and says where it is to be stored, if it is not to run.
@@ -219,7 +188,7 @@ impl State {
     ) -> RawResult<Option<Member>> {
         let (what, runtime) = (job.what, self.live.slots[slot].device.runtime);
         let member = self.roles[slot].member.filter(|_| job.in_capture != InCapture::Run);
-        for (resource, access) in job.uses.clone() {
+        for Use { resource, access, .. } in job.uses.clone() {
             runtime.owns("a handle", resource.runtime)?;
             if member.is_none() {
                 resource.admit(what, access)?;
@@ -285,11 +254,14 @@ impl State {
     }
 
     /// A wait for the device's streams, and for replays on others that have a part on it.
-    pub fn wait_for_device(&self, device: Device) -> Wait {
+    pub fn wait_for_device(&mut self, device: Device) -> RawResult<Wait> {
+        Vec::from_iter(self.slots_of(device))
+            .into_iter()
+            .try_for_each(|it| self.count_owners_work(it))?;
         let visits = self.visitors.get(&device.index).into_iter().flat_map(VectorClock::ticks);
         let visitors = visits.filter(|&(slot, tick)| tick > self.live.done.get(slot));
         let slots = self.slots_of(device).chain(visitors.map(|visit| visit.0));
-        Wait { waiter: Waiter::Device(device), ..self.live.wait_for_slots(slots) }
+        Ok(Wait { waiter: Waiter::Device(device), ..self.live.wait_for_slots(slots) })
     }
 
     /// A wait that no rule of capture applies to.
@@ -305,6 +277,7 @@ impl State {
             return Ok(self.live.wait_for_slots(others.into_iter().chain([slot])));
         }
         self.refuse_if_unsafe(what)?;
+        self.count_owners_work(slot)?;
         Ok(self.wait_for_slot(slot))
     }
 }

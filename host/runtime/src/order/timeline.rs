@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::clock::VectorClock;
-use super::{Access, Use};
+use super::uses::{History, Used};
+use super::{Access, Extent, Use};
 use crate::Device;
 use crate::raw::RawResult;
 
@@ -37,20 +38,13 @@ pub struct Mark<P> {
     pub(super) causes: VectorClock,
 }
 
-#[derive(Clone, Copy)]
-pub struct Used {
-    pub slot: usize,
-    pub tick: u64,
-    access: Access,
-}
-
 pub struct Timeline<S> {
     pub(super) slots: Vec<Slot<S>>,
     /// What the host has seen finish.
     pub(super) done: VectorClock,
     /// The last tick that any slot was given. So a job's tick is above those of all that it follows.
     latest: u64,
-    uses: FxHashMap<u64, SmallVec<[Used; 2]>>,
+    uses: FxHashMap<u64, History>,
 }
 
 impl<S> Default for Timeline<S> {
@@ -158,43 +152,35 @@ impl<S: StreamLike> Timeline<S> {
         self.latest += 1;
         let tick = self.latest;
         self.slots[slot].clock.raise(slot, tick);
-        for (resource, access) in uses {
-            let clock = &self.slots[slot].clock;
-            match self.uses.get_mut(&resource.key).map(|list| list.as_mut_slice()) {
-                // A loop of launches meets only this case.
-                Some([earlier @ .., last])
-                    if (last.slot, last.access) == (slot, access)
-                        && earlier.iter().all(|it| clock.get(it.slot) >= it.tick) =>
-                {
-                    last.tick = tick
-                }
-                _ => self.add_use(resource.key, Used { slot, tick, access })?,
+        for Use { resource, access, extent } in uses {
+            let (new, history) =
+                (Used { slot, tick, access, extent }, self.uses.get_mut(&resource.key));
+            if !history.is_some_and(|it| it.repeat(new, &self.slots[slot].clock)) {
+                self.add_use(resource.key, new)?;
             }
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn add_use(&mut self, key: u64, new @ Used { slot, access, .. }: Used) -> RawResult {
-        let others = self.conflicts(key, access).filter(|used| used.slot != slot);
-        for used in others.collect::<SmallVec<[Used; 4]>>() {
-            self.follow(slot, used.slot, used.tick)?;
+    fn add_use(&mut self, key: u64, new: Used) -> RawResult {
+        let conflicts = self.uses.entry(key).or_default().conflicts(new.access, new.extent);
+        for used in SmallVec::<[Used; 4]>::from_iter(conflicts.filter(|it| it.slot != new.slot)) {
+            self.follow(new.slot, used.slot, used.tick)?;
         }
-        let list = self.uses.entry(key).or_default();
-        list.retain(|old| access != Access::Write && (old.slot, old.access) != (slot, access));
-        list.push(new);
+        self.uses.entry(key).or_default().add(new);
         Ok(())
     }
 
+    /// The uses that conflict with one of a whole resource.
     pub fn conflicts(&self, key: u64, access: Access) -> impl Iterator<Item = Used> {
-        let uses = self.uses.get(&key).into_iter().flatten().copied();
-        uses.filter(move |used| used.access.conflicts_with(access))
+        self.uses.get(&key).into_iter().flat_map(move |it| it.conflicts(access, Extent::ALL))
     }
 
     /// Forgets the uses that the host has seen finish, so that the next one hears of no failure of theirs.
     pub fn forget_finished(&mut self, key: u64) {
-        if let Some(uses) = self.uses.get_mut(&key) {
-            uses.retain(|it| it.tick > self.done.get(it.slot));
+        if let Some(history) = self.uses.get_mut(&key) {
+            history.forget(&self.done);
         }
     }
 

@@ -51,14 +51,27 @@ impl Wait {
 
     /// Waits, and prints what kernels have printed. A kernel's failure is kept for a wait that reports.
     pub fn finish(&self, runtime: &Runtime) -> RawResult {
-        // Every stream is waited for, even after one has failed.
-        let results = self.streams.iter().map(|stream| stream.synchronize());
-        let result = results.fold(Ok(()), RawResult::and);
+        let result = self.synchronize();
         runtime.devices.iter().for_each(|device| device.output.flush());
         let state = &mut *runtime.state.lock();
         state.failures.collect(&state.live, &state.roles, &self.clock);
         state.live.done.join(&self.clock);
         result
+    }
+
+    fn synchronize(&self) -> RawResult {
+        // An owner may replay kernels that it captured on a borrowed stream on any other, so the driver is asked to wait for all.
+        let device = match self.waiter {
+            Waiter::Device(device) if !device.runtime.is_emulator() => Some(device),
+            _ => None,
+        };
+        let is_covered = |it: &raw::Stream| device.is_some_and(|device| it.is_borrowed_on(device));
+        let covered =
+            self.streams.iter().filter(|it| is_covered(it)).inspect(|it| drop(it.take_turn()));
+        let whole = device.filter(|_| covered.count() > 0).map(raw::synchronize_device);
+        // Every stream is waited for, even after one has failed.
+        let results = self.streams.iter().filter(|it| !is_covered(it)).map(|it| it.synchronize());
+        results.chain(whole).fold(Ok(()), RawResult::and)
     }
 
     /// Waits, and returns the first failure of the work waited for.

@@ -31,14 +31,14 @@ pub struct Cuda {
     stack_limit: Mutex<()>,
 }
 
-/// Calls the driver. With `on device`, it first makes that device's context current.
+/// Calls the driver. With `on device`, that device's context is current during the call.
 macro_rules! cuda {
     ($name:ident($($argument:expr),*)) => {
         // SAFETY: results go to live locals, and `Backend`'s caller vouches for handles and memory.
         check(stringify!($name), unsafe { sys::$name($($argument),*) })
     };
     ($cuda:ident on $device:expr, $($call:tt)*) => {
-        $cuda.enter($device).and_then(|()| cuda!($($call)*))
+        $cuda.enter($device).and_then(|_entered| cuda!($($call)*))
     };
 }
 
@@ -92,11 +92,29 @@ impl Cuda {
         retained.as_ref().map(|handle| handle.pointer()).map_err(Failure::clone)
     }
 
-    fn enter(&self, device: usize) -> RawResult {
+    #[inline]
+    fn enter(&self, device: usize) -> RawResult<Entered> {
         let (context, mut current) = (self.context(device)?, null_mut());
         // Asking is far cheaper than setting, and other code on this thread may have changed it.
         cuda!(cuCtxGetCurrent(&mut current))?;
-        if current == context { Ok(()) } else { cuda!(cuCtxSetCurrent(context)) }
+        if current == context {
+            return Ok(Entered(None));
+        }
+        cuda!(cuCtxSetCurrent(context))?;
+        // To CUDA's runtime, a thread with no context is on device 0 already.
+        Ok(Entered((!current.is_null() || device != 0).then_some(current)))
+    }
+}
+
+/// Makes the context that was current before so again.
+#[must_use]
+struct Entered(Option<sys::CUcontext>);
+
+impl Drop for Entered {
+    #[inline]
+    fn drop(&mut self) {
+        // It fails only if its owner has destroyed the context meanwhile.
+        let _ = self.0.map(|before| cuda!(cuCtxSetCurrent(before)));
     }
 }
 
@@ -147,7 +165,7 @@ impl Backend for Cuda {
     fn graph_support(&self) -> GraphSupport {
         // CUDA orders a whole graph within its stream, and starts one in less time than an event
         // takes. It runs at most 128 kernels at once.
-        GraphSupport { streams: 128, takes_whole_graphs: true }
+        GraphSupport { streams: 128, takes_whole_graphs: true, replays_alone: false }
     }
 
     fn blocks_in(&self, route: Route) -> RawResult<bool> {
@@ -167,6 +185,18 @@ impl Backend for Cuda {
         } else {
             cuda!(self on device, cuCtxDisablePeerAccess(peer))
         }
+    }
+
+    fn with_current(&self, device: usize, call: &mut dyn FnMut()) -> RawResult {
+        self.enter(device).map(|_entered| call())
+    }
+
+    fn exchange_capture_mode(&self, mut mode: u32) -> RawResult<u32> {
+        cuda!(cuThreadExchangeStreamCaptureMode((&raw mut mode).cast())).map(|()| mode)
+    }
+
+    fn synchronize_device(&self, device: usize) -> RawResult {
+        cuda!(self on device, cuCtxSynchronize())
     }
 
     fn allocate(&self, device: usize, space: Space, bytes: usize) -> RawResult<Handle> {
@@ -214,12 +244,13 @@ impl Backend for Cuda {
     }
 
     unsafe fn destroy(&self, object: Object, handle: Handle) -> RawResult {
-        self.enter(handle.device)?;
+        let _entered = self.enter(handle.device)?;
         match object {
             Object::Memory(Space::Pinned) => cuda!(cuMemFreeHost(handle.pointer())),
             Object::Memory(_) => cuda!(cuMemFree_v2(handle.bits as u64)),
             Object::Pin => cuda!(cuMemHostUnregister(handle.pointer())),
             Object::Stream => cuda!(cuStreamDestroy_v2(handle.pointer())),
+            Object::BorrowedStream | Object::Loan(_) => Ok(()),
             Object::Event => cuda!(cuEventDestroy_v2(handle.pointer())),
             Object::Module => cuda!(cuModuleUnload(handle.pointer())),
             Object::Graph => cuda!(cuGraphDestroy(handle.pointer())),
@@ -262,7 +293,7 @@ impl Backend for Cuda {
     }
 
     unsafe fn fill(&self, stream: Handle, to: usize, pattern: Pattern, count: usize) -> RawResult {
-        self.enter(stream.device)?;
+        let _entered = self.enter(stream.device)?;
         match pattern {
             Pattern::Byte(it) => cuda!(cuMemsetD8Async(to as u64, it, count, stream.pointer())),
             Pattern::Word(it) => cuda!(cuMemsetD32Async(to as u64, it, count, stream.pointer())),
@@ -271,7 +302,8 @@ impl Backend for Cuda {
 
     unsafe fn function(&self, module: Handle, name: &str) -> RawResult<(Handle, Signature)> {
         let (mut found, name) = (null_mut(), c_name(name)?);
-        cuda!(self on module.device, cuModuleGetFunction(&mut found, module.pointer(), name.as_ptr()))?;
+        let _entered = self.enter(module.device)?;
+        cuda!(cuModuleGetFunction(&mut found, module.pointer(), name.as_ptr()))?;
         let get = |attribute| {
             let mut value = 0;
             cuda!(cuFuncGetAttribute(&mut value, attribute, found)).map(|()| value as u32)
@@ -313,7 +345,7 @@ impl Backend for Cuda {
     /// whichever is larger. Raising that waits for the device.
     unsafe fn reserve_stack(&self, function: Handle, bytes: u32) -> RawResult {
         let (_alone, mut own, mut limit) = (self.stack_limit.lock(), 0, 0);
-        self.enter(function.device)?;
+        let _entered = self.enter(function.device)?;
         cuda!(cuFuncGetAttribute(
             &mut own,
             CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
@@ -336,7 +368,7 @@ impl Backend for Cuda {
         Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, cooperative }: Shape,
         arguments: &[*const u8],
     ) -> RawResult {
-        self.enter(stream.device)?;
+        let _entered = self.enter(stream.device)?;
         let (kernel, stream) = (function.pointer(), stream.pointer());
         let values = arguments.as_ptr().cast_mut().cast();
         if cooperative {

@@ -3,22 +3,31 @@
 //! A backend only translates: it trusts its caller and returns its driver's own answers. `Backend`
 //! is the flat interface that each implements, and the other types here own its handles.
 
+#[cfg(feature = "cuda")]
 mod cuda;
+mod current;
+#[cfg(feature = "emu")]
 mod emu;
+#[cfg(feature = "hip")]
 mod hip;
 mod owned;
+mod reports;
 
+#[cfg(feature = "cuda")]
 pub(crate) use cuda::Cuda;
+pub(crate) use current::{Relaxed, synchronize_device, with_current};
+#[cfg(feature = "emu")]
 pub(crate) use emu::Emulator;
+#[cfg(feature = "hip")]
 pub(crate) use hip::Hip;
-pub use owned::{Event, Executable, Function, Graph, Memory, Module, Pin, RawStream, Stream};
+pub use owned::{Event, Executable, Function, Graph, Loan, Memory, Module, Pin, RawStream, Stream};
+pub use reports::Reports;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use crate::Properties;
 pub use crate::error::Failure;
-pub use emu::Reports;
 
 /// A result whose failure no caller has been given yet, so that it is not the last error.
 pub type RawResult<T = ()> = Result<T, Failure>;
@@ -59,6 +68,10 @@ pub(crate) enum Object {
     Memory(Space),
     Pin,
     Stream,
+    /// Someone else destroys it.
+    BorrowedStream,
+    /// The host's memory, of this many bytes, that kernels may reach.
+    Loan(usize),
     Event,
     Module,
     Graph,
@@ -66,7 +79,7 @@ pub(crate) enum Object {
 }
 
 /// The shape of a launch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     /// Blocks in the grid.
     pub grid: [u32; 3],
@@ -79,7 +92,7 @@ pub struct Shape {
 }
 
 /// A copy, between any two kinds of memory.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Transfer {
     /// The destination's address.
     pub to: usize,
@@ -110,10 +123,12 @@ pub(crate) struct GraphSupport {
     /// Whether a graph of one device goes to the driver whole, with its branches. If not, the driver
     /// captures only chains of launches.
     pub takes_whole_graphs: bool,
+    /// Whether no other thread may launch while a driver's graph is being queued.
+    pub replays_alone: bool,
 }
 
 /// What a fill repeats.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Pattern {
     Byte(u8),
@@ -156,7 +171,7 @@ impl From<&ruddle_object::Kernel> for Signature {
 ///
 /// Streams never order themselves against the driver's null stream, captures are always in the
 /// relaxed mode, and nothing blocks but `synchronize_*`, `destroy`, copies of pageable memory and what `blocks_in`
-/// names.
+/// names. Every call leaves the thread's current device as it was.
 ///
 /// # Safety
 ///
@@ -169,7 +184,15 @@ pub(crate) trait Backend: Send + Sync {
     fn blocks_in(&self, route: Route) -> RawResult<bool>;
     fn can_access_peer(&self, device: usize, peer: usize) -> RawResult<bool>;
     fn set_peer_access(&self, device: usize, peer: usize, enabled: bool) -> RawResult;
+    /// Runs `call` with `device` as the thread's current one.
+    fn with_current(&self, device: usize, call: &mut dyn FnMut()) -> RawResult;
+    /// Sets which of the driver's captures restrict this thread, and returns the old setting. 2 is none.
+    fn exchange_capture_mode(&self, mode: u32) -> RawResult<u32>;
+    /// Waits for all streams, whoever made them.
+    fn synchronize_device(&self, device: usize) -> RawResult;
 
+    /// Lets kernels reach memory that someone else allocated. A driver knows of it already.
+    unsafe fn admit(&self, _address: usize, _bytes: usize) {}
     fn allocate(&self, device: usize, space: Space, bytes: usize) -> RawResult<Handle>;
     /// Pins pages of the host's for every device.
     unsafe fn pin(&self, device: usize, address: usize, bytes: usize) -> RawResult<Handle>;

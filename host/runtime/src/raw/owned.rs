@@ -1,11 +1,15 @@
 //! Owners of a backend's handles. What is still `unsafe` here is what queued work touches.
 
+use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+
 use super::{
-    Backend, Failure, Handle, Object, Pattern, RawResult, Reports, Shape, Signature, Space,
-    Transfer,
+    Backend, Failure, Handle, Object, Pattern, RawResult, Relaxed, Reports, Shape, Signature,
+    Space, Transfer,
 };
 use crate::{Code, Device};
 
@@ -67,6 +71,7 @@ pub struct Memory(Owned);
 impl Memory {
     /// Allocates `bytes`, which is not zero.
     pub fn new(device: Device, space: Space, bytes: usize) -> RawResult<Self> {
+        let _relaxed = Relaxed::new(device)?;
         let allocate = |backend: &dyn Backend, index| backend.allocate(index, space, bytes);
         Owned::new(device, Object::Memory(space), allocate).map(Self)
     }
@@ -80,6 +85,30 @@ impl Memory {
     pub fn is_in(&self, device: Device) -> bool {
         matches!(self.0.object, Object::Memory(Space::Device))
             && self.0.handle.device == device.index
+    }
+}
+
+/// Someone else's memory, which the kernels of a device may reach.
+pub struct Loan(Owned);
+
+impl Loan {
+    /// # Safety
+    ///
+    /// The memory outlives it.
+    pub unsafe fn new(device: Device, addresses: Range<usize>) -> Self {
+        let (backend, object) = (&*device.runtime.backend, Object::Loan(addresses.len()));
+        // SAFETY: the caller vouches for it.
+        unsafe { backend.admit(addresses.start, addresses.len()) };
+        Self(Owned {
+            backend,
+            object,
+            handle: Handle { device: device.index, bits: addresses.start },
+        })
+    }
+
+    /// Whether it is `device`'s own memory.
+    pub fn is_in(&self, device: Device) -> bool {
+        self.0.handle.device == device.index
     }
 }
 
@@ -103,19 +132,50 @@ impl Pin {
 pub type Stream = RawStream;
 
 /// A [`Stream`]. If two structs had that name, rustc would blame a missing instance on two versions of this crate.
-pub struct RawStream(Owned);
+pub struct RawStream(Owned, ReentrantMutex<()>);
 
 #[allow(missing_docs)]
 impl RawStream {
     pub fn new(device: Device) -> RawResult<Self> {
-        Owned::new(device, Object::Stream, |backend, index| backend.create_stream(index)).map(Self)
+        let owned =
+            Owned::new(device, Object::Stream, |backend, index| backend.create_stream(index));
+        Ok(Self(owned?, ReentrantMutex::default()))
+    }
+
+    /// # Safety
+    ///
+    /// `handle` is a stream of `device` that outlives the result.
+    pub unsafe fn borrow(device: Device, handle: *mut c_void) -> Self {
+        let (backend, handle) = (&*device.runtime.backend, Handle::new(device.index, handle));
+        Self(Owned { backend, object: Object::BorrowedStream, handle }, ReentrantMutex::default())
+    }
+
+    pub fn handle(&self) -> *mut c_void {
+        self.0.handle.pointer()
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.0.object, Object::BorrowedStream)
+    }
+
+    pub fn is_borrowed_on(&self, device: Device) -> bool {
+        self.is_borrowed() && self.0.handle.device == device.index
+    }
+
+    /// Until the guard is dropped, no other thread records or waits for an event on the stream, or finds it idle. So a thread
+    /// can promise work, and queue it later.
+    #[inline]
+    pub fn take_turn(&self) -> ReentrantMutexGuard<'_, ()> {
+        self.1.lock()
     }
 
     pub fn synchronize(&self) -> RawResult {
+        drop(self.take_turn());
         call!(self.0, synchronize_stream())
     }
 
     pub fn is_idle(&self) -> RawResult<bool> {
+        drop(self.take_turn());
         is_ready(call!(self.0, query_stream()))
     }
 
@@ -140,10 +200,12 @@ impl RawStream {
     }
 
     pub fn record(&self, event: &Event) -> RawResult {
+        let _turn = self.take_turn();
         call!(self.0, record(event.0.beside(&self.0)))
     }
 
     pub fn wait(&self, event: &Event) -> RawResult {
+        let _turn = self.take_turn();
         call!(self.0, wait(event.0.beside(&self.0)))
     }
 
@@ -249,6 +311,11 @@ pub struct Function {
 }
 
 impl Function {
+    /// Whether both are one kernel of one module.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.module, &other.module) && self.handle.bits == other.handle.bits
+    }
+
     /// The driver's count of resident blocks on a multiprocessor.
     pub fn occupancy(&self, block: u32, shared_bytes: u32) -> RawResult<u32> {
         // SAFETY: the module is loaded, so its function is live.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::refuse;
 use crate::memory::{Allocation, Place};
-use crate::order::{Access, InCapture, Job, Resource};
+use crate::order::{Access, InCapture, Job, Resource, Use};
 use crate::raw::{self, RawResult, Space, Transfer};
 use crate::work::Work;
 use crate::{Graph, Stream};
@@ -20,10 +20,13 @@ impl Snapshot {
     /// Queues the copying.
     pub fn take(stream: &Stream, graph: &Graph) -> RawResult<Self> {
         let device = stream.device();
-        let written = graph.recording.uses().filter(|it| it.1 != Access::Read);
-        let mut resources = Vec::from_iter(written.map(|it| it.0.clone()));
-        if !resources.iter().all(|it| it.owned::<raw::Memory>().is_some_and(|it| it.is_in(device)))
-        {
+        let written = graph.recording.uses().filter(|it| it.access != Access::Read);
+        let mut resources = Vec::from_iter(written.map(|it| it.resource.clone()));
+        let is_in_device = |it: &Arc<Resource>| {
+            it.owned::<raw::Memory>().is_some_and(|it| it.is_in(device))
+                || it.owned::<raw::Loan>().is_some_and(|it| it.is_in(device))
+        };
+        if !resources.iter().all(is_in_device) {
             refuse!(InvalidValue, "work that is tuned may write only to the memory of {device}");
         }
         let mut ranges = Vec::from_iter(graph.nodes.iter().flat_map(|node| node.work.written()));
@@ -49,7 +52,7 @@ impl Snapshot {
 
     fn queue(&self, stream: &Stream, turn: fn(Transfer) -> Transfer) -> RawResult {
         let copy = |&transfer| Work::Copy { transfer: turn(transfer), detour: None };
-        let uses = self.resources.iter().map(|resource| (resource, Access::Write));
+        let uses = self.resources.iter().map(|resource| Use::whole(resource, Access::Write));
         let job = Job { what: "tuning", uses, peers: &[], in_capture: InCapture::Refuse };
         // SAFETY: the job uses the copy and every allocation that the graph writes, and those hold the ranges.
         unsafe { stream.submit(job, &Vec::from_iter(self.transfers.iter().map(copy))) }

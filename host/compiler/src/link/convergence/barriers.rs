@@ -4,6 +4,7 @@
 //! have compiled a loop with two of them so that one warp ran a barrier ahead of another. That does not happen with
 //! `bar.sync`, which CUDA C++ uses, or once the lanes have met.
 
+use super::masks::MEET;
 use super::operations::{Operations, is_barrier};
 use super::regions::Flow;
 use super::uniformity::{Among, Divergence};
@@ -13,8 +14,6 @@ use crate::llvm::{Machine, Module};
 
 /// `bar.sync`. All threads of the block that have not ended must come to the same one.
 const ALIGNED: &str = "llvm.nvvm.barrier.cta.sync.aligned.all";
-/// The lanes may come to different ones.
-const MEET: &str = "llvm.nvvm.bar.warp.sync";
 
 /// Aligns each barrier that a whole block is sure to come to, and has a warp's lanes meet before any other.
 pub fn align<'c>(
@@ -31,9 +30,7 @@ pub fn align<'c>(
             machine.run_on(module, function, "mergereturn,loop-simplify")?;
             let flow = Flow::of(function, &operations, target, true);
             let apart = flow.parted(&mut Divergence::of(function, true, false, Among::Block));
-            let is_met =
-                |block| flow.graph.position(block).is_some_and(|it| !apart.members.contains(&it));
-            for site in sites.extract_if(.., |it| is_met(it.parent_block())) {
+            for site in sites.extract_if(.., |it| flow.is_outside(&apart, *it)) {
                 module.before(site).intrinsic(ALIGNED, &[site.argument(0)]);
                 site.erase_call();
             }

@@ -10,8 +10,10 @@ use super::regions::Flow;
 use crate::llvm::{Instruction, Module, Value};
 
 pub const VOTE: &str = "llvm.nvvm.vote.ballot.sync";
+/// `bar.warp.sync`. The lanes may come to different ones.
+pub const MEET: &str = "llvm.nvvm.bar.warp.sync";
 /// The operations whose first argument is the mask of the lanes to wait for, and which ignore those that have ended.
-const MASKED: [&str; 3] = ["llvm.nvvm.shfl.sync", VOTE, "llvm.nvvm.bar.warp.sync"];
+const MASKED: [&str; 3] = ["llvm.nvvm.shfl.sync", VOTE, MEET];
 
 /// The mask of the lanes that run a function. Those that have ended do no harm in it.
 pub fn of_function<'c>(module: &Module<'c>, flow: &Flow<'c>) -> Value<'c> {
@@ -51,7 +53,7 @@ pub fn give<'c>(
                 continue;
             }
             if role == Some(Role::Call { in_waves: true }) {
-                module.before(site).intrinsic("llvm.nvvm.bar.warp.sync", &[among]);
+                module.before(site).intrinsic(MEET, &[among]);
             }
             // Lanes may end in a function.
             let is_intrinsic = |it: Value| it.name().starts_with("llvm.");

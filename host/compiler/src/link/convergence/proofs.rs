@@ -37,10 +37,9 @@ pub fn answer<'c>(
             let mut flow = Flow::of(function, &operations, target, true);
             flow.count_every_way(among == Among::Wave);
             let mut divergence = Divergence::of(function, true, !target.is_ptx(), among);
-            let apart = flow.parted(&mut divergence).members;
+            let apart = flow.parted(&mut divergence);
             for site in marker.calls().into_iter().filter(|it| it.caller() == function) {
-                let position = flow.graph.position(site.parent_block());
-                let is_met = position.is_some_and(|it| !apart.contains(&it));
+                let is_met = flow.is_outside(&apart, site);
                 let is_together = is_full && is_met && !divergence.has(site.argument(0));
                 site.replace_call(module.word(is_together.into()));
             }

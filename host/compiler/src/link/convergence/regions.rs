@@ -109,6 +109,11 @@ impl<'c> Flow<'c> {
         regions
     }
 
+    /// Whether an instruction is reached, and is in no block of `region`.
+    pub fn is_outside(&self, region: &Region, site: Value<'c>) -> bool {
+        self.graph.position(site.parent_block()).is_some_and(|it| !region.members.contains(&it))
+    }
+
     /// All the regions as one. Values differ once lanes have been apart, which parts them at further
     /// branches.
     pub fn parted(&self, divergence: &mut Divergence<'c>) -> Region {

@@ -106,6 +106,10 @@ impl Record {
         self.state()[0]
     }
 
+    pub fn is_full(self) -> bool {
+        self.flag().load(Acquire) != 0
+    }
+
     /// The first panic since the last call, and a job that is no later than its launch.
     pub fn take(self) -> Option<(Failure, u64)> {
         let device = self.flag().load(Acquire).checked_sub(1)? as usize % self.reports;

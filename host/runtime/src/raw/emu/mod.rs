@@ -2,7 +2,6 @@
 
 mod model;
 mod queue;
-mod reports;
 mod stream;
 
 use std::sync::Arc;
@@ -14,12 +13,11 @@ use ruddle_object::Kernel;
 
 use self::model::Model;
 use self::queue::{Signal, Work};
-pub use self::reports::Reports;
 use self::stream::{Graph, Stream};
 use super::{
     Backend, Failure, Handle, Object, Pattern, RawResult, Shape, Signature, Space, Transfer,
 };
-use super::{GraphSupport, Route, not_found};
+use super::{GraphSupport, Reports, Route, not_found};
 use crate::error::refuse;
 use crate::{Code, Properties};
 
@@ -87,7 +85,7 @@ impl Backend for Emulator {
 
     fn graph_support(&self) -> GraphSupport {
         // Each stream is a thread of the host's.
-        GraphSupport { streams: 16, takes_whole_graphs: false }
+        GraphSupport { streams: 16, takes_whole_graphs: false, replays_alone: false }
     }
 
     fn blocks_in(&self, _: Route) -> RawResult<bool> {
@@ -104,6 +102,25 @@ impl Backend for Emulator {
             (false, true) => refuse!(PeerAccessAlreadyEnabled, "peer access is enabled"),
             (false, false) => refuse!(PeerAccessNotEnabled, "peer access is not enabled"),
         }
+    }
+
+    fn with_current(&self, _: usize, call: &mut dyn FnMut()) -> RawResult {
+        call();
+        Ok(())
+    }
+
+    /// Its captures restrict no thread.
+    fn exchange_capture_mode(&self, mode: u32) -> RawResult<u32> {
+        Ok(mode)
+    }
+
+    fn synchronize_device(&self, _: usize) -> RawResult {
+        refuse!(NotSupported, "the emulator keeps no list of its streams")
+    }
+
+    unsafe fn admit(&self, address: usize, bytes: usize) {
+        // SAFETY: the caller keeps the memory until it has destroyed the loan.
+        unsafe { self.memory.lend(address as u64, bytes as u64) }
     }
 
     fn allocate(&self, device: usize, space: Space, bytes: usize) -> RawResult<Handle> {
@@ -142,7 +159,10 @@ impl Backend for Emulator {
         unsafe {
             match object {
                 Object::Memory(_) => _ = self.memory.free(handle.bits as u64),
-                Object::Pin => {}
+                Object::Loan(bytes) => {
+                    _ = self.memory.recall_exactly(handle.bits as u64, bytes as u64)
+                }
+                Object::Pin | Object::BorrowedStream => {}
                 Object::Stream => drop(Box::<Mutex<Stream>>::from_raw(handle.pointer())),
                 Object::Event => drop(Box::<Event>::from_raw(handle.pointer())),
                 Object::Module => drop(Box::<Module>::from_raw(handle.pointer())),
@@ -295,5 +315,35 @@ impl Backend for Emulator {
     unsafe fn replay(&self, stream: Handle, executable: Handle) -> RawResult {
         let mut stream = locked(stream);
         the!(executable: Graph).iter().try_for_each(|work| stream.run(work.clone()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::thread;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::Runtime;
+
+    #[test]
+    fn a_thread_within_the_backend_holds_up_no_other_stream() {
+        let device = Runtime::open("emu:gfx942x3").unwrap().device(0).unwrap();
+        let [slow, other] = [(); 2].map(|()| device.non_blocking_stream().unwrap());
+        let [mut first, mut second] = [&slow, &other].map(|it| it.zeros::<u8>(1).unwrap());
+        let held = locked(Handle::new(0, slow.0.backend.handle()));
+        let (sender, done) = mpsc::channel();
+        let is_done = thread::scope(|scope| {
+            scope.spawn(|| slow.fill(&mut first, 1).unwrap());
+            // By then it is within the backend. If not, this shows less, and still passes.
+            thread::sleep(Duration::from_millis(50));
+            scope.spawn(|| sender.send(other.fill(&mut second, 2)));
+            let is_done = done.recv_timeout(Duration::from_secs(30)).is_ok();
+            drop(held);
+            is_done
+        });
+        assert!(is_done);
+        assert_eq!([&first, &second].map(|it| other.download(it).unwrap()), [[1], [2]]);
     }
 }

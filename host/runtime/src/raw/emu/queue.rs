@@ -11,9 +11,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use ruddle_emu::{Cause, Dispatch, Fault, Memory, Module, Options};
 
-use super::Reports;
 use crate::error::refuse;
-use crate::raw::{Failure, Pattern, RawResult, Transfer};
+use crate::raw::{Failure, Pattern, RawResult, Reports, Transfer};
 use crate::{Code, Detail, Thread};
 
 /// Set when a queue gets as far as the task that holds it.

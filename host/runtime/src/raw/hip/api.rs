@@ -12,7 +12,9 @@ macro_rules! hip_functions {
             hipInit(u32);
             hipRuntimeGetVersion(*mut i32);
             hipGetDeviceCount(*mut i32);
+            hipGetDevice(*mut i32);
             hipSetDevice(i32);
+            hipDeviceSynchronize();
             hipGetDevicePropertiesR0600(*mut DeviceProperties, i32);
             hipDeviceGetAttribute(*mut i32, u32, i32);
             hipDeviceCanAccessPeer(*mut i32, i32, i32);
@@ -49,6 +51,7 @@ macro_rules! hip_functions {
             hipModuleLaunchCooperativeKernel(
                 Opaque, u32, u32, u32, u32, u32, u32, u32, Opaque, *mut Opaque
             );
+            hipThreadExchangeStreamCaptureMode(*mut u32);
             hipStreamBeginCapture(Opaque, u32);
             hipStreamGetCaptureInfo(Opaque, *mut u32, *mut u64);
             hipStreamEndCapture(Opaque, *mut Opaque);

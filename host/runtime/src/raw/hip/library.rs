@@ -1,9 +1,10 @@
 //! Finding libamdhip64, and resolving its functions.
 
-use std::env;
 use std::error::Error;
-use std::ffi::CStr;
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use libloading::Library;
 
@@ -51,7 +52,21 @@ unsafe fn symbol<F: Copy>(library: &'static Library, path: &Path, name: &str) ->
     }
 }
 
+/// The libamdhip64 that other code in the process has loaded. A framework's wheel brings its own, under a name of its own.
+fn loaded() -> Option<PathBuf> {
+    let maps = fs::read("/proc/self/maps").ok()?;
+    let mut files = maps.split(|&byte| byte == b'\n').filter_map(|line| {
+        Some(Path::new(OsStr::from_bytes(&line[line.iter().position(|&byte| byte == b'/')?..])))
+    });
+    let is_hip = |name: &OsStr| name.as_bytes().starts_with(b"libamdhip64");
+    files.find(|file| file.file_name().is_some_and(is_hip)).map(Into::into)
+}
+
 fn candidates() -> Vec<PathBuf> {
+    // A second HIP would know none of the first one's streams and memory.
+    if let Some(path) = loaded() {
+        return vec![path];
+    }
     if let Some(path) = env::var_os(LIBRARY_VARIABLE).filter(|path| !path.is_empty()) {
         return vec![path.into()];
     }

@@ -33,18 +33,41 @@ struct Module {
     image: Box<[u8]>,
 }
 
-/// Calls HIP. With `on device`, it first makes that the thread's current device.
+/// Calls HIP. With `on device`, that is the thread's current device during the call.
 macro_rules! hip {
     ($hip:ident, $name:ident($($argument:expr),*)) => {
         // SAFETY: results go to live locals, and `Backend`'s caller vouches for handles and memory.
         $hip.0.check(stringify!($name), unsafe { ($hip.0.$name)($($argument),*) })
     };
     ($hip:ident on $device:expr, $($call:tt)*) => {
-        hip!($hip, hipSetDevice($device as i32)).and_then(|()| hip!($hip, $($call)*))
+        $hip.enter($device).and_then(|_entered| hip!($hip, $($call)*))
     };
 }
 
+/// Makes the device that was current before so again.
+#[must_use]
+struct Entered<'a>(&'a Hip, Option<i32>);
+
+impl Drop for Entered<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        let Self(hip, before) = *self;
+        // It was current, so it exists.
+        let _ = before.map(|before| hip!(hip, hipSetDevice(before)));
+    }
+}
+
 impl Hip {
+    #[inline]
+    fn enter(&self, device: usize) -> RawResult<Entered<'_>> {
+        let (device, mut current) = (device as i32, 0);
+        hip!(self, hipGetDevice(&mut current))?;
+        if current == device {
+            return Ok(Entered(self, None));
+        }
+        hip!(self, hipSetDevice(device)).map(|()| Entered(self, Some(current)))
+    }
+
     pub fn open() -> RawResult<Self> {
         let (hip, mut count) = (Self(Api::load()?), 0);
         let counted = hip!(hip, hipInit(0)).and_then(|()| hip!(hip, hipGetDeviceCount(&mut count)));
@@ -155,8 +178,8 @@ impl Backend for Hip {
 
     fn graph_support(&self) -> GraphSupport {
         // Releases of HIP have misordered a graph's branches, each in its own way. A device's streams
-        // share four hardware queues.
-        GraphSupport { streams: 4, takes_whole_graphs: false }
+        // share four hardware queues. A launch locks its kernel while it sets the arguments, and a graph's node may not.
+        GraphSupport { streams: 4, takes_whole_graphs: false, replays_alone: true }
     }
 
     fn blocks_in(&self, route: Route) -> RawResult<bool> {
@@ -181,6 +204,18 @@ impl Backend for Hip {
         } else {
             hip!(self on device, hipDeviceDisablePeerAccess(peer as i32))
         }
+    }
+
+    fn with_current(&self, device: usize, call: &mut dyn FnMut()) -> RawResult {
+        self.enter(device).map(|_entered| call())
+    }
+
+    fn exchange_capture_mode(&self, mut mode: u32) -> RawResult<u32> {
+        hip!(self, hipThreadExchangeStreamCaptureMode(&mut mode)).map(|()| mode)
+    }
+
+    fn synchronize_device(&self, device: usize) -> RawResult {
+        hip!(self on device, hipDeviceSynchronize())
     }
 
     fn allocate(&self, device: usize, space: Space, bytes: usize) -> RawResult<Handle> {
@@ -227,12 +262,13 @@ impl Backend for Hip {
 
     unsafe fn destroy(&self, object: Object, handle: Handle) -> RawResult {
         let it = handle.pointer();
-        hip!(self, hipSetDevice(handle.device as i32))?;
+        let _entered = self.enter(handle.device)?;
         match object {
             Object::Memory(Space::Pinned) => hip!(self, hipHostFree(it)),
             Object::Memory(_) => hip!(self, hipFree(it)),
             Object::Pin => hip!(self, hipHostUnregister(it)),
             Object::Stream => hip!(self, hipStreamDestroy(it)),
+            Object::BorrowedStream | Object::Loan(_) => Ok(()),
             Object::Event => hip!(self, hipEventDestroy(it)),
             Object::Graph => hip!(self, hipGraphDestroy(it)),
             Object::Executable => hip!(self, hipGraphExecDestroy(it)),
@@ -246,7 +282,8 @@ impl Backend for Hip {
 
     unsafe fn synchronize_stream(&self, stream: Handle) -> RawResult {
         // Within `hipStreamSynchronize`, HIP 7.2 keeps other threads' calls on the stream waiting. Those
-        // hold the runtime's lock.
+        // may hold the runtime's lock.
+        let _entered = self.enter(stream.device)?;
         let event = self.create_event(stream.device, false)?.pointer();
         let waited = hip!(self, hipEventRecord(event, stream.pointer()))
             .and_then(|()| hip!(self, hipEventSynchronize(event)));
