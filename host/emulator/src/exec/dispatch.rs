@@ -8,6 +8,7 @@ use ruddle_object::{Descriptor, Family, Feature, Kernel, Processor, UserRegister
 
 use crate::exec::module::{MAX_SCRATCH_BYTES, Module};
 use crate::isa::buffer::Resource;
+use crate::isa::lanes::vectorised;
 use crate::lower::TEMPORARIES;
 use crate::lower::program::Program;
 use crate::memory::{Allocation, Bytes};
@@ -181,6 +182,10 @@ fn scalars(
 
 fn position(rank: u64, size: [u32; 3]) -> [u32; 3] {
     let [x, y, _] = size.map(u64::from);
+    // Divisions are a good part of the start of a short block.
+    if rank < x {
+        return [rank as u32, 0, 0];
+    }
     [rank % x, rank / x % y, rank / x / y].map(|at| at as u32)
 }
 
@@ -198,6 +203,23 @@ fn thread_indices(processor: Processor, descriptor: &Descriptor, block: [u32; 3]
         (0..rows).map(|row| Row(std::array::from_fn(|lane| word(row * LANES + lane)))).collect()
     };
     axes.chunks(in_register).map(register).collect()
+}
+
+vectorised! {
+    /// Gives each wave its number and its threads' positions, and puts it before operation `entry`.
+    fn start_waves(waves: &mut [Wave], thread_indices: &[Vec<Row>], entry: usize) {
+        let halves = waves[0].lanes / LANES;
+        for (register, indices) in (TEMPORARIES..).zip(thread_indices) {
+            for (turn, row) in indices.iter().enumerate() {
+                let (number, half) = (turn >> (halves - 1), turn & (halves - 1));
+                waves[number].registers.rows[register * halves + half] = *row;
+            }
+        }
+        for (number, wave) in waves.iter_mut().enumerate() {
+            wave.registers.set_word(WAVE_NUMBER, number as u32);
+            (wave.next, wave.state) = (entry, State::Ready);
+        }
+    }
 }
 
 impl Launch<'_> {
@@ -251,7 +273,7 @@ impl Launch<'_> {
 
     /// As [`start`](Self::start), but if the waves are all full it leaves them [united](Workgroup::united).
     pub fn start_united(&self, block: &mut Workgroup, rank: u64) {
-        let (lanes, halves) = (self.lanes(), self.lanes() / LANES);
+        let lanes = self.lanes();
         (block.index, block.rank) = (position(rank, self.dispatch.grid), rank);
         let first = &mut block.waves[0].registers;
         first.scalar[..INITIAL].copy_from_slice(&self.scalars[..INITIAL]);
@@ -269,15 +291,7 @@ impl Launch<'_> {
                 first.set_word(register, index);
             }
         }
-        for (number, wave) in block.waves.iter_mut().enumerate() {
-            wave.registers.set_word(WAVE_NUMBER, number as u32);
-            for (register, indices) in (TEMPORARIES..).zip(&self.thread_indices) {
-                for half in 0..halves {
-                    wave.registers.rows[register * halves + half] = indices[number * halves + half];
-                }
-            }
-            (wave.next, wave.state) = (self.entry, State::Ready);
-        }
+        start_waves(&mut block.waves, &self.thread_indices, self.entry);
         let rest = self.dispatch.block.iter().product::<u32>() as usize & (lanes - 1);
         block.united = rest == 0;
         if !block.united

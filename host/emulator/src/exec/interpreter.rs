@@ -11,7 +11,7 @@ use crate::state::wave::{State, Wave, uniform};
 /// How many jumps a lockstep group may take before the others get a turn.
 const SLICE: u32 = 4096;
 
-/// Takes the [`Event`]s of a observed program.
+/// Takes the [`Event`]s of an observed program.
 pub trait EventSink {
     /// If the wave goes on, returns how many of the next operations only compute, or are events that the
     /// sink has no need of. If not, the wave meets the event again when it is next run.
@@ -35,11 +35,11 @@ impl EventSink for Unobserved {
         _: &mut Registers,
         _: &mut Reach,
     ) -> Outcome<Option<usize>> {
-        unreachable!("only a observed lowering has events")
+        unreachable!("only an observed lowering has events")
     }
 }
 
-/// Runs `lockstep group`, and returns how many of its waves stayed with the first. The others
+/// Runs `group`, and returns how many of its waves stayed with the first. The others
 /// left where they went another way, and are still ready. Only a single wave may be observed.
 #[inline]
 pub fn run(

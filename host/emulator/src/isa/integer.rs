@@ -60,7 +60,7 @@ fn arithmetic(name: &str) -> Option<Meaning> {
             lanes(|a: i16, b: i16, c: i32| c.wrapping_add(i32::from(a) * i32::from(b)))
         }
         "v_mad_u64_u32" | "v_mad_co_u64_u32" => lanes(|a: u32, b: u32, c: u64| {
-            let sum = c.wrapping_add(u64::from(a) * u64::from(b));
+            let sum = wide_add(wide_product(a, b), c);
             (sum, sum < c)
         }),
         "v_mad_i64_i32" | "v_mad_co_i64_i32" => lanes(|a: i32, b: i32, c: i64| {
@@ -76,7 +76,15 @@ pub fn unshifted_add() -> Meaning {
     lanes(|a: u64, (), c: u64| wide_add(a, c))
 }
 
-/// In 32-bit halves, as registers hold them, the host does these two in half the time.
+/// In 32-bit halves, as registers hold them, the host does these three faster.
+#[inline(always)]
+fn wide_product(a: u32, b: u32) -> u64 {
+    let ([a_low, a_high], [b_low, b_high]) = ([a & 0xffff, a >> 16], [b & 0xffff, b >> 16]);
+    let first = a_high * b_low + ((a_low * b_low) >> 16);
+    let second = a_low * b_high + (first & 0xffff);
+    join(a.wrapping_mul(b), a_high * b_high + (first >> 16) + (second >> 16))
+}
+
 #[inline(always)]
 fn wide_add(a: u64, b: u64) -> u64 {
     let (low, carry) = add_carry(a as u32, b as u32, false);

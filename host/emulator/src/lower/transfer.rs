@@ -79,6 +79,24 @@ fn could_tear(bytes: usize, at: &Addressing) -> bool {
     matches!(bytes, 8 | 16) && matches!(at.space, Space::Global | Space::Flat)
 }
 
+/// Asks the host for the memory that a later block is likely to want. Its own prefetcher loses the thread between the bursts of
+/// one block and the next.
+#[inline(always)]
+fn look_ahead(start: u64, bytes: usize, at: &Addressing) {
+    const AHEAD_BYTES: u64 = 2048;
+    const LINE_BYTES: usize = 64;
+    #[cfg(target_arch = "x86_64")]
+    if at.space != Space::Lds {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        for offset in (0..(LANES * bytes) as u64).step_by(LINE_BYTES) {
+            // SAFETY: a prefetch touches nothing, and any x86-64 has the instruction.
+            unsafe {
+                _mm_prefetch::<_MM_HINT_T1>(pointer((start + AHEAD_BYTES + offset) as usize))
+            };
+        }
+    }
+}
+
 vectorised! {
     /// Stores the first `BYTES` bytes, or loads so many and zero-extends them to whole words.
     pub fn rows<const BYTES: usize, const STORES: bool>(group: &mut Lockstep, view: &mut View, lds: &mut Bytes, at: &Addressing, data: Data) -> Result<(), Failure> {
@@ -137,6 +155,7 @@ fn load_row<const BYTES: usize>(
             }
         }
         Some(Span::Run(start)) => {
+            look_ahead(start, BYTES, at);
             for word in 0..words {
                 // SAFETY: the span was checked.
                 let row =
@@ -178,6 +197,7 @@ fn store_row<const BYTES: usize>(
     }
     match span {
         Span::Run(start) => {
+            look_ahead(start, BYTES, at);
             let mut items = [[0; 4]; LANES];
             let items = items.as_flattened_mut();
             for lane in 0..LANES {

@@ -8,7 +8,7 @@ pub struct Workgroup {
     /// Its place in the order of the grid.
     pub rank: u64,
     pub waves: Vec<Wave>,
-    /// Whether the waves are about to start as one [`Lockstep`](crate::lockstep group::Lockstep), whose first alone has
+    /// Whether the waves are about to start as one [`Lockstep`](crate::state::lockstep::Lockstep), whose first alone has
     /// scalar registers.
     pub united: bool,
     pub lds: Bytes,
