@@ -3,9 +3,11 @@
 use std::fs;
 
 use ruddle::{Device, Launch, Runtime};
-use ruddle_tests::{LOUDNESS, VOLUME, block_sums, chiplets, count_in_loops, listen};
+use ruddle_tests::{
+    LOUDNESS, VOLUME, block_sums, chiplets, count_in_loops, listen, start as kernels,
+};
 
-const QUOTED: [&str; 10] = [
+const QUOTED: [&str; 11] = [
     include_str!("../benches/instances/src/lib.rs"),
     include_str!("../examples/stencil/src/lib.rs"),
     include_str!("../examples/tour/12_library/kernels.rs"),
@@ -15,6 +17,7 @@ const QUOTED: [&str; 10] = [
     include_str!("../examples/first-kernel/src/lib.rs"),
     include_str!("../examples/first-kernel/src/main.rs"),
     include_str!("kernels/manual.rs"),
+    include_str!("kernels/start.rs"),
     include_str!("manual.rs"),
 ];
 /// They name the pages that are doctests.
@@ -82,5 +85,34 @@ fn the_quoted_kernels_work() -> ruddle::Result {
         chiplets(&stream, Launch::new(16, 1), &mut found)?;
         assert_eq!(stream.download(&found)?, Vec::from_iter((0..16).map(|block| block % count)));
     }
+    Ok(())
+}
+
+#[test]
+fn it_mirrors() -> ruddle::Result {
+    let stream = Device::open_default()?.stream()?;
+    let x = stream.upload(&Vec::from_iter((0..512).map(|i| i as f32)))?;
+    let mut y = stream.zeros(512)?;
+    kernels::mirror(&stream, Launch::over(512), &x, &mut y)?;
+    assert_eq!(stream.download(&y)?[255..258], [0.0, 511.0, 510.0]);
+    Ok(())
+}
+
+#[test]
+fn the_wide_kernel_has_a_quarter_of_the_memory_instructions() -> ruddle::Result {
+    let mut emulation = ruddle::Emulation::default();
+    emulation.counters = true;
+    let stream = Runtime::open_with("emu:gfx942", emulation)?.device(0)?.stream()?;
+    let (x, mut y) = (stream.upload(&[3.0; 4096])?, stream.zeros::<f32>(4096)?);
+    first_kernel::square(&stream, Launch::new(1, 256), &x, &mut y)?;
+    kernels::apply_wide(
+        &stream,
+        Launch::new(1, 256),
+        x.slice(..).cast()?,
+        y.slice_mut(..).cast()?,
+    )?;
+    assert_eq!(stream.download(&y)?, [10.0; 4096]);
+    let counters = stream.take_counters()?;
+    assert_eq!(counters[0].instructions.vector_memory, 4 * counters[1].instructions.vector_memory);
     Ok(())
 }

@@ -20,6 +20,7 @@ pub mod names;
 mod planted;
 mod printing;
 mod shapes;
+pub mod start;
 mod strides;
 mod views;
 mod waiting;

@@ -7,6 +7,7 @@ mod intrinsics;
 mod opcodes;
 mod report;
 mod resources;
+mod runs;
 mod tampered;
 mod workspace;
 
@@ -44,6 +45,8 @@ enum Command {
     Report(report::Options),
     /// Run a program with AMD's HIP runtime, on emulated devices.
     RunHip(hip::RunOptions),
+    /// Add test programs' results to the record, and regenerate docs/runs.md.
+    Runs(runs::Options),
     /// Run the tests through AMD's HIP runtime, on emulated devices.
     TestHip(hip::Options),
 }
@@ -63,6 +66,7 @@ fn main() -> ExitCode {
         Command::Intrinsics(options) => intrinsics::run(options),
         Command::Opcodes(options) => opcodes::run(options),
         Command::Report(options) => report::run(options),
+        Command::Runs(options) => runs::run(options),
         Command::Reach(options) => tampered::reach::run(options),
     };
     match done {

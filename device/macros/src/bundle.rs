@@ -57,7 +57,16 @@ fn build() -> io::Result<TokenStream> {
     let output = child.wait_with_output()?;
     if !output.status.success() {
         let log = String::from_utf8_lossy(&output.stderr);
-        return Err(io::Error::other(format!("the kernels were not built\n\n{}", log.trim_end())));
+        // Their compiler says why it gives up, but not why it is killed.
+        let how = if output.status.code() == Some(1) {
+            String::new()
+        } else {
+            format!(" ({})", output.status)
+        };
+        return Err(io::Error::other(format!(
+            "the kernels were not built{how}\n\n{}",
+            log.trim_end()
+        )));
     }
 
     let mut fields = output.stdout.split(|&byte| byte == 0);

@@ -3,7 +3,6 @@
 mod build;
 mod doctor;
 mod inspect;
-mod new;
 mod progress;
 mod run;
 mod table;
@@ -18,7 +17,7 @@ use clap::Parser;
 #[command(name = "ruddle", version)]
 enum Command {
     /// Start a project with one kernel, and install what building it needs
-    New(new::Options),
+    New(ruddle_new::Options),
     /// Build a kernel crate to code objects and a bundle, for any host
     Build(build::Options),
     /// Show the kernels of a code object or bundle, and what they use
@@ -32,7 +31,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let done = match Command::parse() {
-        Command::New(options) => new::run(options),
+        Command::New(options) => ruddle_new::run(options, env!("CARGO_PKG_NAME")),
         Command::Build(options) => build::run(options),
         Command::Inspect(options) => inspect::run(&options),
         Command::Run(options) => run::run(&options),

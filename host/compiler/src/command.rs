@@ -6,11 +6,7 @@ use crate::{Error, Result};
 
 /// Runs `command` to its end and returns what it printed.
 pub fn output(command: &mut Command) -> Result<String> {
-    let output = command.output().map_err(|cause| failure(command, cause))?;
-    if !output.status.success() {
-        return Err(failure(command, String::from_utf8_lossy(&output.stderr).trim()));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    ruddle_toolchain::printed(command).map_err(|cause| failure(command, cause))
 }
 
 pub fn failure(command: &Command, cause: impl ToString) -> Error {

@@ -80,6 +80,12 @@ pub enum Error {
     },
 }
 
+impl From<ruddle_toolchain::Error> for Error {
+    fn from(cause: ruddle_toolchain::Error) -> Self {
+        Self::Toolchain(cause.to_string())
+    }
+}
+
 /// Names the file in an I/O error.
 pub(crate) trait At<T> {
     fn at(self, path: &Path) -> crate::Result<T>;

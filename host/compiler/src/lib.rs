@@ -26,7 +26,6 @@ mod llvm;
 mod scratch;
 mod script;
 mod target;
-mod toolchain;
 mod workspace;
 
 pub use builder::{Builder, Built, Crate};
@@ -35,9 +34,9 @@ pub use error::Error;
 pub use link::Remedy;
 #[doc(hidden)]
 pub use llvm::{Disassembler, IrTool};
+pub use ruddle_toolchain::Toolchain;
 pub use script::{Embed, embed};
 pub use target::Target;
-pub use toolchain::Toolchain;
 pub use workspace::Workspace;
 
 type Result<T> = std::result::Result<T, Error>;

@@ -11,7 +11,7 @@ use std::{fs, io, process};
 use crate::Result;
 use crate::cache::hash;
 use crate::error::At;
-use crate::toolchain::store;
+use ruddle_toolchain::store;
 
 const FILES: [(&str, &str); 3] = [
     (

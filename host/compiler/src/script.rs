@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::cargo::NESTED_VARIABLE;
 use crate::error::At;
-use crate::toolchain::TOOLCHAIN_VARIABLE;
 use crate::{Result, Toolchain};
+use ruddle_toolchain::TOOLCHAIN_VARIABLE;
 
 /// Our own folder in `OUT_DIR`. The macro knows it too, and the name of the program.
 pub const FOLDER: &str = ".ruddle";

@@ -1,4 +1,4 @@
-//! `ruddle new`.
+//! Starts a project with one kernel. This is `ruddle new`, and the program `ruddle-new`.
 
 mod origin;
 
@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
-use ruddle_build::{Toolchain, Workspace};
+use anyhow::{Context, Result, anyhow, ensure};
+use ruddle_toolchain::{Toolchain, printed};
 
 use self::origin::Origin;
-use crate::progress::during;
 
 /// In these, `CRATE` stands for the library's name.
 const SOURCES: [(&str, &str); 3] = [
@@ -28,6 +27,7 @@ debug-assertions = false
 overflow-checks = false
 ";
 
+/// What the command line gives.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
@@ -44,11 +44,12 @@ pub struct Options {
     path: Option<PathBuf>,
 }
 
-pub fn run(Options { folder, name, git, path }: Options) -> Result<()> {
+/// Makes the project. `package` is that of the running program, by which cargo knows where that was installed from.
+pub fn run(Options { folder, name, git, path }: Options, package: &str) -> Result<()> {
     let origin = match (git, path) {
         (Some(url), _) => Origin::Git { url, commit: None },
         (_, Some(path)) => Origin::checkout(&path)?,
-        _ => Origin::own(),
+        _ => Origin::own(package),
     };
     let name = name.or_else(|| Some(folder.file_name()?.to_str()?.into()));
     let name = name.context("the folder gives no name for the package; give one with --name")?;
@@ -57,17 +58,21 @@ pub fn run(Options { folder, name, git, path }: Options) -> Result<()> {
         matches!(&*library, "core" | "std" | "ruddle" | "ruddle_device" | "ruddle_build");
     ensure!(!is_taken, "the project uses a crate called `{name}`; give another name with --name");
     ensure!(!folder.exists(), "{} exists already", folder.display());
-    let toolchain = during("Checking the toolchain".into(), Toolchain::install)?;
+    let toolchain = Toolchain::install()?;
 
     // Cargo checks the name, and sees to version control and to any workspace above.
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    let program = env::var_os("CARGO").unwrap_or("cargo".into());
+    let mut cargo = Command::new(&program);
     cargo.args(["new", "--quiet", "--lib", "--edition=2024", &format!("--name={name}"), "--"]);
     let status = cargo.arg(&folder).status().context("cargo cannot be run")?;
     ensure!(status.success(), "cargo could not make {}", folder.display());
     for (file, text) in SOURCES {
         write(&folder.join(file), &text.replace("CRATE", &library))?;
     }
-    let root = Workspace::around(&folder)?.root;
+    let mut cargo = Command::new(program);
+    cargo.args(["locate-project", "--workspace", "--message-format=plain"]).current_dir(&folder);
+    let root = printed(&mut cargo).map_err(|cause| anyhow!("cargo finds no workspace: {cause}"))?;
+    let root = Path::new(&root).with_file_name("");
     let is_root = root == folder.canonicalize()?;
     let [device, runtime, build] =
         ["device/intrinsics", "host/runtime", "host/compiler"].map(|it| origin.dependency(it));

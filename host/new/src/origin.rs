@@ -30,13 +30,13 @@ impl Origin {
     }
 
     /// Where this command came from. `cargo install` records that beside its `bin`.
-    pub fn own() -> Self {
+    pub fn own(package: &str) -> Self {
         let recorded = || {
             let record = env::current_exe().ok()?.parent()?.with_file_name(".crates2.json");
             let record: Value = serde_json::from_slice(&fs::read(record).ok()?).ok()?;
-            let start = concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION"), " (");
+            let start = format!("{package} {} (", env!("CARGO_PKG_VERSION"));
             let mut ids = record["installs"].as_object()?.keys();
-            Self::from_source(ids.find_map(|id| id.strip_prefix(start)?.strip_suffix(')'))?)
+            Self::from_source(ids.find_map(|id| id.strip_prefix(&start)?.strip_suffix(')'))?)
         };
         recorded().unwrap_or_else(|| Self::around(env!("CARGO_MANIFEST_DIR").as_ref()))
     }

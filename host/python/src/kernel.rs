@@ -8,7 +8,6 @@ use pyo3::exceptions::{PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use ruddle::{Code, Device, Dim3, Launch, Module};
 use ruddle_contract::signature::{self, Signatures, path_of};
-use ruddle_object::{Processor, TargetId};
 
 use crate::arrays::{Arrays, type_name};
 use crate::binding::{self, Named};
@@ -55,15 +54,7 @@ impl Bundle {
             let why = "it has no kernel with a signature, by which to check a call; build it with this version of Ruddle";
             return Err(PyValueError::new_err(why));
         }
-        let has_code = |it: &Processor| match ruddle_object::Bundle::parse(&bytes) {
-            Ok(bundle) => bundle.object_for(&TargetId::new(it.name())).is_some(),
-            Err(_) => ruddle_object::CodeObject::parse(&bytes)
-                .is_ok_and(|code| code.target().runs_on(&TargetId::new(it.name()))),
-        };
-        let usual = Processor::Gfx1100;
-        let processor =
-            [usual].into_iter().chain(Processor::emulated()).find(has_code).unwrap_or(usual);
-        let emulator = Emulator::new(emulator, processor.name(), check);
+        let emulator = Emulator::new(&bytes, emulator, check);
         Ok(Self { image: Arc::new(Image { bytes: bytes.into(), emulator }), signatures })
     }
 

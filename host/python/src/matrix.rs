@@ -12,7 +12,8 @@ use crate::arrays::{Array, Arrays};
 use crate::errors::{Refusal, refuse};
 use crate::site::{Emulator, Site};
 
-static EMULATOR: LazyLock<Emulator> = LazyLock::new(|| Emulator::new(None, "gfx1100", None));
+static EMULATOR: LazyLock<Emulator> =
+    LazyLock::new(|| Emulator::new(ruddle_matrix_kernels::KERNELS.bytes(), None, None));
 
 /// The arrays of a call, which are of one type. The last is the output.
 struct Operands<'a, const N: usize> {

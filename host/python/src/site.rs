@@ -8,6 +8,7 @@ use parking_lot::RwLock;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use ruddle::{Device, Emulation, Runtime, Stream};
+use ruddle_object::{Bundle, CodeObject, Processor, TargetId};
 
 use crate::arrays::{Arrays, Place};
 use crate::errors::raise;
@@ -24,13 +25,22 @@ pub struct Emulator {
 }
 
 impl Emulator {
-    /// With no `processor`, it is the one in `RUDDLE_DEVICE`, or else `otherwise`. With no `check`, it follows `RUDDLE_CHECK`.
-    pub fn new(processor: Option<&str>, otherwise: &str, check: Option<bool>) -> Self {
-        let chosen = env::var("RUDDLE_DEVICE").ok().filter(|it| it.trim().starts_with("emu:"));
-        let name = match processor {
-            Some(processor) => format!("emu:{}", processor.trim_start_matches("emu:")),
-            None => chosen.unwrap_or_else(|| format!("emu:{otherwise}")),
+    /// With no `processor`, it is the one in `RUDDLE_DEVICE`, or else one that `image` has code for. With no `check`, it follows
+    /// `RUDDLE_CHECK`.
+    pub fn new(image: &[u8], processor: Option<&str>, check: Option<bool>) -> Self {
+        let has_code = |name: &String| {
+            let target = TargetId::new(name.trim_start_matches("emu:"));
+            Bundle::parse(image).is_ok_and(|it| it.object_for(&target).is_some())
+                || CodeObject::parse(image).is_ok_and(|it| it.target().runs_on(&target))
         };
+        let usual = || Runtime::DEFAULT_EMULATOR.to_owned();
+        let all =
+            || [usual()].into_iter().chain(Processor::emulated().map(|it| format!("emu:{it}")));
+        let name = processor
+            .map(|it| format!("emu:{}", it.trim_start_matches("emu:")))
+            .or_else(|| env::var("RUDDLE_DEVICE").ok().filter(|it| it.trim().starts_with("emu:")))
+            .or_else(|| all().find(has_code))
+            .unwrap_or_else(usual);
         Self { name, check, device: OnceLock::new() }
     }
 

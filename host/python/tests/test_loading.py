@@ -1,6 +1,7 @@
 """Building crates, and opening files."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +67,11 @@ def test_a_build_follows_the_source(tmp_path: Path, monkeypatch: pytest.MonkeyPa
         ruddle.build(crate, arch="gfx1")
     with pytest.raises(ruddle.BuildError, match="is no kernel crate"):
         ruddle.build(ROOT / "xtask")
+
+
+def test_the_manuals_examples_run(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(ROOT)
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text())
+    assert len(blocks) == 2
+    for block in blocks:
+        exec(block, {})

@@ -14,7 +14,7 @@ use crate::raw::{self, Backend, RawResult};
 use crate::{Code, Device, Emulation, Result};
 
 const DEVICE_VARIABLE: &str = "RUDDLE_DEVICE";
-const FALLBACK: &str = "emu:gfx1100";
+const FALLBACK: &str = Runtime::DEFAULT_EMULATOR;
 const ONLY_EMULATED: &str = "only an emulator has checking (RUDDLE_CHECK), weak ordering \
                              (RUDDLE_WEAK), a time limit (RUDDLE_TIME_LIMIT), a \
                              number of threads (RUDDLE_THREADS) and counters";
@@ -40,6 +40,9 @@ enum Choice {
 }
 
 impl Runtime {
+    /// The emulator that [`open_default`](Self::open_default) takes on a machine with no GPU.
+    pub const DEFAULT_EMULATOR: &str = "emu:gfx1100";
+
     /// Opens `hip`, `cuda` or an emulator, and never falls back to another.
     ///
     /// An emulator, such as `emu:gfx950` or `emu:gfx1100`, has two devices; `emu:gfx942x4`

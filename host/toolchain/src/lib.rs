@@ -1,16 +1,30 @@
 //! The Rust toolchain that builds kernels: choosing it, and installing what it lacks.
+//!
+//! Use it through `ruddle-build`. It is a crate of its own, with no dependency, so that `ruddle-new` installs quickly.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fmt, fs};
 
-use crate::command::output;
-use crate::error::At;
-use crate::llvm::MAJOR as LLVM_MAJOR;
-use crate::{Error, Result};
-
+/// The variable that names a toolchain of rustup's.
 pub const TOOLCHAIN_VARIABLE: &str = "RUDDLE_TOOLCHAIN";
+/// The version whose IR the link step is written in.
+const LLVM_MAJOR: u32 = 22;
+
+/// Why there is no toolchain. The text gives the remedy.
+#[derive(Debug)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The toolchains that are tested, best first. One is recognised by its commit, because it may be
 /// installed under any name.
@@ -32,7 +46,7 @@ pub struct Toolchain {
     /// The first line of `rustc -vV`.
     version: String,
     host: String,
-    pub(crate) source: PathBuf,
+    source: PathBuf,
 }
 
 impl Toolchain {
@@ -41,7 +55,7 @@ impl Toolchain {
     pub fn find() -> Result<Self> {
         let all = candidates()?;
         let Some(ready) = all.iter().find(|it| it.has_source()) else {
-            return Err(Error::Toolchain(match all.first() {
+            return Err(Error(match all.first() {
                 Some(it) => format!(
                     "kernels need the rust-src of {}; run `rustup component add rust-src \
                      --toolchain {}`",
@@ -94,7 +108,7 @@ impl Toolchain {
         let field = |name| details.lines().find_map(|line| line.strip_prefix(name)).unwrap_or("");
         let llvm = field("LLVM version: ").split('.').next().and_then(|it| it.parse().ok());
         if llvm.is_none_or(|major: u32| major < LLVM_MAJOR) {
-            return Err(Error::Toolchain(format!(
+            return Err(Error(format!(
                 "rustc {} has no LLVM {LLVM_MAJOR} or later; {}",
                 field("rustc "),
                 advice()
@@ -122,7 +136,8 @@ impl Toolchain {
     }
 
     /// A name for directories that belong to this compiler alone.
-    pub(crate) fn id(&self) -> String {
+    #[doc(hidden)]
+    pub fn id(&self) -> String {
         let words = self.version.split([' ', '(', ')']).filter(|word| !word.is_empty());
         words.skip(1).take(2).collect::<Vec<_>>().join("-")
     }
@@ -147,19 +162,24 @@ impl Toolchain {
         attempt(&mut rustup) || (!release.contains("nightly") && from_conda())
     }
 
-    pub(crate) fn program(&self, name: &str) -> PathBuf {
+    /// The path of one of its programs.
+    #[doc(hidden)]
+    pub fn program(&self, name: &str) -> PathBuf {
         self.sysroot.join("bin").join(name)
     }
 
     /// rust-lld, which finds this toolchain's libLLVM even when ROCm's is on the library path.
-    pub(crate) fn linker(&self) -> Command {
+    #[doc(hidden)]
+    pub fn linker(&self) -> Command {
         let mut linker =
             Command::new(self.sysroot.join("lib/rustlib").join(&self.host).join("bin/rust-lld"));
         linker.env("LD_LIBRARY_PATH", self.libraries());
         linker
     }
 
-    pub(crate) fn libraries(&self) -> PathBuf {
+    /// The folder of its libLLVM.
+    #[doc(hidden)]
+    pub fn libraries(&self) -> PathBuf {
         self.sysroot.join("lib")
     }
 }
@@ -173,6 +193,7 @@ fn advice() -> String {
     )
 }
 
+/// Cargo's own folder.
 pub fn cargo_home() -> PathBuf {
     let usual = || env::home_dir().unwrap_or_default().join(".cargo");
     env::var_os("CARGO_HOME").map_or_else(usual, PathBuf::from)
@@ -194,7 +215,7 @@ fn candidates() -> Result<Vec<Toolchain>> {
         let found =
             output(Command::new("rustup").args(["run", "--", &name, "rustc"]).args(sysroot));
         let found = found.map_err(|cause| {
-            Error::Toolchain(format!("{TOOLCHAIN_VARIABLE}={name}: {cause}; {}", advice()))
+            Error(format!("{TOOLCHAIN_VARIABLE}={name}: {cause}; {}", advice()))
         })?;
         return Ok(vec![Toolchain::at(found.into())?]);
     }
@@ -222,8 +243,9 @@ fn install_toolchain(pin: &Pin) -> Result<bool> {
     rustup.args(["toolchain", "install", pin.name, "--no-self-update", "--profile", "minimal"]);
     let installed = attempt(rustup.args(["--component", "rust-src"]));
     if !installed {
-        fs::create_dir_all(&store).at(&store)?;
-        fs::write(&refused, "Delete this file to try the installation again.\n").at(&refused)?;
+        let note = "Delete this file to try the installation again.\n";
+        let written = fs::create_dir_all(&store).and_then(|()| fs::write(&refused, note));
+        written.map_err(|cause| Error(format!("{}: {cause}", refused.display())))?;
     }
     Ok(installed)
 }
@@ -233,4 +255,16 @@ fn attempt(command: &mut Command) -> bool {
     // With this set, rustup buries the cause under a trace of its own stack.
     command.env_remove("RUST_BACKTRACE");
     output(command).inspect_err(|error| eprintln!("ruddle: {error}")).is_ok()
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    printed(command)
+        .map_err(|cause| Error(format!("`{}` failed: {cause}", command.get_program().display())))
+}
+
+/// Runs `command` to its end and returns what it printed: to stdout, or to stderr if it failed.
+pub fn printed(command: &mut Command) -> Result<String, String> {
+    let output = command.output().map_err(|cause| cause.to_string())?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
 }

@@ -6,6 +6,7 @@ mod mapped;
 mod program;
 mod reference;
 mod suite;
+mod tally;
 mod transform;
 
 use std::fmt::Debug;
@@ -67,6 +68,7 @@ pub fn observed(device: Device, test: impl Fn(Device) -> ruddle::Result) -> rudd
 /// The programs in the manual run as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/host.md")]
+#[doc = include_str!("../../../docs/sharing.md")]
 #[doc = include_str!("../../../docs/fft.md")]
 #[doc = include_str!("../../../docs/matrix.md")]
 #[doc = include_str!("../../../docs/checking.md")]

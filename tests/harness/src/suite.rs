@@ -1,11 +1,13 @@
 //! Finding the devices, and naming and running cases on them.
 
 use std::env;
+use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Completion, Trial};
-use ruddle::{Device, Result, Runtime};
+use ruddle::{Device, Emulation, Result, Runtime};
 use ruddle_object::Processor;
 
+use crate::tally::Tally;
 use crate::{is_amd, is_emulator, mapped};
 
 const EMULATORS: [&str; 2] = ["emu:gfx1100", "emu:gfx942"];
@@ -25,6 +27,7 @@ pub struct Family<'a> {
     prefix: String,
     arguments: &'a Arguments,
     trials: &'a mut Vec<Trial>,
+    tally: &'a Arc<Tally>,
 }
 
 /// Runs each family on what `RUDDLE_DEVICE` names, or else on every GPU and both emulators.
@@ -40,15 +43,28 @@ pub fn run_with(
 ) -> ! {
     // A capture restricts every thread, and a large transform needs the memory to itself.
     arguments.test_threads = Some(1);
-    let mut trials = Vec::new();
+    let (mut trials, mut tallies) = (Vec::new(), Vec::new());
     for runtime in runtimes(emulators, arguments.list) {
-        let device = runtime.devices()[0];
+        let (device, tally, before) = (runtime.devices()[0], Arc::default(), trials.len());
         for (name, define) in families {
             let prefix = format!("{runtime}::{name}");
-            define(&mut Family { device, prefix, arguments: &arguments, trials: &mut trials });
+            define(&mut Family {
+                device,
+                prefix,
+                arguments: &arguments,
+                trials: &mut trials,
+                tally: &tally,
+            });
         }
+        tallies.push((device, tally, trials.len() - before));
     }
-    libtest_mimic::run(&arguments, trials).exit()
+    let conclusion = libtest_mimic::run(&arguments, trials);
+    if conclusion.num_filtered_out == 0 && !arguments.list {
+        // A record would not say that a run was checked, or ordered weakly.
+        let plain = tallies.iter().filter(|it| it.0.runtime().emulation() == Emulation::default());
+        plain.for_each(|(device, tally, cases)| tally.record(*device, *cases));
+    }
+    conclusion.exit()
 }
 
 fn runtimes(emulators: &[impl AsRef<str>], quietly: bool) -> Vec<&'static Runtime> {
@@ -101,13 +117,13 @@ impl Family<'_> {
         name: &str,
         test: impl FnOnce(Device) -> Result + Send + 'static,
     ) {
-        let device = self.device;
+        let (device, tally) = (self.device, self.tally.clone());
         let trial = Trial::ignorable_test(format!("{}::{name}", self.prefix), move || {
             if let Some(reason) = obstacle {
                 return Ok(Completion::ignored_with(reason));
             }
             ruddle::last_error();
-            test(device).map_err(|error| format!("{error:?}"))?;
+            tally.count(|| test(device)).map_err(|error| format!("{error:?}"))?;
             Ok(Completion::Completed)
         });
         self.trials.push(trial);

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::folder::{Folder, checkout, has, outcome};
 
-const PUBLISHED: [&str; 14] = [
+const PUBLISHED: [&str; 16] = [
     "ruddle",
     "ruddle-algorithms",
     "ruddle-algorithms-kernels",
@@ -20,7 +20,9 @@ const PUBLISHED: [&str; 14] = [
     "ruddle-macros",
     "ruddle-matrix",
     "ruddle-matrix-kernels",
+    "ruddle-new",
     "ruddle-object",
+    "ruddle-toolchain",
 ];
 /// It builds in half the time.
 const PLAIN_EMULATOR: &str = "profile.dev.package.ruddle-emu.opt-level = 0\n";
@@ -55,7 +57,8 @@ impl Machine {
     /// The words of `line`, to run in a folder.
     fn command(&self, folder: &str, line: &str) -> Command {
         let words: Vec<_> = line.split(' ').collect();
-        let installed = (words[0] == "ruddle").then(|| self.0.path("home/bin/ruddle"));
+        let installed =
+            words[0].starts_with("ruddle").then(|| self.0.path("home/bin").join(words[0]));
         let mut command = Command::new(installed.unwrap_or(words[0].into()));
         command.args(&words[1..]).current_dir(self.0.path(folder)).env_remove("CARGO");
         command.env("CARGO_TARGET_DIR", Self::target()).env("CARGO_PROFILE_DEV_DEBUG", "0");
@@ -68,11 +71,11 @@ impl Machine {
         succeed(&mut self.command(folder, line))
     }
 
-    /// Installs the command from `source`, and deletes the copy.
-    fn install(&self, source: &[&str]) {
+    /// Installs a package from `source`, and deletes the copy.
+    fn install(&self, package: &str, source: &[&str]) {
         fs::remove_dir_all(self.0.path("copy")).unwrap();
-        let line = "cargo install ruddle-cli --debug --root home --config .cargo/config.toml";
-        succeed(self.command("", line).args(source));
+        let line = "cargo install --debug --root home --config .cargo/config.toml";
+        succeed(self.command("", line).arg(package).args(source));
     }
 
     fn append(&self, name: &str, text: &str) {
@@ -98,8 +101,8 @@ fn from_a_git_url() {
         machine.run("copy", line);
     }
     let url = format!("file://{}", machine.0.path("ruddle.git").display()).replace(' ', "%20");
-    machine.install(&["--git", &url]);
-    machine.run("", "ruddle new demo");
+    machine.install("ruddle-new", &["--git", &url]);
+    machine.run("", "ruddle-new demo");
     has(&String::from_utf8(machine.0.read("demo/Cargo.toml")).unwrap(), &[&url, "rev = "]);
     has(&machine.run("demo", "cargo run"), &[MATCH]);
     has(&machine.run("demo", "cargo test"), &["it_squares_and_adds_one ... ok"]);
@@ -114,7 +117,7 @@ fn from_a_git_url() {
 
     // These flags would break the build for a GPU, if they reached it.
     machine.0.write("outer/Cargo.toml", "[workspace]\nresolver = '3'\nmembers = []\n");
-    machine.run("outer", "ruddle new crates/inner");
+    machine.run("outer", "ruddle-new crates/inner");
     let mut run = machine.command("outer", "cargo run -p inner");
     has(&succeed(run.env("RUSTFLAGS", "-Ctarget-cpu=x86-64 -Cpanic=unwind -Dwarnings")), &[MATCH]);
 }
@@ -133,7 +136,7 @@ fn from_packages() {
     }
     let replace = "source.crates-io.replace-with = 'ours'\nsource.ours.directory = 'vendor'\n";
     machine.append(".cargo/config.toml", replace);
-    machine.install(&[]);
+    machine.install("ruddle-cli", &[]);
     machine.run("", "ruddle new demo");
     has(&machine.run("demo", "cargo run --offline"), &[MATCH]);
     has(&machine.run("demo", "cargo test --offline"), &["it_squares_and_adds_one ... ok"]);

@@ -22,8 +22,8 @@ pub use self::project::Project;
 pub use self::root::{Request, Root, Settings};
 use crate::error::At;
 use crate::target::Vendor;
-use crate::toolchain::cargo_home;
 use crate::{Result, Toolchain, cache, command, library};
+use ruddle_toolchain::cargo_home;
 
 /// Set for the nested cargo, so that nothing within it starts another.
 pub const NESTED_VARIABLE: &str = "RUDDLE_DEVICE_BUILD";
@@ -104,7 +104,7 @@ impl<'a> Cargo<'a> {
         work: &'a Path,
         flags: &[&str],
     ) -> Result<Self> {
-        let (library, _turn) = (library::workspace(&toolchain.source)?, cache::lock(work)?);
+        let (library, _turn) = (library::workspace(toolchain.source())?, cache::lock(work)?);
         // Cargo cleans no directory that lacks this, and writes it only into those that it makes itself.
         cache::replace(
             &work.join("CACHEDIR.TAG"),
@@ -169,7 +169,7 @@ impl<'a> Cargo<'a> {
 
     /// The folders whose files are not the user's.
     pub fn own_folders(&self) -> [&Path; 3] {
-        [&self.toolchain.source, &self.library, self.work]
+        [self.toolchain.source(), &self.library, self.work]
     }
 
     fn run(&self, cargo: &mut Command, flags: &[OsString]) -> Result<Outcome> {

@@ -24,8 +24,8 @@ use self::profile::Profile;
 use crate::cargo::{Caller, PackageId, Project, Settings, script_output};
 use crate::command::values;
 use crate::script::Record;
-use crate::toolchain::cargo_home;
 use crate::{Crate, Error, Result, Toolchain, cache};
+use ruddle_toolchain::cargo_home;
 
 pub struct Host {
     pub caller: Caller,

@@ -226,7 +226,8 @@ fn script<'g>(graph: &'g Graph, library: &Unit) -> Option<&'g Path> {
 }
 
 fn effect(feature: &str, sources: &[PathBuf], script: Option<&Path>) -> Result<Effect> {
-    let read = |path: &Path| Ok(String::from_utf8_lossy(&fs::read(path).at(path)?).into_owned());
+    let read =
+        |path: &Path| fs::read(path).at(path).map(|it| String::from_utf8_lossy(&it).into_owned());
     let mut effect = Effect::None;
     for path in sources {
         effect = effect.max(features::in_source(feature, &read(path)?));

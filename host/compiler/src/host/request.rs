@@ -14,8 +14,8 @@ use std::{env, process};
 use super::Host;
 use crate::error::At;
 use crate::target::ARCH_VARIABLE;
-use crate::toolchain::TOOLCHAIN_VARIABLE;
 use crate::{Builder, Result, Target, Toolchain};
+use ruddle_toolchain::TOOLCHAIN_VARIABLE;
 
 const REQUEST_VARIABLE: &str = "RUDDLE_REQUEST_V1";
 

@@ -14,9 +14,6 @@ pub type Ref = *mut c_void;
 type Text = *const c_char;
 type Message = *mut c_char;
 
-/// The version whose IR the link step is written in.
-pub const MAJOR: u32 = 22;
-
 macro_rules! api {
     ($($name:ident($($argument:ty),*) $(-> $output:ty)?;)*) => {
         /// A loaded libLLVM. It is never unloaded.

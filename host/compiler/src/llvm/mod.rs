@@ -29,7 +29,7 @@ mod shape;
 mod tool;
 mod value;
 
-pub use api::{Llvm, MAJOR};
+pub use api::Llvm;
 pub use cursor::{ANCHOR, Cursor};
 pub use debug::Frame;
 pub use disassembler::Disassembler;
