@@ -1,6 +1,7 @@
 //! Borrowing and lending. A second owner is played by Ruddle itself, so that every backend has one.
 
 use std::ptr::{null, null_mut};
+use std::thread;
 
 use ruddle::{CaptureMode, Code, Device, Launch, Result, Stream, Value};
 use ruddle_harness::{Family, refused};
@@ -14,6 +15,7 @@ pub fn cases(family: &mut Family) {
         a_borrowed_buffer_follows_its_owners_work,
         lent_work_is_ordered_as_a_launch_is,
         a_borrowed_stream_hears_its_own_panics,
+        a_stream_is_given_back_while_others_wait,
         what_is_no_array_is_refused,
     );
     cases!(family unless needs_emulator: the_emulator_reaches_the_hosts_memory_while_it_is_borrowed);
@@ -83,6 +85,26 @@ fn a_borrowed_stream_hears_its_own_panics(device: Device) -> Result {
     refused(stream.synchronize(), Code::Assert);
     assert!(!stream.has_panicked());
     Ok(())
+}
+
+fn a_stream_is_given_back_while_others_wait(device: Device) -> Result {
+    let (slow, owner) = (device.non_blocking_stream()?, device.non_blocking_stream()?);
+    // SAFETY: it is dropped before its owner.
+    let stream = unsafe { borrowed(&owner) }?;
+    let gates = [Gate::new(device)?, Gate::new(device)?];
+    gates[0].hold(&stream)?;
+    gates[1].hold(&slow)?;
+    thread::scope(|scope| {
+        let dropping = scope.spawn(|| drop(stream));
+        let_others_run();
+        // This is planned while the stream closes, and comes to it when that is over.
+        let waiting = scope.spawn(|| device.synchronize());
+        let_others_run();
+        gates[0].open();
+        dropping.join().unwrap();
+        gates[1].open();
+        waiting.join().unwrap()
+    })
 }
 
 fn what_is_no_array_is_refused(device: Device) -> Result {

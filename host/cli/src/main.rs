@@ -3,6 +3,7 @@
 mod build;
 mod doctor;
 mod inspect;
+mod profile;
 mod progress;
 mod run;
 mod table;
@@ -25,6 +26,8 @@ enum Command {
     /// Run one kernel of a code object or bundle on NumPy arrays
     #[command(after_help = run::ARGUMENTS)]
     Run(run::Options),
+    /// Make a page of the counts by line that programs left under RUDDLE_PROFILE
+    Profile(profile::Options),
     /// Check the toolchain, the drivers and the devices, and say how to mend them
     Doctor(table::Format),
 }
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Command::Build(options) => build::run(options),
         Command::Inspect(options) => inspect::run(&options),
         Command::Run(options) => run::run(&options),
+        Command::Profile(options) => profile::run(options),
         Command::Doctor(format) => doctor::run(format),
     };
     let Err(error) = done else { return ExitCode::SUCCESS };

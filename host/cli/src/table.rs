@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use ruddle_profile::printable;
 use serde_json::Value;
 use tabwriter::TabWriter;
 
@@ -27,11 +28,6 @@ impl Format {
         }
         out.write_all(&table.into_inner().map_err(io::Error::other)?)
     }
-}
-
-/// Text that came from a file must not steer the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 fn cell(value: &Value) -> String {

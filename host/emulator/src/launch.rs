@@ -7,7 +7,7 @@ use crate::exec::observed::Observed;
 use crate::exec::{in_order, scheduler};
 use crate::options::Options;
 use crate::profile::Profiler;
-use crate::report::{Counters, Fault};
+use crate::report::{Counters, Counts, Fault};
 use crate::weak;
 
 /// What came of a launch.
@@ -20,11 +20,13 @@ pub struct Report {
     pub warnings: Vec<Fault>,
     /// What it did, if that was counted.
     pub counters: Option<Counters>,
+    /// The same for each instruction, if it was profiled.
+    pub profile: Option<Counts>,
 }
 
 impl From<Result<(), Box<Fault>>> for Report {
     fn from(outcome: Result<(), Box<Fault>>) -> Self {
-        Self { outcome, warnings: Vec::new(), counters: None }
+        Self { outcome, warnings: Vec::new(), counters: None, profile: None }
     }
 }
 
@@ -58,7 +60,8 @@ impl Module {
 
 fn observe(launch: &Launch) -> Result<Report, Box<Fault>> {
     let checker = launch.options.check.then(|| Checker::new(launch)).transpose()?;
-    let profiler = launch.options.counters.then(|| Profiler::new(launch));
+    let Options { counters, profile, .. } = *launch.options;
+    let profiler = (counters || profile).then(|| Profiler::new(launch));
     let mut observed = Observed::new(launch, (checker, profiler));
     let outcome = match launch.options.weak {
         Some(seed) => weak::run(&mut observed, seed),
@@ -69,5 +72,11 @@ fn observe(launch: &Launch) -> Result<Report, Box<Fault>> {
         Some(checker) => checker.finish(outcome),
         None => (outcome, Vec::new()),
     };
-    Ok(Report { outcome, warnings, counters: profiler.map(|profiler| profiler.counters) })
+    let (total, counts) = profiler.map(|it| it.finish(launch)).unzip();
+    Ok(Report {
+        outcome,
+        warnings,
+        counters: total.filter(|_| counters),
+        profile: counts.filter(|_| profile),
+    })
 }

@@ -59,10 +59,10 @@ pub use launch::Report;
 pub use lower::inspection::{Inspection, inspect};
 #[cfg(feature = "execution")]
 pub use memory::{Memory, Owner};
-pub use options::{BadOptions, Options};
+pub use options::{BadOptions, Options, PROFILE_VARIABLE};
 pub use report::{
-    AccessKind, Activity, Atomicity, Cause, Counters, Doubt, Fault, Instructions, Refusal, Region,
-    Site, Span, Traffic, Warned, WaveStatus,
+    AccessKind, Activity, Atomicity, Cause, Counters, Counts, Doubt, Fault, Instructions, Refusal,
+    Region, Site, Span, Traffic, Warned, WaveStatus,
 };
 pub use ruddle_object::Processor;
 #[cfg(feature = "execution")]

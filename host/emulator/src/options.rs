@@ -4,6 +4,9 @@ use std::env;
 use std::num::NonZero;
 use std::time::Duration;
 
+/// It names the folder in which a process leaves its profile.
+pub const PROFILE_VARIABLE: &str = "RUDDLE_PROFILE";
+
 /// What the emulator does besides running kernels. The default is nothing, at full speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,6 +19,9 @@ pub struct Options {
     pub weak: Option<u64>,
     /// Whether to count what each launch does.
     pub counters: bool,
+    /// Whether to count for each instruction, for the profile of the process. `RUDDLE_PROFILE` sets it.
+    #[doc(hidden)]
+    pub profile: bool,
     /// How long a launch may run. `RUDDLE_TIME_LIMIT` sets it, in seconds.
     pub time_limit: Option<Duration>,
     /// The most threads of the host that a launch takes; by default, one for each core.
@@ -53,6 +59,7 @@ impl Options {
             check: read(&variable, ("RUDDLE_CHECK", "1 or 0"), flag)?.unwrap_or(false),
             weak: read(&variable, ("RUDDLE_WEAK", seed), |text| text.parse().ok())?,
             counters: false,
+            profile: variable(PROFILE_VARIABLE).is_some_and(|folder| !folder.is_empty()),
             time_limit: read(&variable, ("RUDDLE_TIME_LIMIT", limit), seconds)?,
             threads: read(&variable, ("RUDDLE_THREADS", "1 or more"), |text| text.parse().ok())?,
         };
@@ -78,7 +85,7 @@ impl Options {
 
     /// Whether launches need observing, and so leave the fast path.
     pub(crate) fn is_observed(&self) -> bool {
-        self.check || self.counters || self.weak.is_some()
+        self.check || self.counters || self.profile || self.weak.is_some()
     }
 }
 

@@ -4,7 +4,7 @@ use std::env;
 use std::fs::File;
 use std::io::Write;
 
-use ruddle_emu::Counters;
+use ruddle_emu::{Counters, Traffic};
 
 const VARIABLE: &str = "RUDDLE_HSA_COUNTS";
 
@@ -20,7 +20,7 @@ impl Counts {
 
     pub fn add(&self, counters: &Counters) -> Result<(), String> {
         let Counters { kernel, instructions, global, scratch, .. } = counters;
-        let [global, scratch] = [global, scratch].map(|it| it.bytes_read + it.bytes_written);
+        let [global, scratch] = [global, scratch].map(Traffic::bytes);
         let line =
             format!("{}\t{global}\t{scratch}\t{}\n", instructions.total(), kernel.escape_debug());
         (&self.0).write_all(line.as_bytes()).map_err(|cause| format!("{VARIABLE}: {cause}"))

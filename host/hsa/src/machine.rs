@@ -35,8 +35,8 @@ static MACHINE: OnceLock<Result<Machine>> = OnceLock::new();
 /// Makes the machine, after calling `first`. Later calls only repeat the first one's result.
 pub fn initialise(first: impl FnOnce()) -> Result {
     let make = || {
-        first();
-        Machine::from_env().map_err(|why| Status::INVALID_ARGUMENT.because(why))
+        let made = Machine::from_env().map_err(|why| Status::INVALID_ARGUMENT.because(why));
+        made.inspect(|_| first())
     };
     MACHINE.get_or_init(make).as_ref().map(drop).map_err(|&status| status)
 }
@@ -68,6 +68,7 @@ fn processors(list: &str) -> Result<Vec<Processor>, String> {
 impl Machine {
     fn from_env() -> Result<Self, String> {
         let mut options = Options::from_env().map_err(|cause| cause.to_string())?;
+        ruddle_profile::save_at_exit()?;
         let counts = Counts::from_env()?;
         options.counters = counts.is_some();
         let list = env::var_os(DEVICES_VARIABLE).filter(|list| !list.is_empty());

@@ -145,6 +145,9 @@ fn launch(machine: &Machine, packet: Packet, device: usize, options: &Options) -
     if let Some((counts, counters)) = machine.counts.as_ref().zip(report.counters.as_ref()) {
         counts.add(counters).map_err(malformed)?;
     }
+    if let Some((counts, kernel)) = report.profile.zip(module.kernels().nth(index)) {
+        ruddle_profile::add(&kernel.name, module.bytes(), counts);
+    }
     report.outcome.map_err(|fault| {
         let status = match fault.cause {
             Cause::BadAddress { .. } => Status::MEMORY_FAULT,

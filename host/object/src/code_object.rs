@@ -157,7 +157,7 @@ impl<'a> CodeObject<'a> {
     }
 
     /// The segment that holds `address`, from there on.
-    fn at(&self, address: u64) -> Option<&'a [u8]> {
+    pub fn at(&self, address: u64) -> Option<&'a [u8]> {
         let rest = |segment: &Segment<'a>| {
             segment.bytes.get(address.checked_sub(segment.address)? as usize..)
         };

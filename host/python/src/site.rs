@@ -3,6 +3,7 @@
 use std::env;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::OnceLock;
+use std::thread::{self, ThreadId};
 
 use parking_lot::RwLock;
 use pyo3::exceptions::PyValueError;
@@ -15,7 +16,13 @@ use crate::errors::raise;
 
 /// The frameworks' streams that kernels have run on, by their place and handle. Each is kept for ever, because a
 /// framework's graph may hold launches that report their panics to it.
-static STREAMS: RwLock<Vec<(Place, usize, &Stream)>> = RwLock::new(Vec::new());
+static STREAMS: RwLock<Vec<(Place, Name, &Stream)>> = RwLock::new(Vec::new());
+
+/// A stream's handle, and the thread if that stands for another stream on each.
+type Name = (usize, Option<ThreadId>);
+
+/// That handle, in HIP and in CUDA.
+const PER_THREAD: usize = 2;
 
 /// The emulator that runs kernels on the CPU's arrays. It is opened on first use.
 pub struct Emulator {
@@ -70,9 +77,10 @@ impl Site {
             return emulator.device().map(Self::Emulated);
         };
         let (handle, mut has_panicked, mut found) = (arrays.stream, false, None);
-        for &(_, its_handle, stream) in STREAMS.read().iter().filter(|it| it.0 == place) {
+        let name = (handle, (handle == PER_THREAD).then(|| thread::current().id()));
+        for &(_, its_name, stream) in STREAMS.read().iter().filter(|it| it.0 == place) {
             has_panicked |= stream.has_panicked();
-            found = found.or((its_handle == handle).then_some(stream));
+            found = found.or((its_name == name).then_some(stream));
         }
         let borrow = || {
             let device = Runtime::open(backend)?.device(index)?;
@@ -80,11 +88,11 @@ impl Site {
             // is that again: nothing records an event on it, and a wait for its device does not name it.
             let stream = unsafe { device.borrow_stream(with_exposed_provenance_mut(handle)) }?;
             let stream = &*Box::leak(Box::new(stream));
-            STREAMS.write().push((place, handle, stream));
+            STREAMS.write().push((place, name, stream));
             Ok(stream)
         };
         let stream = found.map_or_else(|| py.detach(borrow).map_err(raise), Ok)?;
-        if has_panicked {
+        if has_panicked && !stream.is_owner_capturing() {
             py.detach(|| stream.device().synchronize()).map_err(raise)?;
         }
         Ok(Self::Borrowed(stream, arrays.is_current))
@@ -114,7 +122,8 @@ impl Site {
                     arrays.list.iter().map(|it| (it.addresses(), it.element.bytes == 2)),
                 );
                 py.detach(|| {
-                    let stream = device.per_thread_stream()?;
+                    // A stream has a thread, which a forked child would lack. So none outlives a call.
+                    let stream = device.non_blocking_stream()?;
                     let mut loans = (Vec::new(), Vec::new());
                     for (addresses, is_half) in all.into_iter().filter(|it| !it.0.is_empty()) {
                         let (start, bytes) =

@@ -1,5 +1,6 @@
 """Calls with NumPy's arrays, which run on the emulator."""
 
+import multiprocessing
 import pydoc
 import struct
 import threading
@@ -95,6 +96,19 @@ def test_another_thread_runs_during_a_wait(crate: Path, monkeypatch: pytest.Monk
     threading.Thread(target=answer, daemon=True).start()
     kernels.handshake(flags, over=1)
     assert flags.tolist() == [1, 1]
+
+
+def test_a_forked_child_can_call(kernels: ruddle.Kernels) -> None:
+    def call() -> None:
+        x = np.array([3, 0], "f4")
+        kernels.square(x[:1], x[1:], over=1)
+        assert x[1] == 9
+
+    call()
+    child = multiprocessing.get_context("fork").Process(target=call, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_help_has_the_rust_docs(kernels: ruddle.Kernels) -> None:

@@ -50,6 +50,21 @@ def test_the_next_call_raises_a_panic(kernels: ruddle.Kernels) -> None:
     assert x.tolist() == [3, 3]
 
 
+def test_a_capture_outlasts_an_earlier_panic_and_a_refusal(kernels: ruddle.Kernels) -> None:
+    x, y, graph = Tensor(np.full(2, 3, "f4")), Tensor(np.zeros(3, "f4")), ctypes.c_void_p()
+    ranks, out = Tensor(np.zeros(64, "u4")), Tensor(np.zeros(64, "u4"))
+    kernels.square(x, y, over=3)
+    hip("hipDeviceSynchronize")
+    with Stream() as stream:
+        hip("hipStreamBeginCapture", stream.handle, GLOBAL_CAPTURE)
+        kernels.square(y, x, over=2)
+        with pytest.raises(ruddle.Error, match="cooperative launch cannot be captured"):
+            kernels.reverse(ranks, out, grid=1)
+        hip("hipStreamEndCapture", stream.handle, ctypes.byref(graph))
+    with pytest.raises(ruddle.KernelPanic):
+        kernels.square(y, x, over=2)
+
+
 def test_another_frameworks_array_is_made_ready_and_waited_for(kernels: ruddle.Kernels) -> None:
     x, y = Tensor(np.full(2, 3, "f4")), Array(np.zeros(3, "f4"))
     # Only a call that waits can raise its own kernel's panic.

@@ -72,7 +72,7 @@ impl Device {
     pub fn synchronize(self) -> Result {
         let mut state = self.runtime.state.lock();
         state.refuse_during_any_capture(crate::Code::StreamCaptureUnsupported, "a device sync")?;
-        let wait = state.wait_for_device(self)?;
+        let wait = state.wait_for_device(self);
         drop(state);
         Ok(wait.finish_and_report(self.runtime)?)
     }
@@ -107,7 +107,7 @@ impl Device {
         if !state.peers.remove(&(self.index, peer.index)) {
             refuse!(PeerAccessNotEnabled, "{self} has no access to {peer}");
         }
-        let wait = state.wait_for_device(self)?;
+        let wait = state.wait_for_device(self);
         drop(state);
         wait.finish(self.runtime)?;
         Ok(self.runtime.backend.set_peer_access(self.index, peer.index, false)?)

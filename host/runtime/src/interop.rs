@@ -18,7 +18,7 @@ impl Device {
     ///
     /// # Safety
     ///
-    /// `handle` is a stream of this device, and on `cuda` of its primary context. On an emulator it came from
+    /// `handle` is a stream of this device, and on `cuda` of its primary context. If it is the per-thread stream, only this thread uses the result. On an emulator it came from
     /// [`Stream::lend`]. It outlives the result, the events that are recorded on that, and the graphs that are launched on it.
     #[doc(alias = "from_raw", alias = "ExternalStream")]
     pub unsafe fn borrow_stream(self, handle: *mut c_void) -> Result<Stream> {
@@ -105,6 +105,11 @@ impl Stream {
     /// leaves waiting to a stream's owner can ask before each launch.
     pub fn has_panicked(&self) -> bool {
         self.0.record.is_full()
+    }
+
+    /// Whether it is borrowed, and its owner is capturing it. A wait would then end that capture.
+    pub fn is_owner_capturing(&self) -> bool {
+        self.0.backend.is_owner_capturing()
     }
 
     fn count_foreign_work(&self, what: &str, uses: &[Use]) -> RawResult {

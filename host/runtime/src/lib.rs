@@ -24,6 +24,7 @@
 //! |---|---|
 //! | `RUDDLE_DEVICE` | What [`Runtime::open_default`] opens: `hip`, `cuda`, `emu:gfx1100`, `emu:gfx942x4` |
 //! | `RUDDLE_CHECK`, `RUDDLE_WEAK`, `RUDDLE_TIME_LIMIT`, `RUDDLE_THREADS` | The emulator's [`Emulation`] |
+//! | `RUDDLE_PROFILE` | The folder in which the emulator leaves its counts for each line of source |
 //! | `RUDDLE_PTX` | The newest PTX to load, such as `sm_80` |
 //! | `RUDDLE_TUNING` | The folder in which [`Tuner`] remembers |
 //! | `RUDDLE_HIP_LIBRARY` | The path of libamdhip64, if it is not under `$ROCM_PATH`, on the loader's path or in `/opt/rocm` |

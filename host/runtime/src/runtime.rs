@@ -17,7 +17,8 @@ const DEVICE_VARIABLE: &str = "RUDDLE_DEVICE";
 const FALLBACK: &str = Runtime::DEFAULT_EMULATOR;
 const ONLY_EMULATED: &str = "only an emulator has checking (RUDDLE_CHECK), weak ordering \
                              (RUDDLE_WEAK), a time limit (RUDDLE_TIME_LIMIT), a \
-                             number of threads (RUDDLE_THREADS) and counters";
+                             number of threads (RUDDLE_THREADS), a profile (RUDDLE_PROFILE) \
+                             and counters";
 const DEFAULT_EMULATED: usize = 2;
 
 /// A backend and its devices. Once opened it stays open, as a GPU driver does.
@@ -171,7 +172,7 @@ impl Choice {
             Self::Cuda => Ok(Box::new(raw::Cuda::open()?)),
             #[cfg(feature = "emu")]
             Self::Emulator(processor, devices) => {
-                Ok(Box::new(raw::Emulator::new(processor, devices, emulation)))
+                Ok(Box::new(raw::Emulator::new(processor, devices, emulation)?))
             }
             #[cfg(not(all(feature = "hip", feature = "cuda", feature = "emu")))]
             _ => {

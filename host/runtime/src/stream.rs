@@ -142,7 +142,7 @@ impl Stream {
     ) -> RawResult {
         let mut state = self.state();
         let Some(destination) = state.order(self.0.slot, job, work)? else { return Ok(()) };
-        let _turn = self.0.backend.take_turn();
+        let _locked = self.0.backend.lock();
         drop(state);
         // SAFETY: the timeline keeps what the job uses alive, and conflicting work away from it.
         work.iter().try_for_each(|work| unsafe { work.enqueue(&self.0.backend, &destination) })
@@ -159,19 +159,19 @@ impl Stream {
         job: Job<'_, impl Iterator<Item = Use<'a>> + Clone>,
         work: &[Work],
     ) -> RawResult {
-        // Other threads may keep the stream busy for ever, and only its turn holds them off.
+        // Other threads may keep the stream busy for ever, and only its lock holds them off.
         const TRIES: u32 = 8;
         let (slot, backend, mut tries) = (self.0.slot, &self.0.backend, 1);
         loop {
             let mut state = self.state();
             let before = state.tick(slot);
             let Some(destination) = state.order(slot, job.clone(), work)? else { return Ok(()) };
-            let is_idle = state.has_finished(slot, before);
+            // Nothing is known of what a borrowed stream's owner has queued, until it has been waited for.
+            let is_idle = state.has_finished(slot, before) && (tries > 1 || !backend.is_borrowed());
             if is_idle || tries == TRIES {
-                let _turn = backend.take_turn();
+                let _locked = backend.lock();
                 drop(state);
-                // Nothing is known of what a borrowed stream's owner has queued.
-                if !is_idle || backend.is_borrowed() {
+                if !is_idle {
                     backend.synchronize()?;
                 }
                 // SAFETY: as in `submit`.
@@ -196,12 +196,14 @@ impl Drop for Queue {
     fn drop(&mut self) {
         let runtime = self.device.runtime;
         let mut state = runtime.state.lock();
+        state.count_owners_work(self.slot);
         let (capture, wait) = (state.take_capture(self.slot), state.wait_for_slot(self.slot));
         drop(state);
         drop(capture);
         // Only a lost device fails here, and every later call says so.
         let _ = wait.finish(runtime);
         let (_destroyed_outside_the_lock, unsaid) = runtime.state.lock().close(self.slot);
+        self.backend.give_back();
         unsaid.iter().for_each(crate::exit::say);
         runtime.trim_pools();
     }

@@ -38,6 +38,12 @@ fn it_runs_and_checking_finds_its_race(device: Device) -> Result {
             "{ended:?}"
         );
     }
+    let mut profiled = ruddle_harness::program(&program);
+    let ended =
+        Ended::of(profiled.arg(&kernels).arg("with_barrier").env("RUDDLE_PROFILE", folder.path()));
+    for part in ["Kernel `with_barrier` for gfx", "in 1 launch.", "(no line)", ".counts"] {
+        assert!(ended.status.success() && ended.stderr.contains(part), "{ended:?}");
+    }
     assert!(run("without_barrier", "0").status.success(), "only checking stops it");
     let ended = run("without_barrier", "1");
     for part in ["kernel `without_barrier`", "shared memory, in a data race with block [0, 0, 0]"] {

@@ -14,6 +14,7 @@ const COPY_DEFAULT: usize = 4;
 
 pub fn cases(family: &mut Family) {
     family.case("work_of_both_runs_in_order", work_of_both_runs_in_order);
+    family.case("an_error_of_ours_is_not_left_for_it", an_error_of_ours_is_not_left_for_it);
     family.case("the_current_device_stays", the_current_device_stays);
     family.case("its_graph_replays_our_launches", its_graph_replays_our_launches);
 }
@@ -46,6 +47,16 @@ fn work_of_both_runs_in_order(device: Device) -> Result {
         hip!(hipFree(memory)).unwrap();
     }
     Ok(())
+}
+
+fn an_error_of_ours_is_not_left_for_it(device: Device) -> Result {
+    let peer = device.runtime().device(1 - device.index())?;
+    hip!(hipSetDevice(device.index())).unwrap();
+    hip!(hipDeviceEnablePeerAccess(peer.index(), 0)).unwrap();
+    let _earlier = hip!(hipGetLastError());
+    device.enable_peer_access(peer)?;
+    assert_eq!(hip!(hipGetLastError()), Ok(()));
+    device.disable_peer_access(peer)
 }
 
 fn the_current_device_stays(device: Device) -> Result {

@@ -11,10 +11,11 @@ use anyhow::{Context, Result, ensure};
 use ruddle_build::{Disassembler, Toolchain};
 use ruddle_contract::signature::{self, Parameter, path_of, short};
 use ruddle_object::{Argument, Bottleneck, Bundle, CodeObject, ComputeUnit, Kernel, MAX_BLOCK};
+use ruddle_profile::printable;
 use serde_json::{Value, json};
 
 use self::listing::Lister;
-use crate::table::{Format, printable};
+use crate::table::Format;
 
 const USUAL_BLOCK: u32 = 256;
 const COLUMNS: [&str; 11] = [

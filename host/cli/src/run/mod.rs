@@ -15,9 +15,11 @@ use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
 use ruddle::{Device, Dim3, Emulation, Launch, Module, Runtime, Stream};
+use ruddle_profile::Sources;
 
 use self::argument::Argument;
 use self::binding::Bound;
+use crate::profile;
 use crate::progress::during;
 use crate::table::Format;
 
@@ -67,6 +69,9 @@ pub struct Options {
     /// Count instructions and accesses, on an emulator
     #[arg(long)]
     stats: bool,
+    /// Count for each line of source, on an emulator, and write a page and JSON into this folder
+    #[arg(long, value_name = "DIR", num_args = 0..=1, require_equals = true, default_missing_value = "ruddle-profile")]
+    profile: Option<PathBuf>,
     /// Fail if the kernel runs for longer than this many seconds
     #[arg(long, value_name = "S", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -96,6 +101,7 @@ pub fn run(options: &Options) -> Result<()> {
     let module = Module::open(device, file)?;
     let kernel = module.kernel(name).with_context(|| file.display().to_string())?;
     outputs::check(arguments)?;
+    let writer = options.profile.as_deref().map(profile::Writer::new).transpose()?;
 
     let stream = device.stream()?;
     let signature = module.signature(name)?;
@@ -118,7 +124,9 @@ pub fn run(options: &Options) -> Result<()> {
     if options.stats {
         stream.take_counters()?.iter().try_for_each(|it| statistics::print(it, options.format))?;
     }
-    Ok(())
+    writer.map_or(Ok(()), |it| {
+        it.write(&ruddle_profile::take(), Sources::around([file.as_path()]), options.format)
+    })
 }
 
 fn open(options: &Options) -> Result<Device> {
@@ -126,11 +134,12 @@ fn open(options: &Options) -> Result<Device> {
     emulation.check |= options.check;
     emulation.weak = options.weak.or(emulation.weak);
     emulation.counters = options.stats;
+    emulation.profile |= options.profile.is_some();
     let named =
         options.device.clone().or(env::var("RUDDLE_DEVICE").ok().filter(|it| !it.is_empty()));
     let name = match named {
         Some(name) => name,
-        None if emulation != Emulation::default() => "emu:gfx1100".into(),
+        None if emulation != Emulation::default() => Runtime::DEFAULT_EMULATOR.into(),
         None => Runtime::open_default()?.to_string(),
     };
     if name.trim().starts_with("emu") {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::folder::{Folder, checkout, has, outcome};
 
-const PUBLISHED: [&str; 16] = [
+const PUBLISHED: [&str; 17] = [
     "ruddle",
     "ruddle-algorithms",
     "ruddle-algorithms-kernels",
@@ -22,6 +22,7 @@ const PUBLISHED: [&str; 16] = [
     "ruddle-matrix-kernels",
     "ruddle-new",
     "ruddle-object",
+    "ruddle-profile",
     "ruddle-toolchain",
 ];
 /// It builds in half the time.

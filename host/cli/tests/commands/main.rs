@@ -6,4 +6,5 @@ mod folder;
 mod inspect;
 mod installed;
 mod new;
+mod profile;
 mod run;

@@ -42,7 +42,7 @@ pub struct Module {
     /// For waves of 32 and of 64, which start in the usual mode or another, and are observed or not.
     programs: [[[OnceLock<Program>; 2]; 2]; 2],
     /// The code object, from which its annotations are read if they are ever needed.
-    bytes: Box<[u8]>,
+    bytes: Arc<[u8]>,
     annotations: OnceLock<Annotations>,
 }
 
@@ -88,6 +88,11 @@ impl Module {
     /// Its kernels, in the order by which [`run`](Self::run) knows them.
     pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
         self.kernels.iter().map(|(kernel, _)| kernel)
+    }
+
+    /// The code object.
+    pub fn bytes(&self) -> &Arc<[u8]> {
+        &self.bytes
     }
 
     /// Where address 0 of the code object is.

@@ -2,6 +2,8 @@
 
 mod banks;
 
+use rustc_hash::FxHashMap;
+
 use self::banks::Banks;
 use crate::decode::Space;
 use crate::exec::dispatch::Launch;
@@ -9,12 +11,14 @@ use crate::exec::observer::{Issue, Observer};
 use crate::lower::access::{Access, Verb};
 use crate::lower::info::{Class, Counter, Kind};
 use crate::memory::{Reach, View};
-use crate::report::{Counters, Outcome};
+use crate::report::{Counters, Counts, Outcome};
 use crate::state::registers::{EXEC, Registers, active};
 
 /// [`Counters`] in the making.
 pub struct Profiler {
-    pub counters: Counters,
+    /// What no one instruction counts.
+    launch: Counters,
+    tallies: Tallies,
     lanes: usize,
     waves: usize,
     banks: Banks,
@@ -27,13 +31,30 @@ pub struct Profiler {
     reached: [bool; 3],
 }
 
+/// The counters of each instruction, by the word of the code at which it begins. Without a profile, all share one.
+struct Tallies {
+    all: Counters,
+    by_word: Option<FxHashMap<u32, Counters>>,
+}
+
+impl Tallies {
+    #[inline(always)]
+    fn of(&mut self, at: Issue) -> &mut Counters {
+        match &mut self.by_word {
+            Some(by_word) => by_word.entry(at.info.word).or_default(),
+            None => &mut self.all,
+        }
+    }
+}
+
 impl Profiler {
     pub fn new(launch: &Launch) -> Self {
         let (kernel, cache_line_bytes) =
             (launch.kernel.name.clone(), launch.module.processor.row().cache_line_bytes);
-        let counters = Counters { kernel, cache_line_bytes, ..Counters::default() };
+        let by_word = launch.options.profile.then(FxHashMap::default);
         Self {
-            counters,
+            launch: Counters { kernel, cache_line_bytes, ..Counters::default() },
+            tallies: Tallies { all: Counters::default(), by_word },
             lanes: launch.lanes(),
             waves: launch.waves(),
             banks: Banks::new(launch.module.processor),
@@ -42,21 +63,32 @@ impl Profiler {
             reached: [false; 3],
         }
     }
+
+    /// The launch's counters, and those of each instruction if it was profiled.
+    pub fn finish(self, launch: &Launch) -> (Counters, Counts) {
+        let (mut total, Tallies { all, by_word }) = (self.launch, self.tallies);
+        let counts = Counts::from_iter(
+            by_word.into_iter().flatten().map(|(word, it)| (launch.module.address(word), it)),
+        );
+        counts.iter().map(|it| &it.1).chain([&all]).for_each(|it| total.add(it));
+        (total, counts)
+    }
 }
 
 impl Observer for Profiler {
     fn start(&mut self, slot: usize, _: u64) {
         self.in_flight.resize(self.in_flight.len().max((slot + 1) * self.waves), 0);
         self.in_flight[slot * self.waves..][..self.waves].fill(0);
-        self.counters.waves += self.waves as u64;
+        self.launch.waves += self.waves as u64;
     }
 
     fn instruction(
         &mut self,
-        Issue { info, who, .. }: Issue,
+        at @ Issue { info, who, .. }: Issue,
         registers: &Registers,
     ) -> Outcome<usize> {
-        let Counters { instructions, active_lanes, lanes, .. } = &mut self.counters;
+        let Counters { instructions, active_lanes, lanes, products_beside_loads, .. } =
+            self.tallies.of(at);
         *match info.class {
             Class::Scalar => &mut instructions.scalar,
             Class::Vector => &mut instructions.vector,
@@ -76,7 +108,7 @@ impl Observer for Profiler {
             (Kind::Wait(limits), _) => {
                 *in_flight &= !u64::MAX.unbounded_shl(limits[Counter::Vector as usize].into())
             }
-            (_, Class::Matrix) => self.counters.products_beside_loads += u64::from(*in_flight != 0),
+            (_, Class::Matrix) => *products_beside_loads += u64::from(*in_flight != 0),
             _ if info.counters[Counter::Vector as usize] => {
                 *in_flight = *in_flight << 1 | u64::from(info.name.contains("load"))
             }
@@ -90,18 +122,19 @@ impl Observer for Profiler {
 
     fn scalar_load(
         &mut self,
-        _: Issue,
+        at: Issue,
         (_, bytes): (u64, usize),
         _: &Registers,
         _: &mut View,
     ) -> Outcome {
-        self.counters.scalar.accesses += 1;
-        self.counters.scalar.bytes_read += bytes as u64;
+        let scalar = &mut self.tallies.of(at).scalar;
+        scalar.accesses += 1;
+        scalar.bytes_read += bytes as u64;
         Ok(())
     }
 
-    fn access(&mut self, _: Issue, access: &Access, _: &Registers, _: &mut Reach) -> Outcome {
-        let counters = &mut self.counters;
+    fn access(&mut self, at: Issue, access: &Access, _: &Registers, _: &mut Reach) -> Outcome {
+        let counters = self.tallies.of(at);
         let (traffic, reached) = match access.space {
             Space::Lds => (&mut counters.shared, &mut self.reached[1]),
             Space::Scratch => (&mut counters.scratch, &mut self.reached[2]),
@@ -114,7 +147,7 @@ impl Observer for Profiler {
         if access.space == Space::Lds {
             counters.bank_conflicts += self.banks.conflicts(access);
         } else if access.space == Space::Global {
-            let shift = counters.cache_line_bytes.ilog2();
+            let shift = self.launch.cache_line_bytes.ilog2();
             for address in active(access.exec).map(|lane| access.addresses[lane]) {
                 for line in address >> shift..=(address + access.bytes as u64 - 1) >> shift {
                     if !self.lines.iter().rev().any(|&known| known == line) {

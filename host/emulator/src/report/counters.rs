@@ -32,6 +32,9 @@ pub struct Counters {
     pub products_beside_loads: u64,
 }
 
+/// What each instruction that ran did, after its address in the code object.
+pub type Counts = Vec<(u64, Counters)>;
+
 /// Instructions by class, each counted once for its wave.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -69,8 +72,26 @@ pub struct Traffic {
 impl Instructions {
     /// Those of all classes.
     pub fn total(&self) -> u64 {
-        let memory = self.scalar_memory + self.vector_memory + self.shared_memory;
-        self.scalar + self.vector + self.matrix + memory + self.branch + self.control
+        let Self {
+            scalar,
+            vector,
+            matrix,
+            scalar_memory,
+            vector_memory,
+            shared_memory,
+            branch,
+            control,
+        } = *self;
+        [scalar, vector, matrix, scalar_memory, vector_memory, shared_memory, branch, control]
+            .into_iter()
+            .fold(0, u64::saturating_add)
+    }
+}
+
+impl Traffic {
+    /// Those that were read, and those that were written.
+    pub fn bytes(&self) -> u64 {
+        self.bytes_read.saturating_add(self.bytes_written)
     }
 }
 
@@ -78,7 +99,55 @@ fn ratio(part: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }
 
+/// How many counters an instruction has.
+const NAMED: usize = 24;
+
 impl Counters {
+    /// Those that an instruction has, by the names that profiles store them under.
+    #[doc(hidden)]
+    pub fn named_mut(&mut self) -> [(&'static str, &mut u64); NAMED] {
+        [
+            ("scalar_instructions", &mut self.instructions.scalar),
+            ("vector_instructions", &mut self.instructions.vector),
+            ("matrix_instructions", &mut self.instructions.matrix),
+            ("scalar_memory_instructions", &mut self.instructions.scalar_memory),
+            ("vector_memory_instructions", &mut self.instructions.vector_memory),
+            ("shared_memory_instructions", &mut self.instructions.shared_memory),
+            ("branch_instructions", &mut self.instructions.branch),
+            ("control_instructions", &mut self.instructions.control),
+            ("active_lanes", &mut self.active_lanes),
+            ("lanes", &mut self.lanes),
+            ("cache_lines", &mut self.cache_lines),
+            ("bank_conflicts", &mut self.bank_conflicts),
+            ("products_beside_loads", &mut self.products_beside_loads),
+            ("global_accesses", &mut self.global.accesses),
+            ("global_bytes_read", &mut self.global.bytes_read),
+            ("global_bytes_written", &mut self.global.bytes_written),
+            ("shared_accesses", &mut self.shared.accesses),
+            ("shared_bytes_read", &mut self.shared.bytes_read),
+            ("shared_bytes_written", &mut self.shared.bytes_written),
+            ("scratch_accesses", &mut self.scratch.accesses),
+            ("scratch_bytes_read", &mut self.scratch.bytes_read),
+            ("scratch_bytes_written", &mut self.scratch.bytes_written),
+            ("scalar_accesses", &mut self.scalar.accesses),
+            ("scalar_bytes_read", &mut self.scalar.bytes_read),
+        ]
+    }
+
+    /// The same, to read.
+    #[doc(hidden)]
+    pub fn named(&self) -> [(&'static str, u64); NAMED] {
+        self.clone().named_mut().map(|(name, count)| (name, *count))
+    }
+
+    /// Adds the other's of those.
+    #[doc(hidden)]
+    pub fn add(&mut self, other: &Self) {
+        for ((_, own), (_, more)) in self.named_mut().into_iter().zip(other.named()) {
+            *own = own.saturating_add(more);
+        }
+    }
+
     /// The share of lanes that were active, from 0 to 1.
     pub fn active_share(&self) -> f64 {
         ratio(self.active_lanes, self.lanes)

@@ -5,7 +5,7 @@ mod fault;
 mod status;
 mod warned;
 
-pub use counters::{Counters, Instructions, Traffic};
+pub use counters::{Counters, Counts, Instructions, Traffic};
 pub use fault::{
     AccessKind, Atomicity, Cause, Doubt, Fault, LaneFault, Outcome, Refusal, Region, Site, Span,
 };

@@ -121,3 +121,5 @@ def attention(
 
 # No framework's wait returns a panic, so one in the last kernels would otherwise pass unseen.
 atexit.register(synchronize)
+# A forked child cannot use its parent's GPUs.
+os.register_at_fork(after_in_child=lambda: atexit.unregister(synchronize))

@@ -98,7 +98,7 @@ impl GraphExec {
     ///
     /// Capture the same calls again, with other scalars, buffers or grids. The first update that changes a node waits for the
     /// queued replays and instantiates again, and from then on that node is queued by itself. So a later update of the same
-    /// nodes calls no driver. A graph of other kernels or edges is instantiated again each time.
+    /// nodes calls no driver, unless the old work held a buffer that has been dropped: freeing that waits. A graph of other kernels or edges is instantiated again each time.
     #[doc(alias = "hipGraphExecUpdate", alias = "hipGraphExecKernelNodeSetParams")]
     pub fn update(&mut self, graph: &Graph) -> Result {
         let pairs = || self.nodes.iter().zip(graph.nodes.iter());
@@ -148,12 +148,12 @@ impl GraphExec {
             state.quiesce();
         }
         let replaying = state.order_replay(stream.0.slot, job, self.replay.other_devices())?;
-        let (earlier_origin, turn) = (self.replay.remember(backend), backend.take_turn());
+        let (earlier_origin, locked) = (self.replay.remember(backend), backend.lock());
         let aimed = self.replay.aim(&replaying);
         let state = self.replay.is_alone.then_some(state);
         // SAFETY: the job uses the replay, and all that its nodes touch.
         let queued = aimed.and_then(|()| unsafe { self.replay.enqueue(&self.nodes, backend) });
-        drop((turn, state));
+        drop((locked, state));
         drop(earlier_origin);
         queued
     }

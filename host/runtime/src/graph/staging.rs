@@ -1,6 +1,6 @@
 //! Copies and fills that a driver would do on the CPU, as ones that it only queues.
 //!
-//! A replay is queued whole within its stream's turn, so none of its calls may wait for a device.
+//! A replay is queued whole under its stream's lock, so none of its calls may wait for a device.
 
 use crate::Device;
 use crate::raw::{self, RawResult, Transfer};

@@ -91,6 +91,9 @@ impl Kernel {
         }
         launch.cooperative |= self.takes_grid;
         let shape = launch.shape(self)?;
+        if shape.cooperative && stream.is_owner_capturing() {
+            refuse!(StreamCaptureUnsupported, "a cooperative launch cannot be captured");
+        }
         let rendezvous = self.takes_grid.then(|| stream.rendezvous()).transpose()?;
         let grid = rendezvous.map(|it| Value::of(&it.address));
         let mut arguments = SmallVec::new();

@@ -9,8 +9,8 @@
 //! that lock, and nothing drops a `Resource` while holding it, because that would wait.
 //!
 //! A job is ordered under that lock and queued outside it. In between, its thread takes
-//! [the stream's turn](crate::raw::Stream::take_turn), so whatever follows the job on that stream
-//! finds it queued. A thread that has a turn never asks for the runtime's lock.
+//! [the stream's own lock](crate::raw::Stream::lock), so whatever follows the job on that stream
+//! finds it queued. A thread that has a stream's lock never asks for the runtime's lock.
 
 mod capture;
 mod clock;

@@ -99,6 +99,9 @@ impl State {
     /// Frees a slot whose work is done. The caller drops the stream, outside the lock, and says its failure.
     pub fn close(&mut self, slot: usize) -> (Option<Arc<raw::Stream>>, Vec<Failure>) {
         self.roles[slot].member = None;
+        // Another thread's wait may have counted its owner's work since.
+        let last = self.live.tick(slot);
+        self.live.done.raise(slot, last);
         (self.live.slots[slot].stream.take(), self.failures.unsaid(|it| it == slot))
     }
 
@@ -120,7 +123,7 @@ impl State {
     }
 
     /// Puts the stream behind all that conflicts with a job, and says where its kernels report a panic. The caller takes
-    /// the stream's turn before it lets go of the lock, and queues `work`. If the stream's capture stores that instead, there is
+    /// the stream's lock before it lets go of the runtime's, and queues `work`. If the stream's capture stores that instead, there is
     /// no answer.
     #[inline(always)]
     pub fn order<'a>(
@@ -150,9 +153,9 @@ impl State {
         })
     }
 
-    /// Waits until no other thread is queueing work. None can begin to while the lock is held.
+    /// Waits until no other thread is queueing work. None can begin to while the runtime's lock is held.
     pub fn quiesce(&self) {
-        self.live.slots.iter().flat_map(|slot| &slot.stream).for_each(|it| drop(it.take_turn()));
+        self.live.slots.iter().flat_map(|slot| &slot.stream).for_each(|it| drop(it.lock()));
     }
 
     /// As [`order`](Self::order), for a replay, parts of which run on `other_devices`.
@@ -172,10 +175,9 @@ impl State {
     }
 
     /// The owner of a borrowed stream may have replayed captured kernels, whose panics a wait must look for.
-    fn count_owners_work(&mut self, slot: usize) -> RawResult {
-        match self.live.stream(slot).is_borrowed() {
-            true => self.live.begin_job(slot, std::iter::empty()),
-            false => Ok(()),
+    pub fn count_owners_work(&mut self, slot: usize) {
+        if self.live.stream(slot).is_borrowed() {
+            self.live.count_job(slot);
         }
     }
 
@@ -254,14 +256,12 @@ impl State {
     }
 
     /// A wait for the device's streams, and for replays on others that have a part on it.
-    pub fn wait_for_device(&mut self, device: Device) -> RawResult<Wait> {
-        Vec::from_iter(self.slots_of(device))
-            .into_iter()
-            .try_for_each(|it| self.count_owners_work(it))?;
+    pub fn wait_for_device(&mut self, device: Device) -> Wait {
+        Vec::from_iter(self.slots_of(device)).into_iter().for_each(|it| self.count_owners_work(it));
         let visits = self.visitors.get(&device.index).into_iter().flat_map(VectorClock::ticks);
         let visitors = visits.filter(|&(slot, tick)| tick > self.live.done.get(slot));
         let slots = self.slots_of(device).chain(visitors.map(|visit| visit.0));
-        Ok(Wait { waiter: Waiter::Device(device), ..self.live.wait_for_slots(slots) })
+        Wait { waiter: Waiter::Device(device), ..self.live.wait_for_slots(slots) }
     }
 
     /// A wait that no rule of capture applies to.
@@ -277,7 +277,7 @@ impl State {
             return Ok(self.live.wait_for_slots(others.into_iter().chain([slot])));
         }
         self.refuse_if_unsafe(what)?;
-        self.count_owners_work(slot)?;
+        self.count_owners_work(slot);
         Ok(self.wait_for_slot(slot))
     }
 }

@@ -145,13 +145,19 @@ impl<S: StreamLike> Timeline<S> {
         Ok(())
     }
 
+    /// Gives the slot's next job its number.
+    #[inline(always)]
+    pub fn count_job(&mut self, slot: usize) -> u64 {
+        self.latest += 1;
+        self.slots[slot].clock.raise(slot, self.latest);
+        self.latest
+    }
+
     /// Counts a job, and puts the slot behind every use that conflicts with the job's own.
     #[inline(always)]
     pub fn begin_job<'a>(&mut self, slot: usize, uses: impl Iterator<Item = Use<'a>>) -> RawResult {
         // Counted even if it fails, since a part of it may have been queued.
-        self.latest += 1;
-        let tick = self.latest;
-        self.slots[slot].clock.raise(slot, tick);
+        let tick = self.count_job(slot);
         for Use { resource, access, extent } in uses {
             let (new, history) =
                 (Used { slot, tick, access, extent }, self.uses.get_mut(&resource.key));

@@ -66,8 +66,7 @@ impl Wait {
             _ => None,
         };
         let is_covered = |it: &raw::Stream| device.is_some_and(|device| it.is_borrowed_on(device));
-        let covered =
-            self.streams.iter().filter(|it| is_covered(it)).inspect(|it| drop(it.take_turn()));
+        let covered = self.streams.iter().filter(|it| is_covered(it)).inspect(|it| drop(it.lock()));
         let whole = device.filter(|_| covered.count() > 0).map(raw::synchronize_device);
         // Every stream is waited for, even after one has failed.
         let results = self.streams.iter().filter(|it| !is_covered(it)).map(|it| it.synchronize());

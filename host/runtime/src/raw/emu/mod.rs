@@ -44,9 +44,10 @@ struct Module {
 type Event = Mutex<Option<Signal>>;
 
 impl Emulator {
-    pub fn new(processor: Processor, devices: usize, options: Options) -> Self {
+    pub fn new(processor: Processor, devices: usize, options: Options) -> RawResult<Self> {
+        ruddle_profile::save_at_exit().map_err(|why| Failure::new(Code::InvalidValue, why))?;
         let memory = Memory::new(&options);
-        Self { model: Model::of(processor), devices, options, memory }
+        Ok(Self { model: Model::of(processor), devices, options, memory })
     }
 }
 

@@ -63,6 +63,10 @@ impl Work {
                 }
                 Self::Launch { ref module, kernel, ref dispatch } => {
                     let report = module.run(kernel, dispatch, options);
+                    if let Some((counts, kernel)) = report.profile.zip(module.kernels().nth(kernel))
+                    {
+                        ruddle_profile::add(&kernel.name, module.bytes(), counts);
+                    }
                     reports.add(report.warnings, report.counters);
                     report.outcome.map_err(failure)?;
                 }

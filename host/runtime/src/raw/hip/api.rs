@@ -11,6 +11,7 @@ macro_rules! hip_functions {
         $receiver! {
             hipInit(u32);
             hipRuntimeGetVersion(*mut i32);
+            hipGetLastError();
             hipGetDeviceCount(*mut i32);
             hipGetDevice(*mut i32);
             hipSetDevice(i32);

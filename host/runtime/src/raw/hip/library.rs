@@ -99,6 +99,10 @@ impl Api {
         if status == 0 {
             return Ok(());
         }
+        if Code::from_number(status) != Code::NotReady {
+            // SAFETY: it has no preconditions. HIP 7 would keep the error, and other code on this thread take it for its own.
+            unsafe { (self.hipGetLastError)() };
+        }
         // SAFETY: HIP returns a static string for any number.
         let text = unsafe { CStr::from_ptr((self.error_string)(status)) }.to_string_lossy();
         Err(Failure::new(Code::from_number(status), format!("{call}: {text} ({status})")))

@@ -1,0 +1,56 @@
+//! The top of a profile, for a terminal.
+
+use std::io::{self, Write};
+
+use ruddle_emu::Counters;
+
+use crate::{Line, Profile, Sources, printable};
+
+const MOST_KERNELS: usize = 5;
+const MOST_LINES: usize = 10;
+const HEAD: &str =
+    " share  instructions  lanes  global bytes  lines/access  conflicts  scratch  line";
+
+impl Profile {
+    /// Writes the lines that ran the most instructions, in the kernels that did.
+    pub fn summarise(&self, out: &mut impl Write, sources: &mut Sources) -> io::Result<()> {
+        let kernels = self.kernels();
+        for kernel in kernels.iter().take(MOST_KERNELS) {
+            let ((processor, annotations), all) =
+                (kernel.describe(), kernel.total().instructions.total());
+            let (name, launches) = (printable(&kernel.name), kernel.launches);
+            let plural = if launches == 1 { "" } else { "es" };
+            writeln!(
+                out,
+                "Kernel `{name:.200}` for {processor} ran {all} instructions in {launches} launch{plural}.\n{HEAD}"
+            )?;
+            for Line { place, counters } in kernel.lines(&annotations).iter().take(MOST_LINES) {
+                let line = place.map_or("(no line)".into(), |place @ (file, line)| {
+                    format!("{file}:{line}  {:.80}", sources.line(place).unwrap_or_default())
+                });
+                writeln!(out, "{}  {}", figures(counters, all), printable(&line).trim_end())?;
+            }
+            writeln!(out)?;
+        }
+        match kernels.len().saturating_sub(MOST_KERNELS) {
+            0 => Ok(()),
+            more => writeln!(out, "{more} more kernels ran fewer instructions."),
+        }
+    }
+}
+
+fn figures(counters: &Counters, all: u64) -> String {
+    let Counters { instructions, global, scratch, bank_conflicts, .. } = counters;
+    let unless_none = |count: u64, text: String| if count == 0 { "-".into() } else { text };
+    let count = |count: u64| unless_none(count, count.to_string());
+    format!(
+        "{:5.1}%  {:12}  {:>5}  {:>12}  {:>12}  {:>9}  {:>7}",
+        100.0 * instructions.total() as f64 / all.max(1) as f64,
+        instructions.total(),
+        unless_none(counters.lanes, format!("{:.0}%", 100.0 * counters.active_share())),
+        count(global.bytes()),
+        unless_none(global.accesses, format!("{:.1}", counters.lines_per_access())),
+        count(*bank_conflicts),
+        count(scratch.accesses),
+    )
+}
