@@ -1,6 +1,9 @@
 """Sums, dropout, the math library and casts."""
 
+import json
 import math
+import os
+import subprocess
 from collections.abc import Callable
 
 import ml_dtypes
@@ -33,6 +36,17 @@ def test_add(
     assert ("buffer_load" in code) == buffers
     np.testing.assert_array_equal(wide(out[:count]), wide(x + y))
     assert not out[count:].any()
+
+
+def test_add_is_profiled_by_its_lines(gpu: Emulator, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("RUDDLE_PROFILE", str(gpu.folder))
+    gpu.launch(add, (1,), *np.zeros((3, 1024), np.float32), 1024, size=1024)
+    command = [os.environ["RUDDLE_COMMAND"], "profile", "--json"]
+    records = map(str, gpu.folder.glob("*.counts"))
+    (kernel,) = json.loads(subprocess.check_output([*command, *records], cwd="/"))["kernels"]
+    (line,) = (it for it in kernel["lines"] if it["counts"]["global_bytes_written"])
+    assert line["counts"]["global_bytes_written"] == 4096
+    assert "tl.store" in line["source"]
 
 
 @jit

@@ -15,6 +15,7 @@ use crate::{BarrierId, CodeObject, Error, Mark, Order};
 #[derive(Debug, Default)]
 pub struct Annotations {
     files: Vec<String>,
+    folder: Option<String>,
     /// In order of address. Each holds until the next.
     rows: Vec<Row>,
     /// In order of address.
@@ -68,6 +69,11 @@ impl Annotations {
         Some((self.files[row.file].as_str(), row.line)).filter(|it| it.0 != Self::NOWHERE)
     }
 
+    /// The folder in which the compiler ran, from which the names of its files may start.
+    pub fn folder(&self) -> Option<&str> {
+        self.folder.as_deref()
+    }
+
     /// Whether Ruddle's link step has recorded its atomics and fences.
     pub fn is_recorded(&self) -> bool {
         self.rows.iter().any(|row| row.mark.is_some())
@@ -117,6 +123,9 @@ impl Annotations {
         while let Some(header) = headers.next().map_err(damaged)? {
             let unit = dwarf.unit(header).map_err(damaged)?;
             let Some(program) = unit.line_program.clone() else { continue };
+            if self.folder.is_none() {
+                self.folder = unit.comp_dir.map(|it| it.to_string_lossy().into());
+            }
             let (mut rows, mut numbers) = (program.rows(), HashMap::new());
             while let Some((header, row)) = rows.next_row().map_err(damaged)? {
                 let entry = row.file(header).filter(|_| !row.end_sequence());

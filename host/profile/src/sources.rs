@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
+use ruddle_object::Annotations;
+
 /// A code object may name any file as its source.
 const MOST_BYTES: u64 = 4 << 20;
 
@@ -23,6 +25,12 @@ impl Sources {
             roots: starts.iter().flat_map(|it| it.ancestors()).map(Into::into).collect(),
             files: HashMap::new(),
         }
+    }
+
+    /// From now on they are looked for where a code object was compiled too, after the other places.
+    pub fn include(&mut self, annotations: &Annotations) {
+        self.roots
+            .extend(annotations.folder().map(PathBuf::from).filter(|it| !self.roots.contains(it)));
     }
 
     /// The lines of a file, or none if it is not to be found.

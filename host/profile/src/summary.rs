@@ -18,6 +18,7 @@ impl Profile {
         for kernel in kernels.iter().take(MOST_KERNELS) {
             let ((processor, annotations), all) =
                 (kernel.describe(), kernel.total().instructions.total());
+            sources.include(&annotations);
             let (name, launches) = (printable(&kernel.name), kernel.launches);
             let plural = if launches == 1 { "" } else { "es" };
             writeln!(

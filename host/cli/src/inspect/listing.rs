@@ -18,10 +18,12 @@ pub struct Lister {
 impl Lister {
     /// For an object that was read from `file`.
     pub fn new(object: &CodeObject, file: &Path) -> Result<Self> {
+        let (annotations, mut sources) = (object.annotations()?, Sources::around([file]));
+        sources.include(&annotations);
         Ok(Self {
             disassembler: Disassembler::for_object(&Toolchain::find()?, object)?,
-            annotations: object.annotations()?,
-            sources: Sources::around([file]),
+            annotations,
+            sources,
         })
     }
 

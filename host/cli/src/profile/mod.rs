@@ -63,6 +63,7 @@ impl<'a> Writer<'a> {
         let list = |kernel| Listing::new(kernel, &self.toolchain);
         let listings = profile.kernels().into_iter().map(list).collect::<Result<Vec<_>>>()?;
         ensure!(!listings.is_empty(), "the profile has no launch");
+        listings.iter().for_each(|it| sources.include(&it.annotations));
         let kernels = Vec::from_iter(listings.iter().map(|it| it.json(&mut sources)));
         let json = format!("{}\n", json!({ "version": VERSION, "kernels": kernels }));
         let page = page::render(&listings, &mut sources).into_string();

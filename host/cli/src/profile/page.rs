@@ -35,7 +35,7 @@ pub fn render(listings: &[Listing], sources: &mut Sources) -> Markup {
             }
             body {
                 h1 { "Ruddle profile" }
-                p { "These are counts from an emulator, and no times. An instruction counts once for each wave. Click a line to see its instructions, or an instruction to see its line." }
+                p { "These are counts from an emulator, and say nothing of time. An instruction counts once for each wave. Click a line to see its instructions, or an instruction to see its line." }
                 table.kernels {
                     thead { tr { th.text { "Kernel" } th.text { "Processor" } th { "Launches" } th { "Instructions" } (headings()) } }
                     @for (index, Listing { kernel, processor, .. }) in listings.iter().enumerate() {
