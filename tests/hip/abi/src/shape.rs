@@ -7,7 +7,13 @@ pub trait Function {
 }
 
 macro_rules! functions {
-    () => {};
+    () => {
+        impl<R> Function for unsafe extern "C" fn() -> R {
+            fn shapes() -> Vec<String> {
+                vec![value::<R>()]
+            }
+        }
+    };
     ($first:ident $($rest:ident)*) => {
         impl<R, $first, $($rest),*> Function for unsafe extern "C" fn($first, $($rest),*) -> R {
             fn shapes() -> Vec<String> {
@@ -37,7 +43,7 @@ fn named(name: &str) -> String {
     }
     match name.rsplit("::").next().unwrap() {
         "i8" | "u8" => "int8",
-        "i32" | "u32" | "hipStreamCaptureStatus" => "int32",
+        "i32" | "u32" | "hipStreamCaptureMode" | "hipStreamCaptureStatus" => "int32",
         "i64" | "u64" | "usize" => "int64",
         "DeviceProperties" | "hipDeviceProp_tR0600" => "properties",
         float @ ("f32" | "f64") => float,
