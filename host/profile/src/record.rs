@@ -51,12 +51,10 @@ impl Profile {
         let text = String::from_utf8_lossy(&bytes);
         let mut lines =
             (1..).zip(text.lines().map(|line| Vec::from_iter(line.split('\t')))).peekable();
-        let (Some((_, version)), Some((_, names))) = (lines.next(), lines.next()) else {
-            return Err("it is too short to be a record of counts".into());
-        };
-        if version != [VERSION] {
+        let version = lines.next().filter(|(_, version)| *version == [VERSION]);
+        let Some((_, names)) = version.and(lines.next()) else {
             return Err(format!("it does not begin with `{VERSION}`, as a record of counts does"));
-        }
+        };
         let (damaged, mut objects) =
             (|number: u32| format!("line {number} is damaged"), HashMap::new());
         while let Some((number, columns)) = lines.next() {

@@ -33,7 +33,14 @@ pub fn is_array(parameter: &Parameter) -> bool {
 /// An argument that has been checked.
 pub enum Argument {
     Bytes(Vec<u8>),
-    Array { address: usize, bytes: usize, lengths: [usize; 2], count: usize },
+    /// The address of the counter.
+    Tickets(usize),
+    Array {
+        address: usize,
+        bytes: usize,
+        lengths: [usize; 2],
+        count: usize,
+    },
 }
 
 /// `arrays` has those of `objects` that are arrays.
@@ -78,7 +85,7 @@ fn bind_array(parameter: &Parameter, array: &Array) -> Result<Argument, Refusal>
     let (size, align) = (parameter.item.size as usize, parameter.item.align as usize);
     array.element.check(parameter)?;
     array.check_contiguous()?;
-    array.check_aligned(align)?;
+    array.check_aligned(if parameter.kind == Kind::Tickets { align_of::<u64>() } else { align })?;
     if is_written(parameter) {
         array.check_writable()?;
     }
@@ -100,10 +107,10 @@ fn bind_array(parameter: &Parameter, array: &Array) -> Result<Argument, Refusal>
         }
         Kind::Matrix => refuse!(
             Value,
-            "takes two axes besides those of an item, and was given the shape {shape:?}"
+            "takes two axes, and after them at most those of one item of {size} bytes, but was given the shape {shape:?}"
         ),
         Kind::Tickets if bytes == 0 => {
-            refuse!(Value, "takes an array whose first item is zero, and was given an empty one")
+            refuse!(Value, "takes an array of at least one item, and was given an empty one")
         }
         _ => ([0; 2], 0),
     };
@@ -117,10 +124,13 @@ fn bind_array(parameter: &Parameter, array: &Array) -> Result<Argument, Refusal>
     }
     // A framework may give any address for an empty array, and a kernel's slice is always aligned.
     let address = if bytes == 0 { align } else { array.address };
+    if parameter.kind == Kind::Tickets {
+        return Ok(Argument::Tickets(address));
+    }
     Ok(Argument::Array { address, bytes, lengths, count })
 }
 
-/// The values of a launch.
+/// The values of a launch. It queues the clearing of any `Tickets`.
 ///
 /// # Safety
 ///
@@ -133,6 +143,15 @@ pub unsafe fn values<'a>(
     for argument in arguments {
         match *argument {
             Argument::Bytes(ref bytes) => values.push(Value::bytes(bytes)),
+            Argument::Tickets(address) => {
+                // SAFETY: the caller vouches for it, and it overlaps no other argument.
+                let mut counter = unsafe {
+                    stream
+                        .borrow_slice_mut(std::ptr::with_exposed_provenance_mut::<u64>(address), 1)
+                }?;
+                stream.fill_bytes(&mut counter, 0)?;
+                values.push(Value::output(counter));
+            }
             Argument::Array { address, bytes, ref lengths, count } => {
                 let start = std::ptr::with_exposed_provenance::<u8>(address);
                 // SAFETY: the caller vouches for it. The stream orders no borrowed slice, so all count as inputs.

@@ -33,6 +33,15 @@ pub enum Refusal {
 }
 
 impl Refusal {
+    /// The same of a field of the parameter, if that has a `path`.
+    pub fn within(mut self, path: &str) -> Self {
+        let (Self::Type(why) | Self::Value(why)) = &mut self;
+        if !path.trim_matches(['[', ']']).is_empty() {
+            why.insert_str(0, &format!("has a field `{path}` that "));
+        }
+        self
+    }
+
     pub fn of(self, parameter: impl Display) -> PyErr {
         match self {
             Self::Type(why) => PyTypeError::new_err(format!("{parameter} {why}")),

@@ -224,6 +224,9 @@ fn sides(object: &Bound<PyAny>, most: usize) -> Result<Vec<usize>, Refusal> {
     };
     match all.into_iter().map(usize::try_from).collect::<Result<Vec<_>, _>>() {
         Ok(all) if (1..=most).contains(&all.len()) => Ok(all),
-        _ => refuse!(Value, "takes at most {most} counts, and cannot be {object}"),
+        Ok(_) => {
+            refuse!(Value, "takes at least 1 and at most {most} counts, and cannot be {object}")
+        }
+        Err(_) => refuse!(Value, "counts things, and cannot be {object}"),
     }
 }

@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList, PyTuple};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyList, PyTuple};
 use ruddle_contract::signature::{Field, Item};
 use ruddle_contract::validity;
 
@@ -19,7 +19,9 @@ pub fn encode(item: &Item, object: &Bound<PyAny>) -> Result<Vec<u8>, Refusal> {
         refuse!(Value, "has {} bytes, and was given {}", item.size, bytes.len());
     }
     match validity::breach(&item.rules, &bytes) {
-        Some((_, offset, number)) => refuse!(Value, "cannot have {number} at byte {offset}"),
+        Some((rule, offset, number)) => {
+            Err(Refusal::Value(format!("cannot have {number} at byte {offset}")).within(&rule.path))
+        }
         None => Ok(bytes),
     }
 }
@@ -35,13 +37,18 @@ fn from_numbers(item: &Item, object: &Bound<PyAny>) -> Result<Vec<u8>, Refusal> 
     if numbers.len() as u64 != wanted {
         let given =
             if numbers.len() as u64 > wanted { "more".into() } else { numbers.len().to_string() };
-        refuse!(Type, "holds {wanted} numbers, and was given {given}");
+        refuse!(
+            Type,
+            "holds {wanted} numbers, and was given {given}; only tuples and lists can group them"
+        );
     }
+    check_names(item, object)?;
     let (mut bytes, mut numbers) = (vec![0; item.size as usize], numbers.into_iter());
     for field in &item.fields {
         let mut at = field.offset as usize;
         for number in numbers.by_ref().take(field.count as usize) {
-            let (bits, size) = bits_of(item, field, &number)?;
+            let (bits, size) =
+                bits_of(item, field, &number).map_err(|it| it.within(&field.path))?;
             let Some(place) = bytes.get_mut(at..).and_then(|rest| rest.get_mut(..size)) else {
                 refuse!(Value, "has a damaged signature");
             };
@@ -50,6 +57,24 @@ fn from_numbers(item: &Item, object: &Bound<PyAny>) -> Result<Vec<u8>, Refusal> 
         }
     }
     Ok(bytes)
+}
+
+/// A named tuple is taken in order as any other, so its names must not be the fields' in another.
+fn check_names(item: &Item, object: &Bound<PyAny>) -> Result<(), Refusal> {
+    let names =
+        (item.fields.len() > 1).then(|| object.getattr("_fields")?.extract::<Vec<String>>());
+    let Some(Ok(names)) = names else { return Ok(()) };
+    let mut fields =
+        Vec::from_iter(item.fields.iter().filter_map(|it| it.path.split(['.', '[']).next()));
+    fields.dedup();
+    if names
+        .iter()
+        .zip(&fields)
+        .any(|(name, field)| name != field && fields.contains(&name.as_str()))
+    {
+        refuse!(Type, "has the fields {fields:?}, and was given {names:?}");
+    }
+    Ok(())
 }
 
 /// It stops once there are more than `most`, and takes a list that holds itself for a number.
@@ -81,6 +106,12 @@ fn bits_of(item: &Item, field: &Field, object: &Bound<PyAny>) -> Result<(u128, u
     let wrong = || Refusal::Type(format!("takes {kind}, and was given a {}", type_name(object)));
     let out_of_range = || Refusal::Value(format!("takes {kind}, which cannot be {object}"));
     if let "f16" | "bf16" | "f32" | "f64" = kind {
+        // NumPy would drop an imaginary part.
+        if !object.is_instance_of::<PyFloat>()
+            && object.getattr("imag").and_then(|it| it.is_truthy()).unwrap_or(false)
+        {
+            return Err(wrong());
+        }
         let number = object.extract::<f64>().map_err(|_| wrong())?;
         let (bits, size, is_finite) =
             match (kind, f16::from_f64(number), bf16::from_f64(number), number as f32) {
@@ -98,9 +129,14 @@ fn bits_of(item: &Item, field: &Field, object: &Bound<PyAny>) -> Result<(u128, u
     match kind {
         "bool" => Ok((object.extract::<bool>().map_err(|_| wrong())?.into(), 1)),
         "char" => Ok((object.extract::<char>().map_err(|_| wrong())?.into(), 4)),
+        "enum" if object.is_instance_of::<PyBool>() => Err(wrong()),
         "enum" => {
-            let name = object.extract::<String>().ok();
-            let number = if name.is_none() { Some(integer()?) } else { None };
+            // A member of one of Python's enums has a name.
+            let name = || object.extract::<String>().or_else(|_| object.getattr("name")?.extract());
+            let (name, number) = match integer() {
+                Ok(number) => (None, Some(number)),
+                Err(refusal) => (Some(name().map_err(|_| refusal)?), None),
+            };
             let variants = scalar.split(' ').filter_map(|it| it.split_once('='));
             let mut variants =
                 variants.filter_map(|(it, value)| Some((it, value.parse::<i128>().ok()?)));

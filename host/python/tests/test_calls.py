@@ -1,5 +1,6 @@
 """Calls with NumPy's arrays, which run on the emulator."""
 
+import enum
 import multiprocessing
 import pydoc
 import struct
@@ -11,6 +12,10 @@ import numpy as np
 import pytest
 
 import ruddle
+
+
+class Mode(enum.Enum):
+    High = "any value"
 
 
 def test_a_kernel_writes_the_callers_array(kernels: ruddle.Kernels) -> None:
@@ -36,7 +41,7 @@ def test_matrices_take_their_shapes(kernels: ruddle.Kernels) -> None:
     assert np.array_equal(y, x.T)
 
 
-@pytest.mark.parametrize("mode", ["High", 300])
+@pytest.mark.parametrize("mode", ["High", 300, Mode.High])
 @pytest.mark.parametrize("sample", [(7, [0.5, -2]), [7, 0.5, -2], struct.pack("Iff", 7, 0.5, -2)])
 def test_values_arrive(kernels: ruddle.Kernels, mode: object, sample: object) -> None:
     out = np.zeros(8)
@@ -55,6 +60,13 @@ def test_atomic_views_may_be_one_array(kernels: ruddle.Kernels) -> None:
     keys, counts = np.arange(999, dtype="u4") % 3, np.zeros(3, "u4")
     kernels.count(keys, counts, counts, over=len(keys))
     assert counts.tolist() == [666] * 3
+
+
+def test_tickets_start_at_zero_each_time(kernels: ruddle.Kernels) -> None:
+    tickets, marks = np.ones(1, "i8"), np.zeros(3, "u4")
+    for _ in range(2):
+        kernels.draw(tickets, marks, grid=3)
+    assert marks.tolist() == [128] * 3
 
 
 def test_a_cooperative_kernel_gets_its_grid(kernels: ruddle.Kernels) -> None:

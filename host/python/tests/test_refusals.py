@@ -1,5 +1,6 @@
 """Each wrong call raises before anything runs, and names the parameter."""
 
+from collections import namedtuple
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ X, WORDS, OUT = np.ones(8, "f4"), np.zeros(8, "u4"), np.zeros(8)
 HALVES, BYTES = np.zeros((2, 4), "u2"), np.zeros(36, "u1")
 READ_ONLY = np.frombuffer(bytes(32), "f4")
 VALUES = [0, 0, 0.0, False, 1, (0, 0, 0)]
+Swapped = namedtuple("Swapped", ["weights", "count"])
 LOOP: list[object] = []
 LOOP += [LOOP, LOOP]
 
@@ -65,6 +67,10 @@ def echo(index: int, value: object) -> list[object]:
         ("echo", echo(1, -1), ValueError, "`lambda: u64` .* cannot be -1"),
         ("echo", echo(1, 2**64), ValueError, "`lambda: u64`"),
         ("echo", echo(2, 1e39), ValueError, "`half: Bf16`"),
+        ("echo", echo(2, np.complex64(1j)), TypeError, "`half: Bf16` .* complex64"),
+        ("echo", echo(4, True), TypeError, "`mode: Mode` .* bool"),
+        ("echo", echo(5, Swapped((1, 2), 3)), TypeError, "`sample: .* has the fields"),
+        ("echo", echo(5, (1.5, 2, 3)), TypeError, "`sample: .* field `count` that takes u32"),
         ("echo", echo(3, b"\2"), ValueError, "`on: bool` .* cannot have 2"),
         ("echo", echo(4, 2), ValueError, "`mode: Mode` .* Low=1 High=300"),
         ("echo", echo(5, (1, 2)), TypeError, "`sample: .* 3 numbers, and was given 2"),

@@ -34,9 +34,14 @@ pub struct Options {
 pub fn run(Options { files, out, format }: Options) -> Result<()> {
     let mut profile = Profile::default();
     for file in &files {
+        ensure!(
+            !file.is_dir(),
+            "{} is a folder; name the files in it that end in .counts",
+            file.display()
+        );
         profile.open(file).map_err(|cause| anyhow!("{}: {cause}", file.display()))?;
     }
-    let folder = out.unwrap_or_else(|| files[0].with_file_name("."));
+    let folder = out.unwrap_or_else(|| files[0].with_file_name(""));
     Writer::new(&folder)?.write(
         &profile,
         Sources::around(files.iter().map(PathBuf::as_path)),

@@ -5,7 +5,7 @@
 use bytemuck::{NoUninit, Pod, Zeroable};
 use ruddle_device::Ordering::Relaxed;
 use ruddle_device::{Atomic, Bf16, Disjoint, Disjoint2D, E4m3, Grid, Scatter, Scope, View2D};
-use ruddle_device::{global_rank, kernel};
+use ruddle_device::{Tickets, global_rank, kernel};
 
 /// Squares each item.
 ///
@@ -104,6 +104,12 @@ pub fn reverse(mut grid: Grid, ranks: Scatter<u32>, mut out: Disjoint<u32>) {
     ranks.set(global_rank(), global_rank() as u32);
     grid.sync();
     out[global_rank()] = ranks.get(ranks.len() - 1 - global_rank());
+}
+
+/// Marks the item of each block's ticket.
+#[kernel(block = 64)]
+pub fn draw(tickets: Tickets, marks: &[Atomic<u32>]) {
+    marks[tickets.take() as usize].fetch_add(1, Relaxed, Scope::Device);
 }
 
 /// Sets `flags[0]`, and then waits for the host to set `flags[1]`.
