@@ -12,6 +12,7 @@ mod emu;
 mod hip;
 mod owned;
 mod reports;
+mod stream;
 
 #[cfg(feature = "cuda")]
 pub(crate) use cuda::Cuda;
@@ -20,8 +21,9 @@ pub(crate) use current::{Relaxed, synchronize_device, with_current};
 pub(crate) use emu::Emulator;
 #[cfg(feature = "hip")]
 pub(crate) use hip::Hip;
-pub use owned::{Event, Executable, Function, Graph, Loan, Memory, Module, Pin, RawStream, Stream};
+pub use owned::{Event, Executable, Function, Graph, Loan, Memory, Module, Pin};
 pub use reports::Reports;
+pub use stream::{RawStream, Stream};
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
