@@ -19,7 +19,7 @@ const VERSION: &str = "ruddle runs 1";
 const HEAD: &str = "# What has run where
 
 `cargo xtask runs` generates this page from [the tests' own record](testing.md#the-record-of-runs). A cell has the cases that passed, out of all in
-that test program. Any others were skipped, because they need another backend, a second device or `--include-ignored`, unless it says that they failed.
+that test program. Any others were skipped, because they need another processor or backend, or an option such as `--include-ignored`, unless it says that they failed.
 A device whose name begins with \"Emulated\" is no GPU, and a backend that is named by its library is AMD's HIP runtime.
 ";
 

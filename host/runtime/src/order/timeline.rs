@@ -191,6 +191,12 @@ impl<S: StreamLike> Timeline<S> {
     }
 
     pub fn forget(&mut self, key: u64) {
+        /// A table with less room than this is not worth shrinking.
+        const SMALL: usize = 64;
         self.uses.remove(&key);
+        // Otherwise it would keep the room for the most resources that there ever were.
+        if self.uses.capacity() > SMALL.max(4 * self.uses.len()) {
+            self.uses.shrink_to(2 * self.uses.len());
+        }
     }
 }
