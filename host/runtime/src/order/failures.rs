@@ -130,6 +130,10 @@ impl Failures {
         unsaid
     }
 
+    pub(super) fn is_any_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
     pub(super) fn involves(&self, slot: usize) -> bool {
         self.pending.iter().any(|pending| pending.slot == slot)
     }

@@ -99,9 +99,7 @@ impl State {
     /// Frees a slot whose work is done. The caller drops the stream, outside the lock, and says its failure.
     pub fn close(&mut self, slot: usize) -> (Option<Arc<raw::Stream>>, Vec<Failure>) {
         self.roles[slot].member = None;
-        // Another thread's wait may have counted its owner's work since.
-        let last = self.live.tick(slot);
-        self.live.done.raise(slot, last);
+        self.live.retire(slot, self.failures.is_any_pending());
         (self.live.slots[slot].stream.take(), self.failures.unsaid(|it| it == slot))
     }
 

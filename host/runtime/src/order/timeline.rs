@@ -86,6 +86,16 @@ impl<S: StreamLike> Timeline<S> {
         index
     }
 
+    /// Frees the clocks of a slot that closes with its work done. What it depended on matters only while `any_failure` is pending.
+    pub fn retire(&mut self, slot: usize, any_failure: bool) {
+        let Slot { clock, causes, .. } = &mut self.slots[slot];
+        // Another thread's wait may have counted a borrowed stream's work since its own last one.
+        self.done.raise(slot, std::mem::take(clock).get(slot));
+        if !any_failure {
+            *causes = VectorClock::default();
+        }
+    }
+
     #[inline]
     pub fn stream(&self, slot: usize) -> &S {
         self.slots[slot].stream.as_ref().expect("a slot closes only when its work is done")
