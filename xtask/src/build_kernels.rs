@@ -35,19 +35,15 @@ pub fn run(options: Options) -> Result<()> {
     let warning = if toolchain.is_tested() { "" } else { ", which is untested" };
     eprintln!("Building kernels with {}{warning}", toolchain.version());
     let builder = Builder::new(&workspace.directory, toolchain);
-    // A build has rustc make `core` for NVIDIA while it links for AMD, so the crate with the most to link goes first. The others
-    // take turns at rustc, which keeps one core busy, and are linked meanwhile.
-    let (first, others): (Vec<&Crate>, _) =
-        crates.into_iter().partition(|it| it.name == "ruddle-fft-kernels");
-    let mut all = Vec::from_iter(first.iter().map(|it| builder.build(it, &targets)));
-    thread::scope(|scope| {
+    // The crates take turns at rustc, which keeps one core busy, and are linked meanwhile.
+    let all = thread::scope(|scope| {
         let builds =
-            Vec::from_iter(others.iter().map(|it| scope.spawn(|| builder.build(it, &targets))));
-        all.extend(
+            Vec::from_iter(crates.iter().map(|it| scope.spawn(|| builder.build(it, &targets))));
+        Vec::from_iter(
             builds
                 .into_iter()
                 .map(|it| it.join().unwrap_or_else(|cause| panic::resume_unwind(cause))),
-        );
+        )
     });
     for built in all {
         let built = built?;
