@@ -39,7 +39,7 @@ pub fn select<'a>(image: &'a [u8], architecture: &str) -> RawResult<&'a [u8]> {
     refuse!(
         NoBinaryForGpu,
         "the device is {architecture}, but the kernels were built for {held}; \
-         build them again with RUDDLE_ARCH={target}"
+         build them again with RUDDLE_ARCH={target}, or with {target} in `--arch` if that was given"
     )
 }
 
