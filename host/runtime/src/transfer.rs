@@ -10,8 +10,6 @@ use crate::raw::{RawResult, Route, Space, Transfer};
 use crate::work::Work;
 use crate::{Buffer, Code, Device, Pod, Result, Slice, SliceMut, Stream};
 
-const ON_DEVICE: Place = Place::Mapped(Space::Device);
-
 impl Stream {
     /// A new buffer of zeros in this device's memory.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
@@ -119,7 +117,8 @@ impl Stream {
 
     fn repeat<T>(&self, to: Slice<T>, item: &[u8], in_capture: InCapture) -> RawResult {
         let peer = to.allocation.peer_access_from(self.device())?;
-        let route = if to.allocation.place == ON_DEVICE { Route::Direct } else { Route::HostFill };
+        let route =
+            if to.allocation.place == Place::DEVICE { Route::Direct } else { Route::HostFill };
         let copy = self.detour(to.allocation.route_to(to.allocation))?;
         let work =
             fill::repeat(item, to.address, to.bytes(), Detours { fill: self.detour(route)?, copy });

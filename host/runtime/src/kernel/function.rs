@@ -11,7 +11,7 @@ use super::argument::Memory;
 use crate::error::refuse;
 use crate::memory::{Allocation, Place};
 use crate::order::{Access, InCapture, Job, Resource, Use};
-use crate::raw::{self, Pattern, RawResult, Space};
+use crate::raw::{self, Pattern, RawResult};
 use crate::work::{Arguments, Work, Written};
 use crate::{Device, Dim3, Launch, Result, Stream, Value};
 
@@ -190,8 +190,7 @@ impl Stream {
         if let Some(allocation) = self.0.rendezvous.get() {
             return Ok(allocation);
         }
-        let new =
-            Allocation::new(self.device(), Place::Mapped(Space::Device), RENDEZVOUS_BYTES as u64)?;
+        let new = Allocation::new(self.device(), Place::DEVICE, RENDEZVOUS_BYTES as u64)?;
         Ok(self.0.rendezvous.get_or_init(|| new))
     }
 }

@@ -24,6 +24,11 @@ pub enum Place {
     Pageable,
 }
 
+impl Place {
+    /// A device's own memory.
+    pub const DEVICE: Self = Self::Mapped(Space::Device);
+}
+
 pub struct Allocation {
     pub resource: Arc<Resource>,
     pub device: Device,
@@ -47,7 +52,7 @@ impl Drop for Allocation {
 impl Allocation {
     /// Device memory for work on `stream`, from the pool if that has some. It holds whatever it held before.
     pub fn pooled(stream: &Stream, bytes: u64, capture: Option<Member>) -> RawResult<Self> {
-        let (device, place) = (stream.device(), Place::Mapped(Space::Device));
+        let (device, place) = (stream.device(), Place::DEVICE);
         // Checking knows a use after free, or of unwritten memory, only in an allocation of its own.
         if device.runtime.emulation().check || bytes > device.properties().memory_bytes {
             return Self::new(device, place, bytes);
@@ -65,7 +70,7 @@ impl Allocation {
     /// Host memory comes zeroed. Device memory is for the caller to fill.
     pub fn new(device: Device, place: Place, bytes: u64) -> RawResult<Self> {
         let limit = match place {
-            Place::Mapped(Space::Device) => device.properties().memory_bytes,
+            Place::DEVICE => device.properties().memory_bytes,
             _ => (isize::MAX as usize - PAGE_BYTES) as u64,
         };
         within(Code::OutOfMemory, ("allocation", bytes, "bytes"), limit, device)?;
@@ -108,7 +113,7 @@ impl Allocation {
     pub unsafe fn borrowed(device: Device, address: usize, reached: Range<usize>) -> Self {
         // SAFETY: the caller vouches for it.
         let resource = Resource::new(device.runtime, unsafe { raw::Loan::new(device, reached) });
-        Self { resource, device, place: Place::Mapped(Space::Device), address, pooled: None }
+        Self { resource, device, place: Place::DEVICE, address, pooled: None }
     }
 
     /// What stands for all the memory that its owner orders by one stream.
@@ -119,19 +124,18 @@ impl Allocation {
 
     /// That of a copy from it to `other`, once any pageable memory is pinned.
     pub fn route_to(&self, other: &Self) -> Route {
-        const DEVICE: Place = Place::Mapped(Space::Device);
         match [self.place, other.place] {
-            [DEVICE, DEVICE] if self.device != other.device => {
+            [Place::DEVICE, Place::DEVICE] if self.device != other.device => {
                 Route::BetweenDevices(self.device.index, other.device.index)
             }
-            [DEVICE, _] | [_, DEVICE] => Route::Direct,
+            [Place::DEVICE, _] | [_, Place::DEVICE] => Route::Direct,
             _ => Route::WithinHost,
         }
     }
 
     /// Whether it is in `device`'s own memory.
     pub fn is_in(&self, device: Device) -> bool {
-        self.place == Place::Mapped(Space::Device) && self.device == device
+        self.place == Place::DEVICE && self.device == device
     }
 
     /// How a kernel on `device` uses it through an atomic view.
@@ -147,9 +151,7 @@ impl Allocation {
             Place::Pageable => {
                 refuse!(InvalidValue, "only a copy can reach pageable memory; use `Device::pinned`")
             }
-            Place::Mapped(Space::Device) if self.device != device => {
-                Ok(Some((device.index, self.device.index)))
-            }
+            Place::DEVICE if self.device != device => Ok(Some((device.index, self.device.index))),
             Place::Mapped(_) => Ok(None),
         }
     }
@@ -166,7 +168,7 @@ fn atomic_access(place: Place, index: usize, device: &Properties) -> RawResult<A
     let within_device = Access::AtomicWithin(index as u32);
     match place {
         // A device's memory is coarse-grained, so each device updates it in its own cache.
-        Place::Mapped(Space::Device) | Place::Pageable => Ok(within_device),
+        Place::DEVICE | Place::Pageable => Ok(within_device),
         _ if device.host_atomics => Ok(Access::Atomic),
         _ if still_updates() => Ok(within_device),
         _ => refuse!(

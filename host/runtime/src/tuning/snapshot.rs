@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::error::refuse;
 use crate::memory::{Allocation, Place};
 use crate::order::{Access, InCapture, Job, Resource, Use};
-use crate::raw::{self, RawResult, Space, Transfer};
+use crate::raw::{self, RawResult, Transfer};
 use crate::work::Work;
 use crate::{Graph, Stream};
 
@@ -34,7 +34,7 @@ impl Snapshot {
         ranges.sort_by_key(|it| (it.start, it.end));
         ranges.dedup();
         let bytes = ranges.iter().map(|it| it.len() as u64).sum();
-        let copy = Allocation::new(device, Place::Mapped(Space::Device), bytes)?;
+        let copy = Allocation::new(device, Place::DEVICE, bytes)?;
         let transfers = ranges.into_iter().scan(copy.address, |next, range| {
             let to = std::mem::replace(next, *next + range.len());
             Some(Transfer { to, from: range.start, bytes: range.len() })
