@@ -12,9 +12,9 @@ use cudarc::driver::sys::{self, CUresult, CUstreamCaptureMode};
 use parking_lot::Mutex;
 
 use super::{
-    Backend, Failure, Handle, Object, Pattern, RawResult, Shape, Signature, Space, Transfer,
+    Backend, Failure, GraphSupport, Handle, Object, Pattern, RawResult, Route, Shape, Signature,
+    Space, Transfer, c_name, c_text,
 };
-use super::{GraphSupport, Route, c_name, c_text};
 use crate::error::refuse;
 use crate::{Code, Properties};
 

@@ -17,9 +17,9 @@ use self::model::Model;
 use self::queue::{Signal, Work};
 use self::stream::{Graph, Stream};
 use super::{
-    Backend, Failure, Handle, Object, Pattern, RawResult, Shape, Signature, Space, Transfer,
+    Backend, Failure, GraphSupport, Handle, Object, Pattern, RawResult, Reports, Route, Shape,
+    Signature, Space, Transfer, not_found,
 };
-use super::{GraphSupport, Reports, Route, not_found};
 use crate::error::refuse;
 use crate::{Code, Properties};
 

@@ -7,15 +7,15 @@ use std::env;
 use std::mem::MaybeUninit;
 use std::ptr::{self, null_mut};
 
-use ruddle_object::{CodeObject, Kernel};
+use ruddle_object::{CodeObject, Feature, Kernel, Processor, TargetId};
 use smallvec::SmallVec;
-
-use ruddle_object::{Feature, Processor, TargetId};
 
 use self::api::*;
 use self::library::Api;
-use super::{Backend, Handle, Object, Pattern, RawResult, Shape, Signature, Space, Transfer};
-use super::{GraphSupport, Route, c_name, c_text, not_found};
+use super::{
+    Backend, GraphSupport, Handle, Object, Pattern, RawResult, Route, Shape, Signature, Space,
+    Transfer, c_name, c_text, not_found,
+};
 use crate::Properties;
 use crate::error::refuse;
 
