@@ -24,6 +24,7 @@ pub struct Queue {
     pub device: Device,
     pub slot: usize,
     pub backend: Arc<raw::Stream>,
+    /// The same as in the runtime's state, for `has_panicked`, which takes no lock.
     pub record: Record,
     /// What its borrowed slices are parts of.
     pub unordered: OnceLock<Allocation>,
