@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use ruddle_profile::printable;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tabwriter::TabWriter;
 
 #[derive(clap::Args, Clone, Copy)]
@@ -28,6 +28,17 @@ impl Format {
         }
         out.write_all(&table.into_inner().map_err(io::Error::other)?)
     }
+
+    /// Prints a row for each value, with its name under `heading`.
+    pub fn print_values(self, heading: &str, values: Vec<(String, Value)>) -> io::Result<()> {
+        let row = |(name, value): (String, Value)| json!({ heading: name, "value": value });
+        self.print(&[heading, "value"], &Vec::from_iter(values.into_iter().map(row)))
+    }
+}
+
+/// To three decimals.
+pub fn rounded(figure: f64) -> Value {
+    Value::from((figure * 1e3).round() / 1e3)
 }
 
 fn cell(value: &Value) -> String {

@@ -3,13 +3,11 @@
 use std::io;
 
 use ruddle::emulation::Counters;
-use serde_json::{Value, json};
 
-use crate::table::Format;
+use crate::table::{Format, rounded};
 
 pub fn print(counters: &Counters, format: Format) -> io::Result<()> {
     let Counters { instructions, global, shared, scratch, scalar, .. } = counters;
-    let rounded = |share: f64| Value::from((share * 1e3).round() / 1e3);
     let mut all = Vec::from(
         [
             ("waves", counters.waves),
@@ -32,6 +30,5 @@ pub fn print(counters: &Counters, format: Format) -> io::Result<()> {
         all.push((format!("{space} bytes read"), traffic.bytes_read.into()));
         all.push((format!("{space} bytes written"), traffic.bytes_written.into()));
     }
-    let row = |(name, value): (String, Value)| json!({ "counter": name, "value": value });
-    format.print(&["counter", "value"], &Vec::from_iter(all.into_iter().map(row)))
+    format.print_values("counter", all)
 }
