@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use ruddle_emu::{Board, MOST_DEVICES, Memory, Options, Task, Timeline, Warned};
+use ruddle_emu::{Board, MOST_DEVICES, Memory, Options, Owner, Task, Timeline, Warned};
 
 use crate::counts::Counts;
 
@@ -68,6 +68,13 @@ fn boards(list: &str) -> Result<Vec<Board>, String> {
 }
 
 impl Machine {
+    /// The address of new memory, if the host has room for it.
+    pub fn allocate(&self, size: u64, owner: Owner) -> Result<u64> {
+        let allocate = |size: u64| self.memory.allocate(size as usize, owner);
+        let start = Some(size).filter(|&size| size <= self.memory_bytes).and_then(allocate);
+        start.ok_or(Status::OUT_OF_RESOURCES)
+    }
+
     /// When work that is queued now can begin at the earliest, if time is estimated.
     pub fn earliest(&self) -> u64 {
         self.timeline.as_ref().map_or(0, Timeline::host)

@@ -49,9 +49,7 @@ pub fn recall(machine: &Machine, is_replaced: impl Fn(u64, u64) -> bool) {
 /// Addresses that the host can use at once, with nothing mapped to them.
 pub fn reserve(size: u64, alignment: u64) -> Result<u64> {
     let (machine, size) = (machine()?, given(Some(size).filter(|&size| size > 0))?);
-    let allocate = |size| machine.memory.allocate(size as usize, Owner::Host);
-    let start = Some(size).filter(|&size| size <= machine.memory_bytes).and_then(allocate);
-    let start = start.ok_or(Status::OUT_OF_RESOURCES)?;
+    let start = machine.allocate(size, Owner::Host)?;
     if !start.is_multiple_of(alignment.max(1)) {
         machine.memory.free(start);
         return Err(lacks(format_args!("{size} bytes of managed memory aligned to {alignment}")));

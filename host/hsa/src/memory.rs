@@ -51,9 +51,7 @@ exports! {
         if size == 0 || !address.is_wanted() {
             return Err(Status::INVALID_ARGUMENT);
         }
-        let allocate = |size| machine.memory.allocate(size as usize, owner);
-        let start = Some(size).filter(|&size| size <= machine.memory_bytes).and_then(allocate);
-        let start = start.ok_or(Status::OUT_OF_RESOURCES)?;
+        let start = machine.allocate(size, owner)?;
         if let Owner::Device(device) = owner {
             machine.devices[device].allocated_bytes.fetch_add(size, Relaxed);
         }
