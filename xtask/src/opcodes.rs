@@ -1,11 +1,12 @@
 //! `cargo xtask opcodes`: the emulator's opcode tables, read off LLVM's disassembler.
 
 use std::fmt::Write;
-use std::fs;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use ruddle_build::{Disassembler, Toolchain};
 use ruddle_object::{Family, Processor};
+
+use crate::workspace::generate;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -95,7 +96,6 @@ fn encodings(family: Family) -> &'static [&'static [Encoding]] {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let root = crate::workspace::root();
     let toolchain = Toolchain::install()?;
     for processor in Processor::instruction_sets() {
         // Without this, LLVM does not know the instructions that only move half a register.
@@ -116,12 +116,7 @@ pub fn run(options: Options) -> Result<()> {
             }
         }
         let name = format!("host/emulator/src/decode/opcodes/{processor}.txt");
-        if options.check {
-            let stored = fs::read_to_string(root.join(&name)).with_context(|| name.clone())?;
-            ensure!(stored == table, "{name} is stale; run `cargo xtask opcodes`");
-        } else {
-            fs::write(root.join(&name), table).context(name)?;
-        }
+        generate(&name, &table, "opcodes", options.check)?;
     }
     Ok(())
 }

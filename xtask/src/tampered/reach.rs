@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::{build, folder, passing, root, tests};
+use super::{build, folder, passing, tests};
+use crate::workspace::generate;
 
 const LIST: &str = "host/emulator/tests/untested.txt";
 
@@ -44,11 +45,5 @@ pub fn run(options: Options) -> Result<()> {
         list.extend(untested.iter().map(|name| format!("    {name}\n")));
     }
     print!("{list}");
-    if options.check {
-        let stored = fs::read_to_string(root().join(LIST)).context(LIST)?;
-        ensure!(stored == list, "{LIST} is stale; run `cargo xtask reach`");
-        Ok(())
-    } else {
-        fs::write(root().join(LIST), list).context(LIST)
-    }
+    generate(LIST, &list, "reach", options.check)
 }
