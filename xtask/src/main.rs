@@ -23,7 +23,7 @@ enum Command {
     Bench(delegated::Options),
     /// Build the HSA library under which any HIP program runs on the emulator, and print its path.
     BuildHsa,
-    /// Compile every kernel crate into target/kernels, and print what each kernel uses.
+    /// Compile the kernel crates, other than those of the tests and the benchmarks, and print what each kernel uses.
     BuildKernels(build_kernels::Options),
     /// Compile a HIP program for `run-hip`, with clang and Debian's headers.
     CompileHip(hip::compile::Options),
