@@ -24,6 +24,8 @@ pub mod comparison;
 #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
 pub mod order;
 #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+pub mod request;
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
 pub mod signature;
 #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
 pub mod validity;

@@ -11,13 +11,9 @@ use std::process::{Command, Stdio};
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::quote;
+use ruddle_contract::request::{FOLDER, NESTED_VARIABLE, PROGRAM, REQUEST_VARIABLE};
 
 use crate::{description, rustc};
-
-const PROGRAM: &str = ".ruddle/build";
-const REQUEST_VARIABLE: &str = "RUDDLE_REQUEST_V1";
-/// Set within a build for the GPU, whose build scripts and macros launch nothing.
-const NESTED_VARIABLE: &str = "RUDDLE_DEVICE_BUILD";
 
 /// An expression for the bundle's bytes and the host's layouts.
 pub fn expand() -> syn::Result<TokenStream> {
@@ -26,7 +22,8 @@ pub fn expand() -> syn::Result<TokenStream> {
 
 /// The program that builds the kernels of the package in hand, if it has any.
 pub fn program() -> Option<PathBuf> {
-    env::var_os("OUT_DIR").map(|out| PathBuf::from(out).join(PROGRAM)).filter(|it| it.exists())
+    let program = PathBuf::from(env::var_os("OUT_DIR")?).join(FOLDER).join(PROGRAM);
+    program.exists().then_some(program)
 }
 
 /// Whether the crate in hand is being compiled for the bundle of one that depends on it.

@@ -13,6 +13,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use ruddle_contract::request::NESTED_VARIABLE;
+use ruddle_toolchain::cargo_home;
 use serde::Deserialize;
 
 pub use self::caller::Caller;
@@ -23,10 +25,6 @@ pub use self::root::{Request, Root, Settings};
 use crate::error::At;
 use crate::target::Vendor;
 use crate::{Result, Toolchain, cache, command, library};
-use ruddle_toolchain::cargo_home;
-
-/// Set for the nested cargo, so that nothing within it starts another.
-const NESTED_VARIABLE: &str = "RUDDLE_DEVICE_BUILD";
 
 /// A profile must descend from one of the user's, and so gets the settings that cargo's configuration
 /// has for single packages. These flags come after any such.

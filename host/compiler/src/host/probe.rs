@@ -10,10 +10,10 @@ use std::process::Command;
 use std::{fs, process};
 
 use ruddle_contract::description::PROBE_VARIABLE;
+use ruddle_contract::request::FOLDER;
 use ruddle_contract::signature::Signatures;
 
 use super::Host;
-use super::record::FOLDER;
 use crate::command::values;
 use crate::layouts;
 

@@ -3,15 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use ruddle_contract::request::{FOLDER, PROGRAM};
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
 use crate::script::variable;
 use crate::{Embed, Result, Toolchain};
 
-/// Our own folder in `OUT_DIR`. The macro knows it too, and the name of the program.
-pub const FOLDER: &str = ".ruddle";
-const PROGRAM: &str = "build";
 const RECORD: &str = "record.json";
 
 /// What only a build script is told.

@@ -2,22 +2,19 @@
 //!
 //! A macro cannot link this crate: it would load a second LLVM into rustc. The script has it linked
 //! already, but its `main` is the user's, and must not run outside cargo. So we answer before `main`.
-//!
-//! The request, on stdin, is rustc's arguments with a zero byte between them. The answer, on stdout, is
-//! the files that were read, the variables that were read, the host's layouts, why those are not known,
-//! and the bundle. All but the last are lists, and a zero byte ends each entry and each list.
+//! `ruddle_contract::request` has the format.
 
 use std::io::{self, Write};
 use std::path::Path;
 use std::{env, process};
 
+use ruddle_contract::request::REQUEST_VARIABLE;
+use ruddle_toolchain::TOOLCHAIN_VARIABLE;
+
 use super::Host;
 use crate::error::At;
 use crate::target::ARCH_VARIABLE;
 use crate::{Builder, Result, Target, Toolchain};
-use ruddle_toolchain::TOOLCHAIN_VARIABLE;
-
-const REQUEST_VARIABLE: &str = "RUDDLE_REQUEST_V1";
 
 // SAFETY: the loader calls each entry of this section as a C function, after it has set up the C
 // library, which is all that `std` needs.

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::record::FOLDER;
+use ruddle_contract::request::FOLDER;
+
 use crate::cargo::{Graph, Listing, Message, script_output};
 use crate::error::At;
 use crate::{Result, cache};
