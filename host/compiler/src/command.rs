@@ -2,11 +2,19 @@
 
 use std::process::Command;
 
+use serde::de::DeserializeOwned;
+
 use crate::{Error, Result};
 
 /// Runs `command` to its end and returns what it printed.
 pub fn output(command: &mut Command) -> Result<String> {
     ruddle_toolchain::printed(command).map_err(|cause| failure(command, cause))
+}
+
+/// The same, for a command that prints JSON.
+pub fn json<T: DeserializeOwned>(command: &mut Command) -> Result<T> {
+    let text = output(command)?;
+    serde_json::from_str(&text).map_err(|cause| failure(command, cause))
 }
 
 pub fn failure(command: &Command, cause: impl ToString) -> Error {

@@ -8,8 +8,7 @@ use std::process::Command;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::command::{failure, output};
-use crate::{Crate, Error, Result};
+use crate::{Crate, Error, Result, command};
 
 /// A cargo workspace, or a package that is in none.
 #[derive(Clone, Debug)]
@@ -49,8 +48,7 @@ impl Workspace {
     pub fn around(folder: &Path) -> Result<Self> {
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
         cargo.args(["metadata", "--no-deps", "--format-version", "1"]).current_dir(folder);
-        let Metadata { packages, target_directory, workspace_root } =
-            serde_json::from_str(&output(&mut cargo)?).map_err(|cause| failure(&cargo, cause))?;
+        let Metadata { packages, target_directory, workspace_root } = command::json(&mut cargo)?;
         let crates = packages.into_iter().filter_map(kernel_crate).collect();
         Ok(Self { root: workspace_root, directory: target_directory.join("kernels"), crates })
     }

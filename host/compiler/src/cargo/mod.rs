@@ -132,8 +132,7 @@ impl<'a> Cargo<'a> {
     /// What a build of `package` consists of.
     pub fn graph(&self, root: &Root, package: &str) -> Result<Graph> {
         let mut cargo = self.rustc(root, package, "rlib");
-        let text = command::output(cargo.args(["--unit-graph", "-Zunstable-options"]))?;
-        serde_json::from_str(&text).map_err(|cause| command::failure(&cargo, cause))
+        command::json(cargo.args(["--unit-graph", "-Zunstable-options"]))
     }
 
     /// Removes every build of `package`, for both vendors.

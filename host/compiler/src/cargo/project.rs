@@ -35,8 +35,7 @@ impl Project {
         if !MARKS.iter().any(|mark| root.join(mark).exists()) {
             let mut cargo = caller.cargo(toolchain, "metadata");
             cargo.args(["--no-deps", "--format-version=1", "--manifest-path"]).arg(manifest);
-            let found: Metadata = serde_json::from_str(&command::output(&mut cargo)?)
-                .map_err(|cause| command::failure(&cargo, cause))?;
+            let found: Metadata = command::json(&mut cargo)?;
             root = found.workspace_root;
             members.extend(found.workspace_members.iter().filter_map(PackageId::folder));
         }

@@ -27,8 +27,7 @@ impl Profile {
     ) -> Result<Self> {
         let mut cargo = caller.cargo(toolchain, "config");
         cargo.args(["get", "--format=json", "-Zunstable-options"]);
-        let configuration: Value = serde_json::from_str(&command::output(&mut cargo)?)
-            .map_err(|cause| command::failure(&cargo, cause))?;
+        let configuration: Value = command::json(&mut cargo)?;
         let mut profiles = project.manifest["profile"].clone();
         merge(&mut profiles, &configuration["profile"]);
         Ok(Self { table: resolve(name, &profiles, caller), members: project.members.clone() })
