@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 
-use super::features::is;
+use super::tokens::{is, is_block, trees};
 
 /// Drops what `cfg`, `cfg_if!` and `cfg_select!` leave out under `features`, and all attributes but `path`.
 /// `cfg!` becomes its value. What depends on more than features stays.
@@ -141,12 +141,4 @@ fn called<'t>(tokens: &'t [TokenTree], name: &str) -> Option<&'t Group> {
         [callee, TokenTree::Group(arguments)] if is(callee, name) => Some(arguments),
         _ => None,
     }
-}
-
-pub fn trees(group: &Group) -> Vec<TokenTree> {
-    group.stream().into_iter().collect()
-}
-
-pub fn is_block(token: &TokenTree) -> bool {
-    matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace)
 }

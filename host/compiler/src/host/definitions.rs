@@ -10,8 +10,8 @@ use std::sync::{Mutex, PoisonError};
 
 use proc_macro2::{Delimiter, TokenTree};
 
-use super::configured::{configure, extent, is_block, trees};
-use super::features::is;
+use super::configured::{configure, extent};
+use super::tokens::{is, is_block, trees};
 
 const KINDS: [&str; 8] =
     ["fn", "const", "static", "type", "struct", "enum", "union", "macro_rules"];

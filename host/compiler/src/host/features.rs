@@ -5,6 +5,8 @@
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
+use super::tokens::{is, is_block, trees};
+
 /// What an item begins with, if adding one changes no other.
 const ITEMS: [&str; 10] =
     ["enum", "extern", "impl", "macro_rules", "mod", "static", "struct", "trait", "union", "use"];
@@ -112,8 +114,7 @@ fn scan(literal: &str, tokens: TokenStream, place: Place) -> Effect {
             _ => Effect::None,
         };
         effect = effect.max(found);
-        let is_block = matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
-        if is_block || is(token, ";") {
+        if is_block(token) || is(token, ";") {
             (start, is_skipped) = (at + 1, false);
         }
     }
@@ -125,7 +126,7 @@ fn scan(literal: &str, tokens: TokenStream, place: Place) -> Effect {
 fn attribute(literal: &str, tokens: TokenStream, adds: bool) -> (Effect, bool) {
     let tokens = Vec::from_iter(tokens);
     let [name, TokenTree::Group(group)] = &tokens[..] else { return (Effect::None, false) };
-    let arguments = Vec::from_iter(group.stream());
+    let arguments = trees(group);
     let mut parts = arguments.split(|it| is(it, ",")).filter(|it| !it.is_empty());
     let condition = parts.next().unwrap_or_default();
     let (is_tested, is_negated) = tests(literal, condition, false);
@@ -147,7 +148,7 @@ fn tests(literal: &str, condition: &[TokenTree], is_negated: bool) -> (bool, boo
     let each = condition.iter().enumerate().map(|(at, token)| match token {
         TokenTree::Group(group) => {
             let is_negated = is_negated || at > 0 && is(&condition[at - 1], "not");
-            tests(literal, &Vec::from_iter(group.stream()), is_negated)
+            tests(literal, &trees(group), is_negated)
         }
         _ => (is(token, literal), is(token, literal) && is_negated),
     });
@@ -180,15 +181,6 @@ fn place_after(header: &[TokenTree], outer: Place) -> Place {
     } else {
         // The body or the arguments of a macro.
         outer
-    }
-}
-
-pub fn is(token: &TokenTree, text: &str) -> bool {
-    match token {
-        TokenTree::Ident(ident) => ident == text,
-        TokenTree::Punct(punct) => text.chars().eq([punct.as_char()]),
-        TokenTree::Literal(literal) => text.starts_with('"') && literal.to_string() == text,
-        TokenTree::Group(_) => false,
     }
 }
 

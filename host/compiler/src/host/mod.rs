@@ -15,6 +15,7 @@ mod profile;
 mod record;
 mod request;
 mod scripts;
+mod tokens;
 
 use std::env;
 use std::path::{Path, PathBuf};
