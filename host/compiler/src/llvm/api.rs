@@ -332,12 +332,12 @@ impl Llvm {
         // SAFETY: this is the library that rustc itself loads.
         let library = Box::leak(Box::new(unsafe { Library::new(&path) }.map_err(named)?));
         let llvm = Box::leak(Box::new(Self::bind(library).map_err(named)?));
-        llvm.initialise()?;
+        llvm.initialise();
         loaded.push((folder, llvm));
         Ok(llvm)
     }
 
-    fn initialise(&self) -> Result<(), String> {
+    fn initialise(&self) {
         let options = [
             c"ruddle",
             // To find a thread's share of shared memory, LLVM would read the block's size from the
@@ -357,7 +357,6 @@ impl Llvm {
         call!(self, LLVMInitializeNVPTXTarget());
         call!(self, LLVMInitializeNVPTXTargetMC());
         call!(self, LLVMInitializeNVPTXAsmPrinter());
-        Ok(())
     }
 
     /// The contents of a buffer that LLVM made, which is freed.
