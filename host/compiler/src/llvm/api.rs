@@ -388,6 +388,15 @@ pub(super) fn text(string: Text) -> String {
     unsafe { CStr::from_ptr(string) }.to_string_lossy().trim().to_owned()
 }
 
+/// A copy of the text that LLVM gave as a pointer and a length.
+pub(super) fn string(start: *const u8, len: u32) -> String {
+    if start.is_null() {
+        return String::new();
+    }
+    // SAFETY: LLVM returned `len` bytes, which live as long as the context.
+    String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start, len as usize) }).into_owned()
+}
+
 pub(super) fn c_string(text: &str) -> std::ffi::CString {
     std::ffi::CString::new(text).expect("names of targets and passes hold no NUL")
 }

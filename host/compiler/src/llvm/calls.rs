@@ -2,7 +2,7 @@
 
 use std::ptr::null_mut;
 
-use super::api::{Ref, call};
+use super::api::{Ref, call, string};
 use super::builder::Builder;
 use super::function::FUNCTION;
 use super::{Module, Value};
@@ -100,9 +100,7 @@ impl<'c> Value<'c> {
         let name = |attribute| {
             let mut len = 0;
             let start = call!(llvm, LLVMGetStringAttributeKind(attribute, &mut len));
-            // SAFETY: LLVM has just returned these bytes.
-            String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start, len as usize) })
-                .into()
+            string(start, len)
         };
         let all = self.attributes(FUNCTION).into_iter();
         all.filter(|&it| call!(llvm, LLVMIsStringAttribute(it)) != 0).map(name).collect()
@@ -111,7 +109,7 @@ impl<'c> Value<'c> {
 
 /// Methods of a call.
 impl Value<'_> {
-    fn called(self) -> Ref {
+    pub(super) fn called(self) -> Ref {
         call!(self.context.llvm, LLVMGetCalledValue(self.raw))
     }
 
@@ -167,15 +165,14 @@ impl Value<'_> {
 impl Value<'_> {
     /// The null of its type.
     pub fn null_like(self) -> Self {
-        let ty = call!(self.context.llvm, LLVMTypeOf(self.raw));
-        self.with(call!(self.context.llvm, LLVMConstNull(ty)))
+        self.with(call!(self.context.llvm, LLVMConstNull(self.ty())))
     }
 
     /// A function's type, with a last parameter of this value's.
     fn appended_to(self, signature: Ref) -> Ref {
         let llvm = self.context.llvm;
         let count = call!(llvm, LLVMCountParamTypes(signature));
-        let mut types = vec![call!(llvm, LLVMTypeOf(self.raw)); count as usize + 1];
+        let mut types = vec![self.ty(); count as usize + 1];
         call!(llvm, LLVMGetParamTypes(signature, types.as_mut_ptr()));
         let output = call!(llvm, LLVMGetReturnType(signature));
         call!(llvm, LLVMFunctionType(output, types.as_ptr(), count + 1, 0))

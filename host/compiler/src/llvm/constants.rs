@@ -19,7 +19,7 @@ impl<'c> Value<'c> {
     pub fn writable_space(self) -> Option<u32> {
         let llvm = self.context.llvm;
         let is_variable = !call!(llvm, LLVMIsAGlobalVariable(self.raw)).is_null();
-        let ty = call!(llvm, LLVMTypeOf(self.raw));
+        let ty = self.ty();
         (is_variable && call!(llvm, LLVMIsGlobalConstant(self.raw)) == 0)
             .then(|| call!(llvm, LLVMGetPointerAddressSpace(ty)))
     }
@@ -64,7 +64,7 @@ impl<'c> Value<'c> {
         new.iter().find(|part| part.is_some())?;
         let parts = self.operands().zip(&new).map(|(old, new)| new.unwrap_or(old.raw));
         let (parts, llvm) = (Vec::from_iter(parts), self.context.llvm);
-        let (at, name, ty) = (builder.raw, c"".as_ptr(), call!(llvm, LLVMTypeOf(self.raw)));
+        let (at, name, ty) = (builder.raw, c"".as_ptr(), self.ty());
         if call!(llvm, LLVMIsAConstantExpr(self.raw)).is_null() {
             let is_vector = !call!(llvm, LLVMIsAConstantVector(self.raw)).is_null();
             let word = call!(llvm, LLVMIntTypeInContext(self.context.raw, 32));

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::api::{Ref, call};
+use super::api::call;
 use super::builder::Builder;
+use super::function::FUNCTION;
 use super::{Module, Value};
 
-/// What [`Cursor::anchor`] calls.
+/// What [`Cursor::anchor`] calls. It becomes no instruction, but no pass removes it.
 pub const ANCHOR: &str = "llvm.sideeffect";
 const UNSIGNED_LESS: u32 = 36;
 const NO_NAME: *const std::ffi::c_char = c"".as_ptr();
@@ -36,13 +37,9 @@ impl<'c> Module<'c> {
     pub fn local(&self, function: Value<'c>, example: Value<'c>) -> Value<'c> {
         let llvm = self.context.llvm;
         let first = call!(llvm, LLVMGetFirstInstruction(function.entry_block().raw));
-        let (builder, ty) = (Builder::before(function.with(first)), type_of(example));
+        let (builder, ty) = (Builder::before(function.with(first)), example.ty());
         function.with(call!(llvm, LLVMBuildAlloca(builder.raw, ty, NO_NAME)))
     }
-}
-
-fn type_of(value: Value) -> Ref {
-    call!(value.context.llvm, LLVMTypeOf(value.raw))
 }
 
 /// Calls a function of the C API that takes a builder first, and gives what it made.
@@ -69,7 +66,7 @@ impl<'c> Cursor<'_, 'c> {
         let (site, context) = (self.intrinsic(ANCHOR, &[]), self.module.context);
         let kind = site.kind("convergent");
         let attribute = call!(context.llvm, LLVMCreateEnumAttribute(context.raw, kind, 0));
-        call!(context.llvm, LLVMAddCallSiteAttribute(site.raw, u32::MAX, attribute));
+        call!(context.llvm, LLVMAddCallSiteAttribute(site.raw, FUNCTION, attribute));
     }
 
     pub fn load(&self, local: Value<'c>) -> Value<'c> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
-use super::api::{Ref, call, chain};
+use super::api::{Ref, call, chain, string};
 use super::{Context, Module, Value};
 
 const LANGUAGE_RUST: u32 = 27;
@@ -23,14 +23,6 @@ pub struct Frame<'c> {
 /// Stands for the function or the lexical block of a [`Frame`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Scope(Ref);
-
-pub(super) fn string(start: *const u8, len: u32) -> String {
-    if start.is_null() {
-        return String::new();
-    }
-    // SAFETY: LLVM returned `len` bytes, which live as long as the context.
-    String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start, len as usize) }).into_owned()
-}
 
 impl Frame<'_> {
     pub fn line(self) -> u32 {

@@ -6,10 +6,7 @@
 
 use super::api::{Ref, call};
 use super::builder::Builder;
-use super::{Module, Value};
-
-/// It becomes no instruction, but no pass removes it.
-const NOTHING: &str = "llvm.sideeffect";
+use super::{ANCHOR, Module, Value};
 
 /// Methods of a function.
 impl Value<'_> {
@@ -67,7 +64,7 @@ impl Value<'_> {
             call!(llvm, LLVMSetSuccessor(end, 0, between));
             call!(llvm, LLVMMoveBasicBlockAfter(between, block));
             let builder = Builder::at_end(self.context, between);
-            builder.call(module.intrinsic(NOTHING), &[]);
+            builder.call(module.intrinsic(ANCHOR), &[]);
             builder.jump(next);
             call!(llvm, LLVMBlockAddress(self.raw, between));
         }

@@ -2,6 +2,7 @@
 
 use super::api::call;
 use super::builder::Builder;
+use super::function::FUNCTION;
 use super::{Opcode, Value};
 
 /// What an instruction is, as far as control flow cares.
@@ -37,7 +38,7 @@ impl Value<'_> {
 
     pub fn is_convergent(self) -> bool {
         let kind = self.kind("convergent");
-        !call!(self.context.llvm, LLVMGetEnumAttributeAtIndex(self.raw, u32::MAX, kind)).is_null()
+        !call!(self.context.llvm, LLVMGetEnumAttributeAtIndex(self.raw, FUNCTION, kind)).is_null()
     }
 }
 
@@ -100,7 +101,7 @@ impl Value<'_> {
     /// What a call names: a function or inline assembly. A call through a pointer names nothing.
     pub fn named_callee(self) -> Option<Self> {
         let llvm = self.context.llvm;
-        let callee = call!(llvm, LLVMGetCalledValue(self.raw));
+        let callee = self.called();
         let kinds = [call!(llvm, LLVMIsAFunction(callee)), call!(llvm, LLVMIsAInlineAsm(callee))];
         kinds.into_iter().find(|raw| !raw.is_null()).map(|raw| self.with(raw))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::api::{Ref, call, chain};
+use super::api::{Ref, call, chain, string};
 use super::builder::Builder;
 use super::{Context, Value};
 
@@ -51,7 +51,7 @@ impl Value<'_> {
             call!(llvm, LLVMGetStringAttributeAtIndex(self.raw, FUNCTION, key.as_ptr(), key_len));
         let start = (!found.is_null())
             .then(|| call!(llvm, LLVMGetStringAttributeValue(found, &mut len)))?;
-        Some(super::debug::string(start, len))
+        Some(string(start, len))
     }
 
     pub fn remove_attribute(self, key: &str) {
@@ -132,8 +132,7 @@ impl Value<'_> {
     pub fn calls(self) -> Vec<Self> {
         let llvm = self.context.llvm;
         let is_call = |user: &Self| {
-            !call!(llvm, LLVMIsACallInst(user.raw)).is_null()
-                && call!(llvm, LLVMGetCalledValue(user.raw)) == self.raw
+            !call!(llvm, LLVMIsACallInst(user.raw)).is_null() && user.called() == self.raw
         };
         self.users().filter(is_call).collect()
     }

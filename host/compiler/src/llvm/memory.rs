@@ -40,7 +40,7 @@ impl Value<'_> {
                 let failure = self.order(call!(llvm, LLVMGetCmpXchgFailureOrdering(raw)));
                 Effect::Write(success.union(failure))
             }
-            Opcode::Call => match self.with(call!(llvm, LLVMGetCalledValue(raw))).name().as_str() {
+            Opcode::Call => match self.with(self.called()).name().as_str() {
                 "llvm.amdgcn.s.barrier" => Effect::Barrier,
                 WAVE_BARRIER => Effect::WaveBarrier,
                 _ => Effect::Call,

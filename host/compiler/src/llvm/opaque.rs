@@ -12,27 +12,26 @@ impl<'c> Module<'c> {
     /// Makes an operand opaque to its instruction, which is no phi. It is a number, a pointer or a vector.
     pub fn hide_operand(&self, instruction: Value<'c>, at: u32) {
         let hidden = self.hidden(&Builder::before(instruction), instruction.argument(at));
-        call!(self.context.llvm, LLVMSetOperand(instruction.raw, at, hidden.raw));
+        instruction.replace_operand(at, hidden);
     }
 
     /// Makes a quiet NaN of a signalling one in an operand, which is a float or a vector of them.
     pub fn quiet_operand(&self, instruction: Value<'c>, at: u32) {
         let (builder, operand) = (Builder::before(instruction), instruction.argument(at));
         let quiet = self.call_intrinsic(&builder, "llvm.canonicalize", &[operand]);
-        call!(self.context.llvm, LLVMSetOperand(instruction.raw, at, quiet.raw));
+        instruction.replace_operand(at, quiet);
     }
 
     /// Keeps folds from looking into an operand that is a float or a vector of them, on either vendor.
     pub fn fence_operand(&self, instruction: Value<'c>, at: u32) {
         let (builder, operand) = (Builder::before(instruction), instruction.argument(at));
         let fenced = self.call_intrinsic(&builder, "llvm.arithmetic.fence", &[operand]);
-        call!(self.context.llvm, LLVMSetOperand(instruction.raw, at, fenced.raw));
+        instruction.replace_operand(at, fenced);
     }
 
     /// Puts a mark, which takes no code, after a call that does not return.
     pub fn mark_end_after(&self, site: Value<'c>) {
-        let next = site.with(call!(self.context.llvm, LLVMGetNextInstruction(site.raw)));
-        self.call_intrinsic(&Builder::before(next), "llvm.amdgcn.unreachable", &[]);
+        self.call_intrinsic(&Builder::before(site.following()), "llvm.amdgcn.unreachable", &[]);
     }
 
     fn hidden(&self, builder: &Builder<'c>, value: Value<'c>) -> Value<'c> {

@@ -104,7 +104,7 @@ impl Value<'_> {
     /// Whether it calls a function whose name begins with one of these.
     pub fn calls_any(self, starts: &[&str]) -> bool {
         self.is(Opcode::Call) && {
-            let name = self.with(call!(self.context.llvm, LLVMGetCalledValue(self.raw))).name();
+            let name = self.with(self.called()).name();
             starts.iter().any(|start| name.starts_with(start))
         }
     }
