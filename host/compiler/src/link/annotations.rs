@@ -70,7 +70,7 @@ pub fn arrival(name: &str, cases: &[(u32, Value)]) -> String {
 /// Runs after the last optimisation. It returns a script for the linker, which puts the record's
 /// sections in order. LLVM writes them in that of their addresses in its own memory.
 pub fn write(module: &Module, wave_size: u32) -> String {
-    let functions = module.functions().into_iter().filter(|function| function.is_defined());
+    let functions = module.defined_functions().into_iter();
     let functions: Vec<_> = functions.map(|function| (function, function.blocks())).collect();
     let (mut files, mut names) = (HashMap::new(), Vec::new());
     let source = |&instruction: &Value| {

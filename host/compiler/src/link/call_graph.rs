@@ -49,7 +49,7 @@ impl CallGraph {
         let mut index = |graph: &mut DiGraph<_, _>, node: Node| {
             *nodes.entry(node).or_insert_with_key(|node| graph.add_node(node.clone()))
         };
-        for function in module.functions().into_iter().filter(|it| it.is_defined()) {
+        for function in module.defined_functions() {
             let caller = index(&mut graph, Node::Function(function.name()));
             if function.is_address_taken() {
                 let pointer = index(&mut graph, Node::Pointer(function.signature()));

@@ -29,7 +29,7 @@ pub fn define(module: &Module) -> Result<(), String> {
                 if ty == "float" { "fpext" } else { "bitcast" },
                 greatest as i128,
             ))?;
-            let function = module.symbol(&name).expect("it was just defined");
+            let function = module.linked(&name);
             intrinsic.calls().into_iter().for_each(|site| site.redirect(function));
         }
     }

@@ -59,7 +59,7 @@ pub fn pass<'c>(
     target: Target,
 ) -> Result<Vec<String>, String> {
     let arrays = Arrays::new(module, calls);
-    let raises = module.symbol(RAISE).into_iter().flat_map(Value::calls);
+    let raises = module.calls_of(RAISE).into_iter();
     let mut needy = Vec::from_iter(raises.map(|site| site.caller().name()));
     let kernel_names: HashSet<_> = kernels.iter().map(|it| it.function.name()).collect();
     needy.retain(|name| !kernel_names.contains(name));

@@ -12,7 +12,7 @@ const DOTS: [(&str, [&str; 2]); 2] = [
 
 /// Runs after the last inlining, which needs functions to agree in their features.
 pub fn withhold(module: &Module, remedies: &[Remedy]) {
-    for function in module.functions().into_iter().filter(|function| function.is_defined()) {
+    for function in module.defined_functions() {
         let mut features = Vec::new();
         if remedies.contains(&Remedy::Bitop3) {
             features.push("-bitop3-insts");

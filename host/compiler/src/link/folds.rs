@@ -75,8 +75,7 @@ pub fn quiet_extremes(module: &Module) {
 
 /// On gfx1100 a trap becomes a loop. If it ends its block, LLVM leaves the blocks after that unfinished.
 pub fn follow_traps(module: &Module) {
-    let traps = module.symbol("llvm.trap").into_iter().flat_map(Value::calls);
-    traps.for_each(|trap| module.mark_end_after(trap));
+    module.calls_of("llvm.trap").into_iter().for_each(|trap| module.mark_end_after(trap));
 }
 
 /// Must run after the last optimisation.

@@ -30,7 +30,7 @@ pub fn define(module: &Module) -> Result<(), String> {
     }
     module.link(&text)?;
     for (site, number) in sites {
-        site.redirect(module.symbol(&format!("{PREFIX}{number}")).expect("it was just defined"));
+        site.redirect(module.linked(&format!("{PREFIX}{number}")));
     }
     Ok(())
 }

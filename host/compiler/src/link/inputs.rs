@@ -22,7 +22,7 @@ const UNUSED: [(&str, Option<&str>); 8] = [
 /// Drops what optimisation has found that functions can do without. Later steps add code to them, such as a
 /// panic's report of its block, and LLVM never takes such a finding back.
 pub fn forget_findings(module: &Module) {
-    for function in module.functions().into_iter().filter(|function| function.is_defined()) {
+    for function in module.defined_functions() {
         let names = function.attribute_names();
         let findings = names.iter().filter(|name| name.starts_with("amdgpu-no-"));
         findings.for_each(|name| function.remove_attribute(name));
@@ -35,7 +35,7 @@ pub fn decline_unused(module: &Module) {
         if reader.and_then(|name| module.symbol(name)).is_some_and(Value::is_used) {
             continue;
         }
-        for function in module.functions().into_iter().filter(|function| function.is_defined()) {
+        for function in module.defined_functions() {
             function.set_attribute(&format!("amdgpu-no-{input}"), "");
         }
     }

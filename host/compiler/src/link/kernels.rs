@@ -73,8 +73,8 @@ pub fn declare<'c>(
     let kernel = |signature: &signature::Kernel| {
         let name = signature.symbol.clone();
         let has_rendezvous = signature.parameters.first().is_some_and(|it| it.kind.is_rendezvous());
-        let [entry, function] = [&format!("{ENTRY}{}", signature.id), &name]
-            .map(|symbol| module.symbol(symbol).expect("it was just linked"));
+        let [entry, function] =
+            [&format!("{ENTRY}{}", signature.id), &name].map(|symbol| module.linked(symbol));
         entry.hide();
         entry.add_flag("alwaysinline");
         function.export();
@@ -183,7 +183,7 @@ fn bounds(Bounds { max_block, block, min_waves, .. }: Bounds, target: Target) ->
 /// Sets every function's processor, and stops LLVM from moving a call that may reach a barrier into
 /// a branch. It drops `convergent` again wherever it can prove that none does.
 pub fn retarget(module: &Module, target: Target) {
-    for function in module.functions().into_iter().filter(|function| function.is_defined()) {
+    for function in module.defined_functions() {
         function.set_attribute("target-cpu", target.processor());
         function.remove_attribute("target-features");
         function.add_flag("convergent");
@@ -194,8 +194,7 @@ pub fn retarget(module: &Module, target: Target) {
 /// and drops an assumption about an index if it has one about the thread's rank.
 pub fn bound_indices(module: &Module, kernels: &[Kernel]) {
     for (axis, letter) in ["x", "y", "z"].into_iter().enumerate() {
-        let index = module.symbol(&format!("llvm.amdgcn.workitem.id.{letter}"));
-        for site in index.into_iter().flat_map(Value::calls) {
+        for site in module.calls_of(&format!("llvm.amdgcn.workitem.id.{letter}")) {
             if let Some(kernel) = kernels.iter().find(|kernel| kernel.function == site.caller()) {
                 site.returns_less_than(kernel.widest[axis]);
             }
@@ -210,7 +209,7 @@ pub fn inline_askers(module: &Module) {
 
 /// Answers those calls, once they are inlined.
 pub fn tell_threads(module: &Module, kernels: &[Kernel]) -> Result<(), String> {
-    for site in module.symbol(THREADS).into_iter().flat_map(Value::calls) {
+    for site in module.calls_of(THREADS) {
         let kernel = kernels.iter().find(|kernel| kernel.function == site.caller());
         let Some(threads) = kernel.and_then(|kernel| kernel.threads) else {
             let user = kernel.map_or("a function that cannot be inlined".into(), |it| {

@@ -64,7 +64,7 @@ pub fn define(module: &Module, target: Target) -> Result<(), String> {
 
 /// Gives each call of the `shared` marker an array, before any inlining can copy the call.
 fn allocate_shared(module: &Module) -> Result<(), String> {
-    for site in module.symbol("__ruddle.shared").into_iter().flat_map(|marker| marker.calls()) {
+    for site in module.calls_of("__ruddle.shared") {
         let [Some(size), Some(align)] = [0, 1].map(|index| site.argument(index).as_integer())
         else {
             return Err("the size of a shared array is not a constant".into());

@@ -148,7 +148,7 @@ pub fn link(
     machine.run(&module, OPTIMISE)?;
 
     // They have served, and one about a local array's address would keep it out of registers.
-    module.symbol("llvm.assume").iter().flat_map(|it| it.calls()).for_each(Value::erase_call);
+    module.calls_of("llvm.assume").into_iter().for_each(Value::erase_call);
     convergence::enforce(&module, &machine, &kernels, target)?;
     if target.is_ptx() {
         convergence::align_barriers(&module, &machine, &kernels, target)?;

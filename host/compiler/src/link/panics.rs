@@ -43,7 +43,7 @@ pub fn keep_messages(module: &Module) -> Result<(), String> {
              define void @{name}({types}) noreturn {{\n\
              call void @{RAISE}(ptr %{location}, ptr %0, i64 %1)\nunreachable\n}}"
         ))?;
-        let raise = module.symbol(&name).expect("it was just defined");
+        let raise = module.linked(&name);
         function.calls().into_iter().for_each(|site| site.redirect(raise));
     }
     Ok(())

@@ -61,7 +61,7 @@ pub fn number(module: &Module, target: Target) -> Result<(), String> {
          %len = extractvalue %Row %row, 2\n\
          call void @{RAISE}(ptr %location, ptr %message, i64 %len)\nunreachable\n}}"
     ))?;
-    let raise_at = module.symbol(RAISE_AT).expect("it was just defined");
+    let raise_at = module.linked(RAISE_AT);
     for (site, number) in numbered {
         site.call_instead(raise_at, &[module.word(number)]);
     }
@@ -120,7 +120,7 @@ fn keep_to_the_least<'c>(module: &Module<'c>, sites: &[Value<'c>]) -> Result<(),
          found: %is_least = icmp eq i32 %number, %least\n\
          ret i1 %is_least\n}}"
     ))?;
-    let is_least = module.symbol(IS_LEAST).expect("it was just defined");
+    let is_least = module.linked(IS_LEAST);
     is_least.hide();
     is_least.force_inline();
     for &site in sites {

@@ -70,7 +70,7 @@ pub fn new_room<'c>(module: &Module<'c>, kernel: &Kernel) -> Result<Value<'c>, S
     let name = format!("{ROOM}{}", kernel.function.name());
     module
         .link(&format!("@\"{name}\" = addrspace(1) externally_initialized global i32 {UNSET}"))?;
-    let room = module.symbol(&name).expect("it was just defined");
+    let room = module.linked(&name);
     room.hide();
     Ok(room)
 }

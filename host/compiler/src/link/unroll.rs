@@ -64,7 +64,7 @@ pub fn run(module: &Module, machine: &Machine) -> Result<(), String> {
         function.blocks().into_iter().flatten().for_each(|it| it.withdraw(request));
     }
     for name in [ROUND, BEGIN] {
-        module.symbol(name).into_iter().flat_map(Value::calls).for_each(Value::erase_call);
+        module.calls_of(name).into_iter().for_each(Value::erase_call);
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ const MARKER: &str = "__ruddle.wgmma";
 
 pub fn define(module: &Module) -> Result<(), String> {
     let mut defined = BTreeSet::new();
-    for site in module.symbol(MARKER).into_iter().flat_map(|marker| marker.calls()) {
+    for site in module.calls_of(MARKER) {
         let [Some(columns), Some(is_brain), Some(in_registers)] =
             [5, 6, 7].map(|at| site.argument(at).as_integer())
         else {
@@ -21,7 +21,7 @@ pub fn define(module: &Module) -> Result<(), String> {
         if defined.insert(name.clone()) {
             module.link(&definition(&name, columns, is_brain != 0, in_registers != 0))?;
         }
-        site.redirect(module.symbol(&name).expect("it is defined"));
+        site.redirect(module.linked(&name));
     }
     Ok(())
 }

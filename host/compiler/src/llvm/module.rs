@@ -84,6 +84,11 @@ impl<'c> Module<'c> {
         })
     }
 
+    /// Those that have a body.
+    pub fn defined_functions(&self) -> Vec<Value<'c>> {
+        self.functions().into_iter().filter(|function| function.is_defined()).collect()
+    }
+
     pub fn variables(&self) -> Vec<Value<'c>> {
         let llvm = self.context.llvm;
         self.list(call!(llvm, LLVMGetFirstGlobal(self.raw)), |at| {
@@ -107,6 +112,17 @@ impl<'c> Module<'c> {
             call!(llvm, LLVMGetNamedGlobalAlias(self.raw, start, len)),
         ];
         found.into_iter().find(|raw| !raw.is_null()).map(|raw| self.value(raw))
+    }
+
+    /// A symbol that the caller has just [linked](Self::link) in.
+    #[track_caller]
+    pub fn linked(&self, name: &str) -> Value<'c> {
+        self.symbol(name).expect("it was just defined")
+    }
+
+    /// The direct calls to the function of this name, if the module has one.
+    pub fn calls_of(&self, name: &str) -> Vec<Value<'c>> {
+        self.symbol(name).map(Value::calls).unwrap_or_default()
     }
 
     /// The functions that call `callee`, in the module's order, each with its calls.

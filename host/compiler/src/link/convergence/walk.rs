@@ -51,8 +51,7 @@ impl<'c> Helpers<'c> {
     pub fn define(module: &Module<'c>, target: Target) -> Result<Self, String> {
         module.link(if target.is_ptx() { PTX } else { AMD })?;
         let [any, barrier] = ["any", "barrier"].map(|name| {
-            let helper =
-                module.symbol(&format!("__ruddle.walk.{name}")).expect("it was just defined");
+            let helper = module.linked(&format!("__ruddle.walk.{name}"));
             helper.hide();
             helper.force_inline();
             helper
@@ -287,7 +286,7 @@ impl<'a, 'c> Writer<'a, 'c> {
         if ids.len() > 1 {
             let name = format!("__ruddle.walk.arrival.{}", module.functions().len());
             module.link(&annotations::arrival(&name, &cases))?;
-            let arrival = module.symbol(&name).expect("it was just defined");
+            let arrival = module.linked(&name);
             arrival.hide();
             arrival.force_inline();
             cursor.call(arrival, &[cursor.load(self.detour.next)]);
