@@ -6,7 +6,7 @@
 
 use super::masks::MEET;
 use super::operations::{Operations, is_barrier};
-use super::regions::Flow;
+use super::regions::{Flow, PREPARE};
 use super::uniformity::{Among, Divergence};
 use crate::Target;
 use crate::link::kernels::Kernel;
@@ -27,7 +27,7 @@ pub fn align<'c>(
         let mut sites = function.blocks().concat();
         sites.retain(|&it| is_barrier(it));
         if !sites.is_empty() && kernels.iter().any(|it| it.function == function) {
-            machine.run_on(module, function, "mergereturn,loop-simplify")?;
+            machine.run_on(module, function, PREPARE)?;
             let flow = Flow::of(function, &operations, target, true);
             let apart = flow.parted(&mut Divergence::of(function, true, false, Among::Block));
             for site in sites.extract_if(.., |it| flow.is_outside(&apart, *it)) {

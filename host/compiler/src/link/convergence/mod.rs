@@ -30,7 +30,7 @@ pub(super) use self::graph::Graph;
 pub use self::loops::free_tests;
 use self::operations::{Operations, is_barrier};
 pub use self::proofs::{answer, inline_callers as inline_questions};
-use self::regions::Flow;
+use self::regions::{Flow, PREPARE};
 use self::walk::Walk;
 use super::kernels::Kernel;
 use crate::Target;
@@ -73,7 +73,7 @@ pub fn enforce<'c>(
     }
     let helpers = walk::Helpers::define(module, target)?;
     for function in functions {
-        machine.run_on(module, function, "mergereturn,loop-simplify")?;
+        machine.run_on(module, function, PREPARE)?;
         isolate_ends(function);
         let flow = Flow::of(function, &operations, target, is_kernel(function));
         let walks = Vec::from_iter(flow.regions().iter().map(|it| Walk::plan(&flow, it)));

@@ -1,7 +1,7 @@
 //! Telling a kernel where all of a wave, or all of a block, is sure to be together.
 
 use super::operations::Operations;
-use super::regions::Flow;
+use super::regions::{Flow, PREPARE};
 use super::uniformity::{Among, Divergence};
 use crate::Target;
 use crate::link::kernels::Kernel;
@@ -33,7 +33,7 @@ pub fn answer<'c>(
         for (function, _) in module.callers(marker) {
             let is_full = |it: &Kernel| it.threads.is_some_and(|it| it.is_multiple_of(wave_size));
             let is_full = kernels.iter().any(|it| it.function == function && is_full(it));
-            machine.run_on(module, function, "mergereturn,loop-simplify")?;
+            machine.run_on(module, function, PREPARE)?;
             let mut flow = Flow::of(function, &operations, target, true);
             flow.count_every_way(among == Among::Wave);
             let mut divergence = Divergence::of(function, true, !target.is_ptx(), among);

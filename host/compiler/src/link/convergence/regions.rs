@@ -8,6 +8,9 @@ use super::uniformity::{Among, Divergence};
 use crate::Target;
 use crate::llvm::{Instruction, Value};
 
+/// The passes that ready a function for [`Flow::of`].
+pub const PREPARE: &str = "mergereturn,loop-simplify";
+
 /// A function's control flow, as far as it bears on other lanes.
 pub struct Flow<'c> {
     pub function: Value<'c>,
