@@ -1,5 +1,5 @@
-//! Defining the functions whose names carry their bodies. `ruddle-device`'s `ir!` declares them, and
-//! documents what a body may hold.
+//! Defining the functions whose names carry their bodies. `ruddle-device`'s `ir!` and `llvm!` declare
+//! them, and the second documents what a body may hold.
 
 use std::collections::BTreeMap;
 
