@@ -2,22 +2,12 @@
 
 use super::lanes::{Meaning, lanes};
 use super::narrow::F16;
-pub use crate::state::mode::FP16_OVFL;
+use crate::state::mode::FP16_OVFL;
 use crate::state::registers::MODE;
 
 /// The meaning that `make` gives for the mode of the moment. It is told whether overflow saturates.
 pub fn obeying(make: impl Fn(bool) -> Meaning) -> Meaning {
-    let (usual, saturating) = (make(false), make(true));
-    let binds = [usual.bind, saturating.bind];
-    Meaning {
-        bind: Box::new(move |places| {
-            let steps = binds.each_ref().map(|bind| bind(places));
-            Box::new(move |group| {
-                steps[usize::from(group.scalars(0).word(MODE) & FP16_OVFL != 0)](group)
-            })
-        }),
-        ..usual
-    }
+    make(false).or_else([make(true)], |group| (group.scalars(0).word(MODE) & FP16_OVFL != 0).into())
 }
 
 /// The greatest magnitude of an `f16` result, from three sources and the mode. An infinite result is an

@@ -6,7 +6,7 @@ use crate::decode::{LITERAL, Matrix, VECTOR};
 use crate::isa::lanes::Type;
 use crate::isa::matrix::{self, Factors, Operand, Slot};
 use crate::isa::memory::Access;
-use crate::isa::overflow::FP16_OVFL;
+use crate::state::mode::FP16_OVFL;
 use crate::state::registers::{EXEC, LANES, LIVE, MODE, Registers, Scalar, active, join};
 
 /// Where a matrix is.

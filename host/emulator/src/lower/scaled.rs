@@ -3,8 +3,8 @@
 use super::{Lowered, Lowering, OPCODE, OPERAND, Place, vgpr};
 use crate::decode::{Part, Source, VECTOR, Vector};
 use crate::isa::lanes::Type;
-use crate::isa::overflow::FP16_OVFL;
 use crate::isa::scaled::Conversion;
+use crate::state::mode::FP16_OVFL;
 use crate::state::registers::{EXEC, MODE};
 
 /// The byte or half that two bits of `op_sel` choose for an operand of `bits`, if it is that small.
