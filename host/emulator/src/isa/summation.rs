@@ -7,6 +7,7 @@
 //! An `f64` holds every product and every cut sum exactly, and the grids are powers of two. So all of it
 //! is plain floating-point arithmetic with no branch, which vectorises.
 
+use super::float::flush;
 use super::narrow::{Format, widened};
 
 /// The NaN of an infinity times zero, and of opposite infinities.
@@ -205,16 +206,12 @@ pub fn gfx12<const N: usize, const GROUP: usize>(
 #[inline(always)]
 pub fn cdna2<const N: usize>(products: &[Term; N], sum: f64) -> f64 {
     #[inline(always)]
-    fn normal(value: f32) -> f32 {
-        if value.abs() < f32::MIN_POSITIVE { 0f32.copysign(value) } else { value }
-    }
-    #[inline(always)]
     fn pair(products: &[Term]) -> f32 {
-        normal(normal(products[0].value as f32) + normal(products[1].value as f32))
+        flush(flush(products[0].value as f32) + flush(products[1].value as f32))
     }
     let first = pair(products);
-    let total = if N == 4 { normal(first + pair(&products[2..])) } else { first };
-    normal(sum as f32 + total).into()
+    let total = if N == 4 { flush(first + pair(&products[2..])) } else { first };
+    flush(sum as f32 + total).into()
 }
 
 /// CDNA 3 cuts the products towards zero and adds them. That and `sum` are cut downwards, and so is
