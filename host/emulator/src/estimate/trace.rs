@@ -185,15 +185,4 @@ impl MemoryModel for RunAhead {
         let orders = info.kind == Kind::Cache || info.class == Class::VectorMemory && is_coherent();
         !(std::mem::replace(&mut self.has_begun, true) && orders)
     }
-
-    #[inline(always)]
-    fn access(
-        &mut self,
-        _: WaveId,
-        _: &InstructionInfo,
-        access: &Access,
-        registers: &mut Registers,
-    ) {
-        access.perform(registers);
-    }
 }

@@ -5,7 +5,6 @@ use std::thread;
 
 use crate::exec::observed::{MemoryModel, Observed};
 use crate::exec::observer::{Observer, WaveId};
-use crate::lower::access::Access;
 use crate::lower::info::InstructionInfo;
 use crate::report::Fault;
 use crate::state::registers::Registers;
@@ -22,17 +21,6 @@ impl MemoryModel for InOrder {
     #[inline(always)]
     fn instruction(&mut self, _: WaveId, _: &InstructionInfo, _: &mut Registers) -> bool {
         true
-    }
-
-    #[inline(always)]
-    fn access(
-        &mut self,
-        _: WaveId,
-        _: &InstructionInfo,
-        access: &Access,
-        registers: &mut Registers,
-    ) {
-        access.perform(registers);
     }
 }
 

@@ -31,14 +31,19 @@ pub trait MemoryModel {
         info: &InstructionInfo,
         registers: &mut Registers,
     ) -> bool;
-    /// Performs an access of the instruction in hand, now or later. Scalar loads do not come here.
+
+    /// Performs an access of the instruction in hand: at once, unless the model delays it. Scalar loads do not
+    /// come here.
+    #[inline(always)]
     fn access(
         &mut self,
-        who: WaveId,
-        info: &InstructionInfo,
+        _: WaveId,
+        _: &InstructionInfo,
         access: &Access,
         registers: &mut Registers,
-    );
+    ) {
+        access.perform(registers);
+    }
 }
 
 /// A launch in progress, whose waves run when they are told to.
