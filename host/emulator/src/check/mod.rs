@@ -200,11 +200,10 @@ impl Observer for Checker<'_> {
         }
     }
 
-    fn barrier(&mut self, slot: usize) -> Result<(), Box<Fault>> {
+    fn barrier(&mut self, slot: usize) {
         self.ordering.barrier(slot);
         self.blocks[slot].lds.barrier();
         self.blocks[slot].waiter = None;
-        Ok(())
     }
 
     #[inline(always)]

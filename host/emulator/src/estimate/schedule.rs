@@ -145,7 +145,7 @@ impl<'a, 'o, O: Observer> Schedule<'a, 'o, O> {
                     recorder(self.observed).wave = place as u32;
                     swap(trace, &mut recorder(self.observed).trace);
                     self.observed.run(slot, number, INSTRUCTIONS, &mut RunAhead::default())?;
-                    self.observed.settle(slot)?;
+                    self.observed.settle(slot);
                     swap(trace, &mut recorder(self.observed).trace);
                 }
                 Pause::Barrier => break berth.waiting |= 1 << number,

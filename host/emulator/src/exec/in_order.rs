@@ -54,7 +54,7 @@ fn turn(observed: &mut Observed<impl Observer>, slot: usize) -> Result<Turn, Box
         }
         let is_cut_short =
             observed.blocks[slot].waves.iter().any(|wave| wave.state == State::Ready);
-        let turn = observed.settle(slot)?;
+        let turn = observed.settle(slot);
         if is_cut_short || turn != Turn::Busy {
             return Ok(turn);
         }

@@ -127,14 +127,14 @@ impl<'a, O: Observer> Observed<'a, O> {
 
     /// Opens a workgroup's barrier if its waves are all there, and frees its slot if they have all
     /// ended. It is not to be asked about a free slot.
-    pub fn settle(&mut self, slot: usize) -> Result<Turn, Box<Fault>> {
+    pub fn settle(&mut self, slot: usize) -> Turn {
         let turn = self.blocks[slot].settle();
         match turn {
             Some(Turn::Ended) => self.free.push(slot),
             Some(_) => {}
-            None => self.observer.barrier(slot)?,
+            None => self.observer.barrier(slot),
         }
-        Ok(turn.unwrap_or(Turn::Busy))
+        turn.unwrap_or(Turn::Busy)
     }
 }
 

@@ -64,9 +64,7 @@ pub trait Observer {
     ) -> Outcome;
 
     /// The barrier of the workgroup in `slot` has opened.
-    fn barrier(&mut self, slot: usize) -> Result<(), Box<Fault>> {
-        Ok(())
-    }
+    fn barrier(&mut self, slot: usize) {}
 }
 
 /// Each of two that is there.
@@ -120,8 +118,9 @@ impl<A: Observer, B: Observer> Observer for (Option<A>, Option<B>) {
         both!(self.scalar_load(at, load, registers, view))
     }
 
-    fn barrier(&mut self, slot: usize) -> Result<(), Box<Fault>> {
-        both!(self.barrier(slot))
+    fn barrier(&mut self, slot: usize) {
+        self.0.iter_mut().for_each(|it| it.barrier(slot));
+        self.1.iter_mut().for_each(|it| it.barrier(slot));
     }
 }
 

@@ -91,7 +91,7 @@ impl<O: Observer> Schedule<'_, '_, O> {
         self.booked[slot] &= !(1 << wave);
         self.observed.run(slot, wave, INSTRUCTIONS, &mut self.system)?;
         let stalled_until = std::mem::take(&mut self.system.stalled_until);
-        if self.observed.settle(slot)? == Turn::Ended {
+        if self.observed.settle(slot) == Turn::Ended {
             (self.resident, self.progressed) = (self.resident - 1, true);
             self.admit(1);
         } else {
