@@ -261,7 +261,6 @@ impl Launch<'_> {
             state: State::Ended,
         };
         Workgroup {
-            index: [0; 3],
             rank: 0,
             waves: (0..self.waves()).map(wave).collect(),
             united: false,
@@ -279,19 +278,19 @@ impl Launch<'_> {
 
     /// As [`start`](Self::start), but if the waves are all full it leaves them [united](Workgroup::united).
     pub fn start_united(&self, block: &mut Workgroup, rank: u64) {
-        let lanes = self.lanes();
-        (block.index, block.rank) = (position(rank, self.dispatch.grid), rank);
+        let (lanes, at) = (self.lanes(), position(rank, self.dispatch.grid));
+        block.rank = rank;
         let first = &mut block.waves[0].registers;
         first.scalar[..INITIAL].copy_from_slice(&self.scalars[..INITIAL]);
         first.set_word(SCC, 0);
         first.set_word(BLOCK_RANK, rank as u32);
         first.set(EXEC, 2, u64::MAX >> (64 - lanes));
         if self.module.processor.family() == Family::Gfx12 {
-            let [x, y, z] = block.index;
+            let [x, y, z] = at;
             first.set_word(TTMP8 - 1, z << 16 | y);
             first.set_word(TTMP8 + 1, x);
         } else {
-            let indices = block.index.iter().zip(self.descriptor.block_index_enabled());
+            let indices = at.iter().zip(self.descriptor.block_index_enabled());
             let enabled = indices.filter_map(|(&index, enabled)| enabled.then_some(index));
             for (register, index) in (self.descriptor.user_register_count() as u8..).zip(enabled) {
                 first.set_word(register, index);

@@ -4,7 +4,6 @@ use crate::memory::Bytes;
 use crate::state::wave::{State, Wave};
 
 pub struct Workgroup {
-    pub index: [u32; 3],
     /// Its place in the order of the grid.
     pub rank: u64,
     pub waves: Vec<Wave>,
