@@ -301,10 +301,3 @@ fn race(
         launch.site(launch.program.infos[other.info()].word, from.block_of(other).into(), thread);
     Cause::Race { span, other: Box::new(site), kinds, doubt }
 }
-
-impl Access {
-    /// The bytes that a lane stores.
-    pub(super) fn value(&self, registers: &Registers, lane: usize) -> u128 {
-        self.operand(registers, lane) & u128::MAX >> (128 - 8 * self.bytes)
-    }
-}

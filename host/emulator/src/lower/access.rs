@@ -162,6 +162,11 @@ impl Access {
         }
     }
 
+    /// The bytes that a lane stores.
+    pub fn value(&self, registers: &Registers, lane: usize) -> u128 {
+        self.operand(registers, lane) & u128::MAX >> (128 - 8 * self.bytes)
+    }
+
     /// Puts what a lane has read in its registers, if it has any for that.
     pub fn deliver(&self, registers: &mut Registers, lane: usize, value: u128) {
         if let Verb::Load { to } | Verb::Atomic { old: Some(to), .. } = self.verb {
