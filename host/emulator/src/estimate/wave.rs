@@ -10,13 +10,11 @@ use super::ledger::Ledger;
 use super::multiprocessor::{Multiprocessor, Request};
 use super::pipe::{Moment, later};
 use super::trace::{Step, Trace};
-use crate::lower::info::Counter;
+use crate::lower::info::{Counter, MOST_INCOMPLETE};
 use crate::report::Stall;
 
 /// How many cycles a wave may be ahead of the simulation. More is quicker, and orders the waves less exactly.
 const LOOKAHEAD: f64 = 128.0;
-/// The most incomplete instructions that a counter can hold.
-const MOST_INCOMPLETE: usize = 63;
 /// The cycles of work that may wait before the vector cache or the LDS. Beyond that, an access holds its wave.
 const QUEUE: f64 = 64.0;
 
@@ -179,7 +177,7 @@ impl Wave {
     fn access(&mut self, now: f64, step: Step, unit: &mut Multiprocessor, context: &mut Context) {
         let Context { timing, costs, hierarchy, ledger } = context;
         let Cost { work, counters, cached, .. } = costs[step.index as usize];
-        self.wait(ledger, counters.map(|raises| MOST_INCOMPLETE - usize::from(raises)));
+        self.wait(ledger, counters.map(|raises| usize::from(MOST_INCOMPLETE - u8::from(raises))));
         let at = Moment { now, time: self.time };
         let lines = &self.trace.lines[self.next_line..][..step.lines.into()];
         self.next_line += lines.len();

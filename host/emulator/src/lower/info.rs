@@ -11,6 +11,8 @@ use crate::lower::{Lowering, is_hint};
 
 /// In a [`Kind::Wait`], for a counter that is not waited for.
 pub const NO_WAIT: u8 = u8::MAX;
+/// The most incomplete instructions that a [`Counter`] holds. A further access waits for room.
+pub const MOST_INCOMPLETE: u8 = 63;
 
 pub struct InstructionInfo {
     /// The word of the code at which it begins.

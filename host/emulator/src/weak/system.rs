@@ -13,11 +13,9 @@ use crate::decode::Space;
 use crate::exec::observed::MemoryModel;
 use crate::exec::observer::WaveId;
 use crate::lower::access::Access;
-use crate::lower::info::{Class, Counter, InstructionInfo, Kind, NO_WAIT};
+use crate::lower::info::{Class, Counter, InstructionInfo, Kind, MOST_INCOMPLETE, NO_WAIT};
 use crate::state::registers::Registers;
 
-/// The most that a counter holds. A further access waits for room.
-const FULL: u8 = 63;
 /// One in so many accesses finds the wave's turn over.
 const PREEMPTED: u32 = 4;
 /// One in so many accesses finds that its bytes have left a cache, or leave it at once.
@@ -184,7 +182,7 @@ impl MemoryModel for System {
             // Nothing comes after it, so holding it back orders nothing.
             Kind::End => return self.wait(who, [0; 4], registers),
             Kind::Memory if info.class != Class::ScalarMemory => {
-                !self.events.one_in(PREEMPTED) && self.wait(who, [FULL; 4], registers)
+                !self.events.one_in(PREEMPTED) && self.wait(who, [MOST_INCOMPLETE; 4], registers)
             }
             _ if info.counters == [false; 4] && info.kind != Kind::Cache => return true,
             _ => true,
