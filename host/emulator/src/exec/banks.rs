@@ -38,6 +38,11 @@ fn are_apart(words: &[usize]) -> bool {
     words.iter().all(|&word| last[word % NARROW] == word)
 }
 
+/// Whether so many banks serve both halves of a wave of 64 in one phase.
+fn spans_wave(banks: usize, access: &Access) -> bool {
+    banks > LANES * access.bytes.div_ceil(BANK_BYTES)
+}
+
 impl Banks {
     pub fn new(processor: Processor) -> Self {
         let is_wide = processor.row().unit.lds_banks as usize == WIDE;
@@ -63,8 +68,7 @@ impl Banks {
     /// The passes that an access needs if no lanes meet in a bank.
     pub fn passes(&self, access: &Access) -> u64 {
         let (banks, phases) = self.phases(access);
-        let shares_pass =
-            access.first_lane != 0 && banks > LANES * access.bytes.div_ceil(BANK_BYTES);
+        let shares_pass = access.first_lane != 0 && spans_wave(banks, access);
         if shares_pass { 0 } else { phases.len() as u64 }
     }
 
@@ -100,8 +104,7 @@ impl Banks {
             self.words.iter().for_each(|word| passes[word & (banks - 1)] += 1);
             let further = passes.into_iter().max().unwrap_or(0).saturating_sub(1).into();
             conflicts += further - counted.unwrap_or(0);
-            let spans_wave = banks > LANES * access.bytes.div_ceil(BANK_BYTES);
-            self.open = (spans_wave && access.first_lane == 0).then_some(further);
+            self.open = (spans_wave(banks, access) && access.first_lane == 0).then_some(further);
         }
         conflicts
     }
