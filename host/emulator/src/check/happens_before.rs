@@ -14,7 +14,7 @@ use crate::exec::observer::WaveId;
 use crate::lower::access::{Access, Verb};
 use crate::state::registers::active;
 
-/// The bits of a [`Epoch`] for the instruction, which is as many as a module may have.
+/// The bits of an [`Epoch`] for the instruction, which is as many as a module may have.
 pub const INSTRUCTION_BITS: u32 = 21;
 const WAVE_SHIFT: u32 = INSTRUCTION_BITS + 6;
 

@@ -92,7 +92,7 @@ pub struct Lowering {
     /// The address of the code's first word.
     base: u64,
     operations: Vec<Operation>,
-    /// Whether the mode may flush denormals or direct the rounding. If not, those cost nothing.
+    /// Whether the mode may be other than the [usual](crate::state::mode::is_usual) one. If not, it costs nothing.
     flushing: bool,
     /// Whether accesses become [`Event`]s. The operations of each instruction then stay apart from
     /// those of the next, and leave their results in the registers that it names.

@@ -27,7 +27,7 @@ pub struct Operation {
 pub enum Action {
     Compute(Step),
     Transfer(Transfer),
-    /// Only in a observed program.
+    /// Only in an observed program.
     Observe(Box<Event>),
     /// Follows a change of the mode, which the waves of a lockstep group must share.
     AgreeOnMode,
@@ -45,7 +45,7 @@ pub enum Action {
     Fail(Cause),
 }
 
-/// What a observed program stops for.
+/// What an observed program stops for.
 pub enum Event {
     /// The instruction that has this index among the program's comes next.
     Instruction(u32),

@@ -13,7 +13,7 @@ use crate::state::mode::{GPR_IDX_EN, VSKIP};
 
 pub struct Program {
     pub operations: Vec<Operation>,
-    /// In a observed program, one for each instruction, in order.
+    /// In an observed program, one for each instruction, in order.
     pub infos: Vec<InstructionInfo>,
     /// For each word at which an instruction begins, its first operation.
     starts: Vec<Option<u32>>,
@@ -24,7 +24,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// `flushing` says whether waves start in a mode that flushes denormals, or does not round to nearest.
+    /// `flushing` says whether waves start in another mode than the [usual](crate::state::mode::is_usual) one.
     pub fn new(
         board: Board,
         lanes: usize,

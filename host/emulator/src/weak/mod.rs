@@ -32,7 +32,7 @@ const SWEEP: u64 = 1 << 16;
 struct Schedule<'w, 'a, O> {
     observed: &'w mut Observed<'a, O>,
     system: System,
-    /// For each slot, a bit for each wave that has a turn on the events.
+    /// For each slot, a bit for each wave that has a turn in the queue of events.
     booked: Vec<u64>,
     resident: usize,
     /// Whether a block has ended since the last sweep.
@@ -68,7 +68,7 @@ impl<O: Observer> Schedule<'_, '_, O> {
         for _ in 0..count {
             let Some(slot) = self.observed.admit() else { return };
             let block = &self.observed.blocks[slot];
-            self.system.placement(slot, block.rank, block.waves.len());
+            self.system.start(slot, block.rank, block.waves.len());
             self.booked.resize(self.observed.blocks.len(), 0);
             self.resident += 1;
             self.book(slot, 0);

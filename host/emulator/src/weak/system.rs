@@ -71,7 +71,7 @@ impl System {
     }
 
     /// Takes on a block that is starting.
-    pub fn placement(&mut self, slot: usize, rank: u64, waves: usize) {
+    pub fn start(&mut self, slot: usize, rank: u64, waves: usize) {
         self.blocks.resize_with(self.blocks.len().max(slot + 1), Block::default);
         let (block, waves_in_block) = (rank as u32, waves as u32);
         let wave = |wave| Wave {
