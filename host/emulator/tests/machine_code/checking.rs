@@ -27,10 +27,7 @@ pub fn load(target: Target, bodies: &[impl AsRef<str>]) -> Kernels {
         )
         .unwrap();
     }
-    let mut kernels = target.load(&ir);
-    kernels.options = Default::default();
-    kernels.options.check = true;
-    kernels
+    target.load(&ir).checked()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -271,9 +268,7 @@ fn loans_that_start_together_may_end_apart() {
         store volatile i32 2, ptr addrspace(1) %far
         ret void
     }";
-    let (mut kernels, mut lent) = (targets().next().unwrap().load(ir), vec![0u32; 256]);
-    kernels.options = Default::default();
-    kernels.options.check = true;
+    let (kernels, mut lent) = (targets().next().unwrap().load(ir).checked(), vec![0u32; 256]);
     let start = lent.as_mut_ptr().expose_provenance() as u64;
     // SAFETY: the words outlive the only launch.
     [16, 1024].into_iter().for_each(|size| unsafe { kernels.memory.lend(start, size) });

@@ -196,10 +196,7 @@ fn lanes_race_only_in_code_whose_record_has_their_syncs() {
     for target in targets() {
         // A plain access in each version of the record.
         let [first, second] = [0x0052_0100, 0x5202_0000].map(|discriminator| {
-            let mut kernels = target.load(&ir(discriminator));
-            kernels.options = Default::default();
-            kernels.options.check = true;
-            kernels.report("k", [1; 3], 32, &mut [0], &[])
+            target.load(&ir(discriminator)).checked().report("k", [1; 3], 32, &mut [0], &[])
         });
         assert_eq!((first.outcome, first.warnings), (Ok(()), vec![]), "{target:?}");
         let fault = second.outcome.unwrap_err();

@@ -67,6 +67,13 @@ impl Kernels {
         Self { module, memory, options, shared_bytes: 0 }
     }
 
+    /// The same with checking alone, whatever the variables ask for.
+    pub fn checked(mut self) -> Self {
+        self.options = Options::default();
+        self.options.check = true;
+        self
+    }
+
     /// Runs a kernel whose first argument points to `words`, and whose others are `further`.
     pub fn run(
         &self,

@@ -141,9 +141,7 @@ fn a_call_does_not_inherit_what_an_earlier_one_wrote() {
             ret void
         }"#;
     for target in targets() {
-        let mut kernels = target.load(ir);
-        kernels.options = Options::default();
-        kernels.options.check = true;
+        let kernels = target.load(ir).checked();
         let [own, stale] = [2, 1].map(|second| kernels.run("k", [1; 3], 1, &mut [0], &[second]));
         assert_eq!(own, Ok(()), "{target:?}");
         assert!(matches!(stale.unwrap_err().cause, Cause::Unwritten { .. }), "{target:?}");
