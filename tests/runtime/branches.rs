@@ -2,11 +2,10 @@
 
 use ruddle::CaptureMode::Global;
 use ruddle::{Code, Device, GraphExec, Launch, Result, Stream};
-use ruddle_harness::{Family, refused, same, says};
+use ruddle_harness::{Family, refused, reopen, same, says};
 use ruddle_tests::{copy_checked, increment, store_through};
 
 use crate::cases;
-use crate::emulated::reopen;
 use crate::gate::Gate;
 
 pub fn cases(family: &mut Family) {

@@ -5,10 +5,10 @@ use std::time::Duration;
 use ruddle::emulation::{Cause, Fault, Refusal, Region};
 use ruddle::{Buffer, Code, Device, Emulation, Launch, Result, Runtime, Stream};
 use ruddle_emu::Activity;
-use ruddle_harness::{Family, refused, same, says};
+use ruddle_harness::{Family, refused, reopen, same, says};
 use ruddle_tests::*;
 
-use crate::emulated::{checking, fault, is_silent, place, reopen};
+use crate::emulated::{checking, fault, is_silent, place};
 
 pub fn cases(family: &mut Family) {
     crate::cases! { family unless needs_emulation:

@@ -1,10 +1,8 @@
 //! The emulator's counters, against values that follow from the kernels' source.
 
 use ruddle::{Device, Launch, Result};
-use ruddle_harness::Family;
+use ruddle_harness::{Family, reopen};
 use ruddle_tests::{gather_strided, share_strided};
-
-use crate::emulated::reopen;
 
 pub fn cases(family: &mut Family) {
     crate::cases! { family unless needs_emulation:

@@ -1,15 +1,8 @@
 //! What the tests of the emulator's modes share.
 
 use ruddle::emulation::{Fault, Site};
-use ruddle::{Code, Detail, Device, Emulation, Result, Runtime, Stream};
-use ruddle_harness::refused;
-
-/// The first device of an emulator like that of `device`, with what `change` turns on.
-pub fn reopen(device: Device, change: impl FnOnce(&mut Emulation)) -> Result<Device> {
-    let mut emulation = Emulation::default();
-    change(&mut emulation);
-    Runtime::open_with(&device.runtime().to_string(), emulation)?.device(0)
-}
+use ruddle::{Code, Detail, Device, Result, Stream};
+use ruddle_harness::{refused, reopen};
 
 pub fn checking(device: Device) -> Result<Stream> {
     reopen(device, |it| it.check = true)?.stream()

@@ -4,12 +4,10 @@ use std::num::NonZero;
 use std::time::Duration;
 
 use ruddle::{Code, Device, Launch, Module, Result, Value};
-use ruddle_harness::{Family, refused, says};
+use ruddle_harness::{Family, refused, reopen, says};
 use ruddle_probes::{KERNELS, ReadClockKernel};
 use ruddle_samples::{BLOCK, SgemmKernel};
 use ruddle_tests::{IncrementKernel, increment};
-
-use crate::emulated::reopen;
 
 pub fn cases(family: &mut Family) {
     crate::cases!(family:

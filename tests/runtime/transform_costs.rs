@@ -3,10 +3,9 @@
 use ruddle::emulation::Counters;
 use ruddle::{CaptureMode, Device, Result};
 use ruddle_fft::{Brick, Complex, Element, Plan, Problem};
-use ruddle_harness::{Family, Kind, Transform};
+use ruddle_harness::{Family, Kind, Transform, reopen};
 
 use crate::cases;
-use crate::emulated::reopen;
 
 pub fn cases(family: &mut Family) {
     cases!(family unless needs_two: a_device_works_in_about_its_share);

@@ -55,6 +55,13 @@ pub fn is_emulator(device: Device) -> bool {
     device.runtime().to_string().starts_with("emu:")
 }
 
+/// The first device of an emulator like that of `device`, with what `change` turns on.
+pub fn reopen(device: Device, change: impl FnOnce(&mut Emulation)) -> ruddle::Result<Device> {
+    let mut emulation = Emulation::default();
+    change(&mut emulation);
+    Runtime::open_with(&device.runtime().to_string(), emulation)?.device(0)
+}
+
 /// Runs `test` on the same emulator under checking, and then under weak ordering.
 pub fn observed(device: Device, test: impl Fn(Device) -> ruddle::Result) -> ruddle::Result {
     let (mut checked, mut weak) = (Emulation::default(), Emulation::default());

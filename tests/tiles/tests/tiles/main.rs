@@ -6,7 +6,6 @@ mod tiles;
 mod tuning;
 
 use libtest_mimic::Arguments;
-use ruddle::{Device, Emulation, Result, Runtime, Stream};
 use ruddle_harness::{every_emulator, run_with};
 
 fn main() {
@@ -20,11 +19,4 @@ fn main() {
             ("tuning", &tuning::cases),
         ],
     )
-}
-
-/// A stream of an emulator like `device`, with what `change` turns on.
-fn reopened(device: Device, change: impl FnOnce(&mut Emulation)) -> Result<Stream> {
-    let mut emulation = Emulation::default();
-    change(&mut emulation);
-    Runtime::open_with(&device.runtime().to_string(), emulation)?.device(0)?.stream()
 }

@@ -5,11 +5,10 @@ use std::fmt::Debug;
 use ruddle::emulation::Cause;
 use ruddle::{Code, Detail, Device, Entry, Launch, Pod, Result};
 use ruddle_device::{F16, Wide};
-use ruddle_harness::{Family, cases, refused, same, says};
+use ruddle_harness::{Family, cases, refused, reopen, same, says};
 use ruddle_tile_tests::*;
 
 use crate::control::listing;
-use crate::reopened;
 
 pub fn cases(family: &mut Family) {
     cases!(family: items_of_any_size_are_scattered, a_place_outside_is_a_panic, a_thread_writes_its_later_columns_too);
@@ -50,7 +49,7 @@ fn a_place_outside_is_a_panic(device: Device) -> Result {
 }
 
 fn two_writers_of_an_item_are_a_race_and_neighbours_are_not(device: Device) -> Result {
-    let stream = reopened(device, |it| it.check = true)?;
+    let stream = reopen(device, |it| it.check = true)?.stream()?;
     let items = stream.upload(&Vec::from_iter((0..200u8).map(|it| F16::from_f32(it.into()))))?;
     let (mut places, mut output) =
         (Vec::from_iter((0..200).map(|it| it * 67 % 200)), stream.zeros(200)?);
