@@ -5,19 +5,13 @@ use std::panic::catch_unwind;
 use ruddle_catalogue::{Entry, KERNELS, pages};
 use ruddle_device::matrix::{Sum, Tile};
 use ruddle_device::{Bf16, Bf16x2, F16, F16x2};
+use ruddle_harness::ptx;
 use ruddle_object::{Bundle, CodeObject};
 
 const COMPUTING: [&str; 5] = ["math", "fast-math", "16-bit-floats", "dot-products", "bits"];
 
 fn entries_of(file: &str) -> impl Iterator<Item = &'static Entry> {
     pages().find(|page| page.file == file).unwrap().entries()
-}
-
-/// The lines of a probe's PTX.
-fn ptx(name: &str) -> Vec<&'static str> {
-    let text = Bundle::parse(KERNELS.bytes()).unwrap().ptx().expect("RUDDLE_ARCH has ptx");
-    let (_, rest) = str::from_utf8(text).unwrap().split_once(&format!(".entry {name}(")).unwrap();
-    rest.lines().take_while(|&line| line != "}").collect()
 }
 
 #[test]
@@ -54,7 +48,7 @@ fn ptx_has_the_instructions_that_are_promised() {
         ("dot_i8x4", "dp4a.s32.s32", true),
         ("tile_product", "mma.sync.aligned.m16n8k8", true),
     ] {
-        let found = ptx(probe).iter().any(|line| line.contains(instruction));
+        let found = ptx(&KERNELS, probe).iter().any(|line| line.contains(instruction));
         assert_eq!(found, is_there, "{instruction} in {probe}");
     }
 }
