@@ -25,8 +25,7 @@ pub fn cases(family: &mut Family) {
         a_deadlock_is_stopped_and_shows_each_wave,
         a_mode_that_is_off_or_impossible_is_refused,
     }
-    let obstacle = family.needs_emulation().or(family.needs_two());
-    family.case_unless(obstacle, "a_peer_needs_access", a_peer_needs_access);
+    crate::cases!(family unless needs_emulation, needs_two: a_peer_needs_access);
 }
 
 /// Queues a copy of `len` items from `shift` items past `from`, in blocks of 100.

@@ -9,8 +9,7 @@ use crate::cases;
 
 pub fn cases(family: &mut Family) {
     cases!(family unless needs_two: a_device_works_in_about_its_share);
-    let obstacle = family.needs_emulation().or(family.needs_two());
-    family.case_unless(obstacle, "copies_run_beside_kernels", copies_run_beside_kernels);
+    cases!(family unless needs_emulation, needs_two: copies_run_beside_kernels);
     cases!(family unless needs_emulation:
         accesses_are_coalesced_and_meet_in_no_bank,
         short_rows_meet_in_no_bank,

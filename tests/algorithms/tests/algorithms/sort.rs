@@ -25,11 +25,7 @@ pub fn cases(family: &mut Family) {
     cases!(family: every_kind_of_number_has_its_order, values_of_any_size_and_alignment_follow_their_keys);
     let needs_amd = (!is_amd(family.device)).then_some("needs an AMD GPU");
     family.case_unless(needs_amd, "two_blocks_of_a_pass_fit", two_blocks_of_a_pass_fit);
-    family.case_unless(
-        family.needs_emulation(),
-        "tiles_that_start_together_look_far_back",
-        tiles_that_start_together_look_far_back,
-    );
+    cases!(family unless needs_emulation: tiles_that_start_together_look_far_back);
 }
 
 /// A lone block leaves its multiprocessor idle whenever it waits.
