@@ -4,13 +4,10 @@ use ruddle::Device;
 use ruddle_harness::Family;
 
 use crate::llvm;
-use crate::raw::{self, Kernel, V6_0, V6_3, V7_2, hip, make};
-
-type Raw<T = ()> = Result<T, i32>;
+use crate::raw::{self, COPY_DEFAULT, Kernel, Raw, V6_0, V6_3, V7_2, hip, make};
 
 const MIB: usize = 1 << 20;
 const ATTACH_GLOBAL: usize = 1;
-const COPY_DEFAULT: usize = 4;
 const SET_ACCESSED_BY: usize = 5;
 const UNSET_ACCESSED_BY: usize = 6;
 const HOST_UNCACHED: usize = 0x1000_0000;

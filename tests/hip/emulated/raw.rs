@@ -6,8 +6,12 @@ use std::sync::LazyLock;
 use libloading::Library;
 use ruddle::Device;
 
+pub const COPY_DEFAULT: usize = 4;
 pub const NON_BLOCKING: usize = 1;
 pub const NOT_READY: i32 = 600;
+
+/// An error is HIP's number.
+pub type Raw<T = ()> = Result<T, i32>;
 
 pub static PATH: LazyLock<String> =
     LazyLock::new(|| std::env::var("RUDDLE_HIP_LIBRARY").expect("xtask sets it"));

@@ -6,11 +6,10 @@ use ruddle::{Code, Device, Launch, Module, Result, Value};
 use ruddle_harness::{Family, refused};
 use ruddle_tests::{KERNELS, copy_checked, increment};
 
-use crate::raw::{NON_BLOCKING, hip, make};
+use crate::raw::{COPY_DEFAULT, NON_BLOCKING, hip, make};
 
 /// It restricts only its own thread, and so leaves the other cases alone.
 const THREAD_LOCAL_CAPTURE: usize = 1;
-const COPY_DEFAULT: usize = 4;
 
 pub fn cases(family: &mut Family) {
     family.case("work_of_both_runs_in_order", work_of_both_runs_in_order);

@@ -9,13 +9,11 @@ use ruddle::{Device, Result};
 use ruddle_harness::Family;
 
 use crate::child;
-use crate::raw::{self, Kernel, NON_BLOCKING, V6_0, V6_1, V6_3, V7_2, Version, hip, make};
+use crate::raw::{self, Kernel, NON_BLOCKING, Raw, V6_0, V6_1, V6_3, V7_2, Version, hip, make};
 
 const RELAXED: usize = 2;
 const ACTIVE: u32 = 1;
 const INVALIDATED: u32 = 2;
-
-type Raw<T = ()> = std::result::Result<T, i32>;
 
 /// A name, the calls, the versions that are known to have it, and whether it is fatal.
 type Shortcoming = (&'static str, fn(Device) -> Raw, &'static [Version], bool);
