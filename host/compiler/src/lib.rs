@@ -38,8 +38,6 @@ mod library;
 mod link;
 #[cfg(not(ruddle_nested))]
 mod llvm;
-#[cfg(not(ruddle_nested))]
-mod scratch;
 mod script;
 #[cfg(not(ruddle_nested))]
 mod target;

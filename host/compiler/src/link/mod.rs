@@ -25,6 +25,7 @@ mod object_file;
 mod panics;
 mod releases;
 mod remedies;
+mod scratch;
 mod signatures;
 mod sites;
 mod stack;
@@ -41,7 +42,7 @@ pub use markers::newer_ptx;
 pub use remedies::Remedy;
 
 use crate::llvm::{Context, Llvm, Machine, Value};
-use crate::{Target, Toolchain, command, scratch};
+use crate::{Target, Toolchain, command};
 
 /// All the source that decides what this step makes. A cached result is stale once this changes.
 pub fn source() -> Vec<&'static [u8]> {
@@ -50,7 +51,8 @@ pub fn source() -> Vec<&'static [u8]> {
         include_dir!("$CARGO_MANIFEST_DIR/src/link"),
         include_dir!("$CARGO_MANIFEST_DIR/src/llvm"),
     ];
-    let (mut folders, mut files) = (Vec::from_iter(&FOLDERS), Vec::new());
+    let (mut folders, mut files) =
+        (Vec::from_iter(&FOLDERS), vec![&include_bytes!("../target.rs")[..]]);
     while let Some(folder) = folders.pop() {
         folders.extend(folder.dirs());
         files.extend(folder.files().map(File::contents));
