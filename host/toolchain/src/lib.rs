@@ -196,7 +196,7 @@ fn advice() -> String {
 /// Cargo's own folder.
 pub fn cargo_home() -> PathBuf {
     let usual = || env::home_dir().unwrap_or_default().join(".cargo");
-    env::var_os("CARGO_HOME").map_or_else(usual, PathBuf::from)
+    env::var_os("CARGO_HOME").filter(|it| !it.is_empty()).map_or_else(usual, PathBuf::from)
 }
 
 /// Where what is installed for a toolchain is kept, for all of the user's projects.
@@ -235,7 +235,9 @@ fn candidates() -> Result<Vec<Toolchain>> {
 fn install_toolchain(pin: &Pin) -> Result<bool> {
     let store = store();
     let refused = store.join(format!("no-{}", pin.name));
+    let remedy = format!("to try Rust {} again, delete {}", pin.name, refused.display());
     if refused.exists() {
+        eprintln!("ruddle: an earlier installation failed; {remedy}");
         return Ok(false);
     }
     eprintln!("ruddle: installing Rust {}", pin.name);
@@ -246,6 +248,7 @@ fn install_toolchain(pin: &Pin) -> Result<bool> {
         let note = "Delete this file to try the installation again.\n";
         let written = fs::create_dir_all(&store).and_then(|()| fs::write(&refused, note));
         written.map_err(|cause| Error(format!("{}: {cause}", refused.display())))?;
+        eprintln!("ruddle: {remedy}");
     }
     Ok(installed)
 }

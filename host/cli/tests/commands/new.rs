@@ -65,3 +65,19 @@ fn a_folder_without_kernels_is_told_what_it_lacks() {
     folder.write("src/lib.rs", "");
     folder.refuses("build", &["no kernel crate", "ruddle-build"]);
 }
+
+#[test]
+fn a_failed_installation_names_its_marker_in_the_usual_cargo_home() {
+    let folder = Folder::new();
+    let marker = folder.path("home/.cargo/ruddle/no-1.95.0");
+    for is_first in [true, false] {
+        // With no rustup on the path, nothing is downloaded.
+        let mut new = folder.command("new demo");
+        new.env("PATH", folder.path("empty")).env_remove("RUDDLE_TOOLCHAIN");
+        let complaint = outcome(new.env("HOME", folder.path("home")).env("CARGO_HOME", ""));
+        let complaint = complaint.unwrap_err();
+        has(&complaint, &[&format!("delete {}", marker.display())]);
+        assert_eq!(complaint.contains("installing Rust"), is_first, "{complaint}");
+        assert!(marker.exists());
+    }
+}
