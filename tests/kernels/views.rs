@@ -1,7 +1,7 @@
 //! Kernels that use each output view, rightly and wrongly.
 
 use ruddle_device::Ordering::Relaxed;
-use ruddle_device::{Atomic, Disjoint, Disjoint2D, PerBlock, Scope, View2D};
+use ruddle_device::{Atomic, Disjoint, Disjoint2D, PerBlock, RowMajor, Scope, View2D};
 use ruddle_device::{block_rank, global_rank, kernel, thread_rank};
 
 /// Adds its rank, plus one, to each item of `items`, and to those of `runs` a run at a time.
@@ -45,7 +45,7 @@ pub fn visit(mut out: Disjoint2D<u32>, thread: usize, row: usize, column: usize)
 
 /// Adds the last column of `from` to the first of `to`.
 #[kernel]
-pub fn add_last_column(from: View2D<u32>, to: View2D<'_, Atomic<u32>>) {
+pub fn add_last_column(from: View2D<u32, RowMajor>, to: View2D<'_, Atomic<u32>>) {
     for row in 0..from.rows() {
         to[(row, 0)].fetch_add(from[(row, from.columns() - 1)], Relaxed, Scope::Device);
     }

@@ -229,6 +229,9 @@ impl Kind {
     }
 }
 
+/// The most threads in a block, on every processor.
+pub const MAX_BLOCK: u32 = 1024;
+
 /// What a kernel's launches must keep to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {
@@ -246,7 +249,10 @@ impl Bounds {
     /// Blocks of up to `max_block` threads.
     #[track_caller]
     pub const fn up_to(max_block: u64) -> Self {
-        assert!(max_block >= 1 && max_block <= 1024, "a block has from 1 to 1024 threads");
+        assert!(
+            max_block >= 1 && max_block <= MAX_BLOCK as u64,
+            "a block has from 1 to 1024 threads"
+        );
         Self { max_block: max_block as u32, block: None, min_waves: None, stack: None }
     }
 

@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use ruddle_contract::description::MAX_BLOCK;
 use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
@@ -56,7 +57,7 @@ impl Kernel {
                             );
                         }
                         following = Some(closure);
-                        block_bounds(&parse_quote!(1024), false)?
+                        any_block()
                     }
                     size => block_bounds(&size, is_exact)?,
                 };
@@ -99,7 +100,7 @@ impl Kernel {
         }
         grid.check(&function)?;
         let instances = instances(&function, listed, &grid)?;
-        let block = block.map_or_else(|| block_bounds(&parse_quote!(1024), false), Ok)?;
+        let block = block.unwrap_or_else(any_block);
         let bounds = quote!(#block #min_waves #stack);
         Ok(Self {
             function,
@@ -136,6 +137,10 @@ impl Kernel {
             }
         }
     }
+}
+
+fn any_block() -> TokenStream {
+    quote!(::ruddle_device::parameter::description::Bounds::up_to(#MAX_BLOCK as u64))
 }
 
 fn block_bounds(size: &Expr, is_exact: bool) -> Result<TokenStream> {
@@ -229,9 +234,9 @@ fn parameter(function: &ItemFn, index: usize, input: &FnArg) -> Result<Parameter
 fn name_lifetime(path: &mut syn::Path) {
     if let Some(last) = path.segments.last_mut().filter(|last| last.ident == "View2D")
         && let syn::PathArguments::AngleBracketed(Arguments { args, .. }) = &mut last.arguments
-        && let Some(item) = args.last()
     {
-        *args = parse_quote!('static, #item);
+        let types = args.iter().filter(|it| !matches!(it, syn::GenericArgument::Lifetime(_)));
+        *args = parse_quote!('static, #(#types),*);
     }
 }
 
@@ -346,5 +351,17 @@ mod tests {
         let kernel = parse(options, "fn k<T, const N: i32>() {}").unwrap();
         let names: Vec<_> = kernel.instances.iter().map(|instance| &instance.name).collect();
         assert_eq!(names, ["k_f32_4", "k_Complex_f64_neg_1"]);
+    }
+
+    #[test]
+    fn a_view_gets_a_lifetime_and_keeps_its_other_arguments() {
+        let item =
+            "fn k(a: View2D<f32>, b: View2D<f32, RowMajor>, c: View2D<'_, f32, RowMajor>) {}";
+        let kernel = parse("", item).unwrap();
+        let types = kernel.parameters.iter().map(|it| it.ty.to_token_stream().to_string());
+        assert_eq!(
+            Vec::from_iter(types.map(|it| it.replace(' ', ""))),
+            ["View2D<'static,f32>", "View2D<'static,f32,RowMajor>", "View2D<'static,f32,RowMajor>"]
+        );
     }
 }

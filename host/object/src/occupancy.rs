@@ -183,7 +183,7 @@ mod tests {
         assert_eq!(["gfx1100", "gfx1102"].map(|it| blocks(it, [97, 16], 32, 0).0), [48, 36]);
     }
 
-    /// AMD measured 28 blocks for 92 SGPRs, in rocm-systems pull request 10618.
+    /// AMD measured 28 blocks for 92 SGPRs.
     #[test]
     fn the_trap_handler_takes_sgprs_on_gfx9() {
         let counts = [80, 81, 92, 96, 97].map(|sgprs| blocks("gfx942", [4, sgprs], 64, 0));

@@ -4,9 +4,6 @@ use std::fmt;
 
 use ruddle_contract::processor::{Feature, Processor};
 
-/// The most threads in a block, on every processor.
-pub const MAX_BLOCK: u32 = 1024;
-
 /// A processor with its feature settings, such as `gfx908:sramecc+:xnack-`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TargetId(String);
