@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::Generics;
+use syn::{GenericParam, Generics, Ident};
 
 use crate::kernel::Kernel;
 use crate::{description, entry, gpu, launcher};
@@ -70,4 +70,13 @@ pub fn once_inferred(generics: &Generics, ty: TokenStream) -> TokenStream {
     generics.type_params().fold(ty, |next, syn::TypeParam { ident, .. }| {
         quote!(<#ident as ::ruddle_device::generic::Then<#next>>::Next)
     })
+}
+
+/// The name of a type or const parameter.
+pub fn own_name(parameter: &GenericParam) -> Option<&Ident> {
+    match parameter {
+        GenericParam::Type(it) => Some(&it.ident),
+        GenericParam::Const(it) => Some(&it.ident),
+        GenericParam::Lifetime(_) => None,
+    }
 }

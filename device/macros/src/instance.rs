@@ -11,11 +11,12 @@ use syn::{
 };
 
 use crate::operation::Operation;
-use crate::{bundle, description, gpu, launcher, refuse};
+use crate::{bundle, configured, description, gpu, launcher, refuse};
 
-/// `[pub Home =] path::Name<arguments> [where operations]`.
+/// `[attributes] [pub Home =] path::Name<arguments> [where operations]`.
 pub struct Line {
-    home: Option<(Vec<Attribute>, Visibility, Ident)>,
+    attributes: Vec<Attribute>,
+    home: Option<(Visibility, Ident)>,
     path: Path,
     operations: Punctuated<Operation, Token![,]>,
 }
@@ -25,21 +26,23 @@ impl Parse for Line {
         let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
         let mut home = None;
         if input.peek(Ident) && input.peek2(Token![=]) {
-            home = Some((attributes, visibility, input.parse()?));
+            home = Some((visibility, input.parse()?));
             input.parse::<Token![=]>()?;
+        } else if !matches!(visibility, Visibility::Inherited) {
+            return refuse(visibility, "only a home has a visibility, as in `pub Mine = Sort<u8>`");
         }
         let path = input.parse()?;
         let operations = match input.parse::<Option<Token![where]>>()? {
             Some(_) => Punctuated::parse_terminated(input)?,
             None => Punctuated::new(),
         };
-        Ok(Self { home, path, operations })
+        Ok(Self { attributes, home, path, operations })
     }
 }
 
 impl Line {
     pub fn expand(self) -> Result<TokenStream> {
-        let Self { home, path, operations } = self;
+        let Self { attributes, home, path, operations } = self;
         let last = path.segments.last().expect("a path has a segment");
         let PathArguments::AngleBracketed(arguments) = &last.arguments else {
             return refuse(
@@ -48,11 +51,12 @@ impl Line {
             );
         };
         let (named, unnamed, home) = match home {
-            Some((attributes, visibility, name)) => {
+            Some((visibility, name)) => {
                 (quote!(#(#attributes)* #visibility enum #name {}), quote!(), quote!(#name))
             }
+            // With no home to describe, the attributes fall to the constant that follows.
             None => (
-                quote!(),
+                quote!(#(#attributes)*),
                 quote!(
                     pub enum __RuddleHome {}
                 ),
@@ -73,7 +77,7 @@ impl Line {
             quote!(#set!(#home, #label, #(#arguments)*);)
         };
         let operations = operations.iter().map(Operation::expand);
-        Ok(quote! {
+        let items = quote! {
             #(#operations)*
             #named
             #[allow(unused_parens)]
@@ -81,7 +85,8 @@ impl Line {
                 #unnamed
                 #instances
             };
-        })
+        };
+        Ok(configured(&attributes, items))
     }
 }
 
@@ -170,5 +175,28 @@ mod tests {
     fn an_instance_is_named_for_its_arguments_without_their_paths() {
         let path = syn::parse_str("a::MapKernel<b::c::Pair<f32, [u8; 3]>, -1>").unwrap();
         assert_eq!(name("map".into(), &path), "map_Pair_f32_u8_3_neg_1");
+    }
+
+    #[test]
+    fn a_cfg_governs_every_item_of_its_line() {
+        for (line, count) in [
+            ("#[cfg(off)] Sort<u8>", 1),
+            ("#[cfg(off)] pub Mine = Sort<u8>", 2),
+            ("#[cfg(off)] Map<u8, Same> where Same = |x: u8| -> u8 { x }", 5),
+        ] {
+            let items = syn::parse_str::<Line>(line).unwrap().expand().unwrap();
+            let items = syn::parse2::<syn::File>(items).unwrap().items;
+            assert_eq!(items.len(), count, "{line}");
+            for item in items {
+                let text = item.to_token_stream().to_string().replace(' ', "");
+                assert!(text.starts_with("#[cfg(off)]"), "{line}: {text}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_visibility_without_a_home_is_refused() {
+        let refusal = syn::parse_str::<Line>("pub Sort<u8>").err().unwrap();
+        assert!(refusal.to_string().contains("only a home has a visibility"));
     }
 }

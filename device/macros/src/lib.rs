@@ -93,3 +93,18 @@ fn gpu() -> proc_macro2::TokenStream {
 fn refuse<T>(place: impl ToTokens, message: &str) -> syn::Result<T> {
     Err(Error::new_spanned(place, message))
 }
+
+/// Puts each of `items` under every `#[cfg]` among `attributes`.
+fn configured(
+    attributes: &[syn::Attribute],
+    items: proc_macro2::TokenStream,
+) -> proc_macro2::TokenStream {
+    let conditions = Vec::from_iter(attributes.iter().filter(|it| it.path().is_ident("cfg")));
+    if conditions.is_empty() {
+        return items;
+    }
+    match syn::parse2::<syn::File>(items) {
+        Ok(file) => file.items.iter().map(|item| quote!(#(#conditions)* #item)).collect(),
+        Err(error) => error.into_compile_error(),
+    }
+}

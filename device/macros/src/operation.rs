@@ -6,7 +6,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{Attribute, ExprClosure, FieldsNamed, Ident, Pat, Result, ReturnType, Token, Visibility};
 
-use crate::refuse;
+use crate::{configured, refuse};
 
 /// `pub Name { captures } = |arguments| -> Output { … }`.
 pub struct Operation {
@@ -58,7 +58,7 @@ impl Operation {
                 .map(|ty| quote_spanned!(ty.span()=> #ty: ::ruddle_device::Pod)),
         );
         let names = captures.iter().map(|it| &it.ident);
-        quote! {
+        let items = quote! {
             #(#attributes)*
             #[derive(Clone, Copy)]
             #[repr(C, packed)]
@@ -80,6 +80,7 @@ impl Operation {
                     #body
                 }
             }
-        }
+        };
+        configured(attributes, items)
     }
 }

@@ -6,9 +6,9 @@ use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, GenericParam, Generics, Ident, Path, Result, Token, Visibility};
+use syn::{Attribute, Generics, Ident, Path, Result, Token, Visibility};
 
-use crate::{generic, gpu, launcher, refuse};
+use crate::{configured, generic, gpu, launcher, refuse};
 
 /// `pub Name<parameters> = [kernels];`
 pub struct Set {
@@ -45,12 +45,7 @@ impl Parse for Set {
 impl Set {
     pub fn expand(&self) -> TokenStream {
         let Self { attributes, visibility, name, generics, kernels } = self;
-        let own_name = |parameter| match parameter {
-            &GenericParam::Type(syn::TypeParam { ref ident, .. })
-            | &GenericParam::Const(syn::ConstParam { ref ident, .. }) => Some(ident),
-            GenericParam::Lifetime(_) => None,
-        };
-        let names = Vec::from_iter(generics.params.iter().filter_map(own_name));
+        let names = Vec::from_iter(generics.params.iter().filter_map(generic::own_name));
         let (parameters, kernels) = (Vec::from_iter(&generics.params), Vec::from_iter(kernels));
 
         let filled = Vec::from_iter(names.iter().map(|name| format!("{{{name}}}"))).join(", ");
@@ -64,7 +59,7 @@ impl Set {
 
         let members = kernels.iter().map(|it| for_a_macro(it.to_token_stream(), &names));
         let (hidden, gpu) = (format_ident!("__ruddle_set_{name}"), gpu());
-        quote! {
+        let items = quote! {
             #[cfg(not(#gpu))]
             #[diagnostic::on_unimplemented(message = #message, note = #note, note = "write each name by its path from there")]
             #(#attributes)*
@@ -89,7 +84,8 @@ impl Set {
             #[doc(hidden)]
             #[allow(unused_imports)]
             #visibility use #hidden as #name;
-        }
+        };
+        configured(attributes, items)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use heck::ToSnakeCase;
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
@@ -120,15 +120,11 @@ pub fn expand(kernel: &Kernel) -> Vec<TokenStream> {
         .map(|it| &it.ty);
     let docs = grid.names.iter().map(|name| format!("The kernel's `{name}`."));
     let others = Vec::from_iter(sig.generics.params.iter().filter(|it| grid.place(it).is_none()));
-    let own_name = |parameter: &&GenericParam| match parameter {
-        GenericParam::Type(syn::TypeParam { ident, .. })
-        | GenericParam::Const(syn::ConstParam { ident, .. }) => quote!(#ident),
-        GenericParam::Lifetime(_) => TokenStream::new(),
-    };
+    let own_names = Vec::from_iter(others.iter().map(|it| generic::own_name(it).to_token_stream()));
     let arguments = Vec::from_iter(
         grid.configurations
             .iter()
-            .map(|it| grid.arguments(function, it, others.iter().map(own_name))),
+            .map(|it| grid.arguments(function, it, own_names.iter().cloned())),
     );
     let values = grid.configurations.iter().map(|it| quote!(Self { #(#fields: #it),* }));
     let places = Vec::from_iter(0..arguments.len());

@@ -64,6 +64,8 @@ instance!(Filter<Triangle, Below> where pub Below { limit: u16 } = |item: Triang
 instance!(SortBy<Affine, ByScale>);
 instance!(Sort<u8>);
 instance!(Sort<u128>);
+// It would not compile without its `cfg`.
+instance!(#[cfg(false)] Sort<NoSuchType>);
 instance!(Random<Normal<f64>>);
 instance!(Random<Uniform<i64>>);
 // The feature `u32` has this one too, so a call must say which it means.
