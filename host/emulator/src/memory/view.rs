@@ -25,7 +25,8 @@ impl<'m> View<'m> {
 
     /// The known allocation that has the byte at `address`.
     pub fn allocation(&self, address: u64) -> Option<&Arc<Allocation>> {
-        self.found.iter().find(|allocation| allocation.holds(address, address + 1, false))
+        let end = address.checked_add(1)?;
+        self.found.iter().find(|allocation| allocation.holds(address, end, false))
     }
 
     /// Checks an access. If it passes, the bytes stay mapped for as long as `self` lives.
@@ -34,5 +35,20 @@ impl<'m> View<'m> {
             self.found.push(self.memory.admit(self.device, address, bytes, write)?);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::Owner;
+    use crate::options::Options;
+
+    #[test]
+    fn no_allocation_has_the_last_address() {
+        let memory = Memory::new(&Options::default());
+        let (start, mut view) = (memory.allocate(4, Owner::Host).unwrap(), View::new(&memory, 0));
+        view.check(start, 4, false).unwrap();
+        assert_eq!([start, u64::MAX].map(|it| view.allocation(it).is_some()), [true, false]);
     }
 }
