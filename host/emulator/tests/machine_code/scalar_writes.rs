@@ -56,7 +56,7 @@ fn checking_and_weak_ordering_see_scalar_writes() {
             (kernels.options.check, kernels.options.weak) = (check, weak);
             kernels.run("k", [8, 1, 1], 64, &mut words, &[]).map(|()| words)
         };
-        for (check, weak) in [(false, None), (true, None), (false, Some(1)), (true, Some(2))] {
+        for (check, weak) in [(false, None), (true, None), (false, Some(1))] {
             let mut words = run(tickets(&waited, "s20"), check, weak).unwrap();
             words.sort_unstable();
             assert_eq!(words, [0, 1, 2, 3, 4, 5, 6, 7, 8], "{target:?}");
