@@ -85,7 +85,7 @@ fn build() -> Result<PathBuf> {
 /// The tests of what instructions do, without those of the modes that watch a launch.
 fn tests(program: &Path) -> Command {
     let mut tests = Command::new(program);
-    tests.args(["--skip=weak::", "--skip=checking::", "--skip=counters::"]);
+    tests.args(["--skip=weak::", "--skip=checking::", "--skip=counters::", "--skip=estimate::"]);
     tests
 }
 
