@@ -170,8 +170,9 @@ impl Observer for Recorder {
     }
 }
 
-/// Lets a wave run ahead of its time, but not into an access by which waves wait for each other. So a spin-wait
-/// ends when it would on the card.
+/// Lets a wave run ahead of its time, but not into a cache control or a vector access whose cache bits make it coherent.
+/// So a spin-wait on such an access ends when it would on the card. A flag in the LDS, or one that is written with no cache
+/// bit, can be seen early, by as many instructions as the schedule lets a wave run at once.
 #[derive(Default)]
 pub struct RunAhead {
     has_begun: bool,
