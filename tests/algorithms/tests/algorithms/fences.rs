@@ -14,8 +14,11 @@ const INSTANCE: &str = "ruddle_device::instance!(kernels::MapReduceKernel<u32, o
 
 pub fn cases(family: &mut Family) {
     // It builds the kernel three times, so one processor has to do.
-    if family.needs_emulation().is_none() && family.device.properties().processor() == "gfx942" {
-        family.large_case("removing_either_is_found", removing_either_is_found);
+    let is_chosen = family.device.properties().processor() == "gfx942";
+    let name = "removing_either_is_found";
+    match family.needs_emulation().or((!is_chosen).then_some("it runs only on emu:gfx942")) {
+        None => family.large_case(name, removing_either_is_found),
+        obstacle => family.case_unless(obstacle, name, removing_either_is_found),
     }
 }
 
