@@ -111,10 +111,12 @@ impl Module {
 
     pub(crate) fn program(&self, descriptor: &Descriptor, observed: bool) -> &Program {
         let lanes = descriptor.wave_size() as usize;
-        let flushing = !mode::is_usual(self.processor, mode::initial(self.processor, descriptor));
+        let unusual_mode =
+            !mode::is_usual(self.processor, mode::initial(self.processor, descriptor));
         let base = self.base + self.code_address;
-        let lower = || Program::new(self.board, lanes, flushing, observed, &self.code, base);
-        self.programs[lanes / 64][usize::from(flushing)][usize::from(observed)].get_or_init(lower)
+        let lower = || Program::new(self.board, lanes, unusual_mode, observed, &self.code, base);
+        self.programs[lanes / 64][usize::from(unusual_mode)][usize::from(observed)]
+            .get_or_init(lower)
     }
 
     /// The instruction at a word of the code, as one thread of a launch runs it.

@@ -93,7 +93,7 @@ pub struct Lowering {
     base: u64,
     operations: Vec<Operation>,
     /// Whether the mode may be other than the [usual](crate::state::mode::is_usual) one. If not, it costs nothing.
-    flushing: bool,
+    unusual_mode: bool,
     /// Whether accesses become [`Event`]s. The operations of each instruction then stay apart from
     /// those of the next, and leave their results in the registers that it names.
     pub observed: bool,
@@ -117,7 +117,7 @@ pub struct Lowering {
 }
 
 impl Lowering {
-    pub fn new(processor: Processor, lanes: usize, flushing: bool, base: u64) -> Self {
+    pub fn new(processor: Processor, lanes: usize, unusual_mode: bool, base: u64) -> Self {
         let (halves, operations) = ((lanes / LANES) as u16, Vec::new());
         Self {
             processor,
@@ -125,7 +125,7 @@ impl Lowering {
             halves,
             base,
             operations,
-            flushing,
+            unusual_mode,
             observed: false,
             exec: EXEC,
             vectors: Vec::new(),
@@ -143,9 +143,9 @@ impl Lowering {
 
     /// What makes an empty lowering with the settings of this one.
     fn afresh(&self) -> impl Fn() -> Self + Send + Sync + use<> {
-        let (processor, lanes, flushing, base) =
-            (self.processor, self.lanes(), self.flushing, self.base);
-        move || Self::new(processor, lanes, flushing, base)
+        let (processor, lanes, unusual_mode, base) =
+            (self.processor, self.lanes(), self.unusual_mode, self.base);
+        move || Self::new(processor, lanes, unusual_mode, base)
     }
 
     pub fn len(&self) -> usize {

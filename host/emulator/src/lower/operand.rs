@@ -122,9 +122,9 @@ impl Lowering {
     /// Flushes a denormal if the mode says so: a result into `to`, or a source into a temporary.
     pub(super) fn flush(&mut self, from: Place, ty: Type, to: Option<Place>) -> Place {
         let (field, exponent, sign) = match ty {
-            Type::F32 if self.flushing => (4, 0xff << 23, 1 << 31),
-            Type::F16 if self.flushing => (6, 0x1f << 10, 1 << 15),
-            Type::F64 if self.flushing => (6, 0x7ff << 52, 1 << 63),
+            Type::F32 if self.unusual_mode => (4, 0xff << 23, 1 << 31),
+            Type::F16 if self.unusual_mode => (6, 0x1f << 10, 1 << 15),
+            Type::F64 if self.unusual_mode => (6, 0x7ff << 52, 1 << 63),
             _ => return from,
         };
         let kept = 1 << (field + u32::from(to.is_some()));

@@ -24,11 +24,11 @@ pub struct Program {
 }
 
 impl Program {
-    /// `flushing` says whether waves start in another mode than the [usual](crate::state::mode::is_usual) one.
+    /// `unusual_mode` says whether waves start in another mode than the [usual](crate::state::mode::is_usual) one.
     pub fn new(
         board: Board,
         lanes: usize,
-        flushing: bool,
+        unusual_mode: bool,
         observed: bool,
         code: &[u32],
         base: u64,
@@ -41,12 +41,12 @@ impl Program {
             let (replaced, set) = modes::written(&instruction);
             (all.0 | replaced, all.1 | set)
         });
-        let flushing = flushing || replaced & !(GPR_IDX_EN | VSKIP) != 0;
+        let unusual_mode = unusual_mode || replaced & !(GPR_IDX_EN | VSKIP) != 0;
         let mut may_be_on = match !processor.is_rdna() && set & (GPR_IDX_EN | VSKIP) != 0 {
             true => modes::may_be_on(processor, &Vec::from_iter(instructions())).into_iter(),
             false => Default::default(),
         };
-        let mut lowering = Lowering::new(processor, lanes, flushing, base);
+        let mut lowering = Lowering::new(processor, lanes, unusual_mode, base);
         (lowering.board, lowering.observed) = (board, observed);
         let (mut starts, mut infos) = (vec![None; code.len()], Vec::new());
         for (word, instruction) in instructions() {

@@ -143,15 +143,15 @@ impl Lowering {
             let is_quotient = i == 0 && name.starts_with("v_div_fixup");
             places[i] = self.source(source, meaning.sources[i], flushes && !is_quotient)?;
         }
-        let meaning = match self.flushing {
+        let meaning = match self.unusual_mode {
             true => isa::float::obeying_ieee(name, isa::rounding::obeying(name, meaning)),
             false => meaning,
         };
         // `v_div_fixup` passes a denormal quotient on in any mode.
-        let flushing = self.flushing;
-        self.flushing &= !name.starts_with("v_div_fixup");
+        let unusual_mode = self.unusual_mode;
+        self.unusual_mode &= !name.starts_with("v_div_fixup");
         self.conclude(&meaning, &places, results);
-        self.flushing = flushing;
+        self.unusual_mode = unusual_mode;
         Ok(())
     }
 
@@ -171,7 +171,7 @@ impl Lowering {
         let Results { value, mask, scale, clamp } = results;
         // The result may overwrite a source.
         let limit =
-            (self.flushing && meaning.value == Type::F16).then(|| self.limit(meaning, sources));
+            (self.unusual_mode && meaning.value == Type::F16).then(|| self.limit(meaning, sources));
         self.emit(meaning, sources, value, mask);
         if (scale != 0 || clamp) && matches!(meaning.value, Type::F16 | Type::F32 | Type::F64) {
             let modified = isa::modifiers::output(self.processor, meaning.value, scale, clamp);
