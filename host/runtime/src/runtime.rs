@@ -8,7 +8,7 @@ use ruddle_emu::{Board, MOST_DEVICES};
 
 use crate::device::Resident;
 use crate::error::{Failure, refuse};
-use crate::kernel::Pool;
+use crate::memory::PinnedPool;
 use crate::order::State;
 use crate::raw::{self, Backend, RawResult};
 use crate::{Code, Device, Emulation, Result};
@@ -29,8 +29,8 @@ pub struct Runtime {
     pub(crate) devices: Vec<Resident>,
     pub(crate) state: Mutex<State>,
     /// Where its streams' kernels report a panic, and what tells its graphs' kernels of that.
-    pub(crate) records: Pool,
-    pub(crate) destinations: Pool,
+    pub(crate) records: PinnedPool,
+    pub(crate) destinations: PinnedPool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -155,8 +155,8 @@ impl Runtime {
             backend,
             devices,
             state: Mutex::default(),
-            records: Pool::default(),
-            destinations: Pool::default(),
+            records: PinnedPool::default(),
+            destinations: PinnedPool::default(),
         }));
         open.push(runtime);
         Ok(runtime)

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::kernel::{Piece, Record};
-use crate::memory::Allocation;
+use crate::kernel::Record;
+use crate::memory::{Allocation, PinnedPiece};
 use crate::order::{Job, Kind, State, Use};
 use crate::raw::{self, RawResult};
 use crate::work::Work;
@@ -30,7 +30,7 @@ pub struct Queue {
     pub unordered: OnceLock<Allocation>,
     /// The counters of its cooperative launches.
     pub rendezvous: OnceLock<Allocation>,
-    _record: Piece,
+    _record: PinnedPiece,
 }
 
 impl Device {

@@ -10,13 +10,13 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use ruddle_contract::panic::Destination;
 
 use crate::Device;
-use crate::kernel::Piece;
+use crate::memory::PinnedPiece;
 use crate::order::{Node, Replaying};
 use crate::raw::RawResult;
 use crate::work::Work;
 
 pub struct Forwarding {
-    piece: Piece,
+    piece: PinnedPiece,
     /// Those of the device where replays start.
     claims: usize,
     /// The last replay's slot, job and record. They change only under the runtime's lock.

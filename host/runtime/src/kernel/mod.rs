@@ -19,5 +19,5 @@ pub use function::Kernel;
 pub use global::Global;
 pub use launch::Launch;
 pub use module::Module;
-pub use panic::{PanicRecord, Piece, Pool, Record};
+pub use panic::{PanicRecord, Record};
 pub use print::Output;

@@ -5,7 +5,7 @@ mod stream;
 
 pub use module::PanicRecord;
 use ruddle_contract::panic::{Panic, Text};
-pub use stream::{Piece, Pool, Record};
+pub use stream::Record;
 
 use crate::raw::Failure;
 use crate::{Code, Detail, Thread};

@@ -7,62 +7,12 @@ use std::ptr::with_exposed_provenance_mut as pointer;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use parking_lot::Mutex;
 use ruddle_contract::panic::{Claim, Claims, Destination, MOST_STREAMS, Report, StreamRecord};
 
 use crate::error::within;
+use crate::memory::PinnedPiece;
 use crate::raw::{self, Failure, Pattern, RawResult, Space, Transfer};
 use crate::{Code, Device};
-
-/// Pieces of pinned memory, all of one size.
-#[derive(Default)]
-pub struct Pool(Mutex<Pieces>);
-
-#[derive(Default)]
-struct Pieces {
-    /// The address and the number of each.
-    free: Vec<(usize, usize)>,
-    made: usize,
-}
-
-/// A piece of a [`Pool`], which it goes back to as it is.
-pub struct Piece {
-    pool: &'static Pool,
-    pub address: usize,
-    number: usize,
-}
-
-impl Pool {
-    /// A new piece is zeroed, and then given to `prepare` with its number.
-    pub fn take(
-        &'static self,
-        device: Device,
-        bytes: usize,
-        prepare: impl Fn(usize, usize) -> RawResult,
-    ) -> RawResult<Piece> {
-        const FIRST_PIECES: usize = 64;
-        let Pieces { free, made } = &mut *self.0.lock();
-        if free.is_empty() {
-            let count = FIRST_PIECES.max(*made);
-            let memory = raw::Memory::new(device, Space::Pinned, count * bytes)?;
-            let pieces = (0..count).map(|at| (memory.address() + at * bytes, *made + at));
-            // SAFETY: the memory is new.
-            unsafe { pointer::<u8>(memory.address()).write_bytes(0, count * bytes) };
-            pieces.clone().try_for_each(|(address, number)| prepare(address, number))?;
-            free.extend(pieces.rev());
-            *made += count;
-            std::mem::forget(memory);
-        }
-        let (address, number) = free.pop().expect("it was just filled");
-        Ok(Piece { pool: self, address, number })
-    }
-}
-
-impl Drop for Piece {
-    fn drop(&mut self) {
-        self.pool.0.lock().free.push((self.address, self.number));
-    }
-}
 
 /// A [`StreamRecord`]. Damaged code could write anything into it, so its index and size are kept here.
 #[derive(Clone, Copy)]
@@ -74,7 +24,7 @@ pub struct Record {
 
 impl Record {
     /// A record for a new stream, which is its own for as long as it keeps the piece.
-    pub fn new(device: Device) -> RawResult<(Self, Piece)> {
+    pub fn new(device: Device) -> RawResult<(Self, PinnedPiece)> {
         let reports = device.runtime.devices.len();
         let bytes = size_of::<StreamRecord>() + reports * size_of::<Report>();
         let piece = device.runtime.records.take(device, bytes, |address, index| {
