@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use ruddle::Launch;
 use ruddle_build::{Disassembler, Toolchain};
 use ruddle_contract::signature::{self, Parameter, path_of, short};
 use ruddle_object::{Argument, Bottleneck, Bundle, CodeObject, ComputeUnit, Kernel, MAX_BLOCK};
@@ -17,7 +18,6 @@ use serde_json::{Value, json};
 use self::listing::Lister;
 use crate::table::Format;
 
-const USUAL_BLOCK: u32 = 256;
 const COLUMNS: [&str; 11] = [
     "kernel",
     "target",
@@ -179,7 +179,7 @@ fn parameter(Parameter { name, kind, access, type_name, item }: &Parameter) -> V
 }
 
 fn describe(kernel: &Kernel, object: &CodeObject, options: &Options) -> Value {
-    let usual = if kernel.block.is_some() { u32::MAX } else { USUAL_BLOCK };
+    let usual = if kernel.block.is_some() { u32::MAX } else { Launch::USUAL_BLOCK };
     let block = options.block.unwrap_or(kernel.max_block.min(usual));
     let occupancy = |unit: ComputeUnit| {
         let (waves, bottleneck) = unit.waves_per_simd(kernel, block, options.shared);

@@ -4,8 +4,6 @@ use crate::error::{refuse, within};
 use crate::raw::{RawResult, Shape};
 use crate::{Code, Dim3, Kernel};
 
-/// The block of [`Launch::over`], where the kernel allows as many.
-const USUAL_BLOCK: u32 = 256;
 /// An AMD dispatch packet counts the threads along each axis in 32 bits.
 const MAX_THREADS: u64 = u32::MAX as u64;
 /// `block_rank` is worked out in 32 bits, and who owns an item depends on that.
@@ -28,6 +26,10 @@ enum Size {
 }
 
 impl Launch {
+    /// The block of [`over`](Self::over), where the kernel allows as many.
+    #[doc(hidden)]
+    pub const USUAL_BLOCK: u32 = 256;
+
     /// At least one thread for each of `items`, in blocks of the kernel's `block`, or else of 256
     /// or its `max_block`. With no items nothing runs.
     pub fn over(items: usize) -> Self {
@@ -65,7 +67,7 @@ impl Launch {
         let Self { size, shared_bytes, cooperative } = self;
         let device = kernel.device().properties();
         let processor = std::fmt::from_fn(|f| f.write_str(device.processor()));
-        let usual = USUAL_BLOCK.min(kernel.max_block());
+        let usual = Self::USUAL_BLOCK.min(kernel.max_block());
         let cover = |count: usize, unit, each: u32| {
             within(BAD, ("launch", count as u64, unit), MAX_THREADS, &processor)
                 .map(|()| (count as u32).div_ceil(each))
@@ -77,7 +79,7 @@ impl Launch {
                 (cover(items, "items", block.volume() as u32)?.into(), block)
             }
             Size::Matrix { rows, columns } => {
-                let width = USUAL_BLOCK.isqrt().min(usual);
+                let width = Self::USUAL_BLOCK.isqrt().min(usual);
                 let block = kernel.block.unwrap_or((width, usual / width).into());
                 ((cover(columns, "columns", block.x)?, cover(rows, "rows", block.y)?).into(), block)
             }
