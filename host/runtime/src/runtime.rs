@@ -50,14 +50,13 @@ impl Runtime {
     /// has four, and 64 is the most. The same name gives the same runtime. An emulator takes its
     /// [`Emulation`] from the variables, and a GPU is refused if they ask for any.
     pub fn open(name: &str) -> Result<&'static Self> {
-        Ok(Self::under_variables(name, Emulation::from_env().map_err(Failure::from)?)?)
+        Self::choose(Some(name), None)
     }
 
     /// As [`open`](Self::open), with `emulation` in place of what the variables ask for. Each
     /// emulation gives a runtime of its own.
     pub fn open_with(name: &str, emulation: Emulation) -> Result<&'static Self> {
-        emulation.validate().map_err(Failure::from)?;
-        Ok(Self::named(name, emulation)?)
+        Self::choose(Some(name), Some(emulation))
     }
 
     /// What it does besides running kernels. `hip` and `cuda` have the default.
@@ -69,12 +68,25 @@ impl Runtime {
     /// `emu:gfx1100` that has a device, and says once on stderr why it took the emulator. If the
     /// variables ask for an [`Emulation`], it passes over the GPUs.
     pub fn open_default() -> Result<&'static Self> {
+        Self::choose(None, None)
+    }
+
+    /// As [`open_default`](Self::open_default), where each that is given takes the place of its variables.
+    #[doc(hidden)]
+    pub fn choose(name: Option<&str>, given: Option<Emulation>) -> Result<&'static Self> {
         static FOUND: OnceLock<RawResult<&Runtime>> = OnceLock::new();
-        let emulation = Emulation::from_env().map_err(Failure::from)?;
-        match env::var_os(DEVICE_VARIABLE).filter(|name| !name.is_empty()) {
-            Some(name) => Self::under_variables(&name.to_string_lossy(), emulation)
+        let emulation = match given {
+            Some(given) => given.validate().map(|()| given),
+            None => Emulation::from_env(),
+        };
+        let emulation = emulation.map_err(Failure::from)?;
+        let open = if given.is_some() { Self::named } else { Self::under_variables };
+        match (name, env::var_os(DEVICE_VARIABLE).filter(|name| !name.is_empty())) {
+            (Some(name), _) => open(name, emulation),
+            (None, Some(name)) => open(&name.to_string_lossy(), emulation)
                 .map_err(|cause| Failure::new(cause.code, format!("{DEVICE_VARIABLE}: {cause}"))),
-            None => FOUND.get_or_init(|| Self::first_with_a_device(emulation)).clone(),
+            (None, None) if given.is_some() => Self::first_with_a_device(emulation),
+            (None, None) => FOUND.get_or_init(|| Self::first_with_a_device(emulation)).clone(),
         }
         .map_err(Into::into)
     }

@@ -11,8 +11,8 @@ mod statistics;
 
 use std::path::PathBuf;
 use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
-use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
 use ruddle::{Device, Dim3, Emulation, Launch, Module, Runtime, Stream};
@@ -157,17 +157,15 @@ fn open(options: &Options) -> Result<Device> {
     emulation.estimate |= options.estimate || options.sample;
     emulation.sample = options.sample;
     emulation.profile |= options.profile.is_some();
-    let named =
-        options.device.clone().or(env::var("RUDDLE_DEVICE").ok().filter(|it| !it.is_empty()));
-    let name = match named {
-        Some(name) => name,
-        None if emulation != Emulation::default() => Runtime::DEFAULT_EMULATOR.into(),
-        None => Runtime::open_default()?.to_string(),
-    };
-    if name.trim().starts_with("emu") {
-        emulation.time_limit = options.timeout.or(emulation.time_limit);
+    let Options { check, weak, stats, estimate, sample, profile, .. } = options;
+    let is_asked = *check || weak.is_some() || *stats || *estimate || *sample || profile.is_some();
+    let mut runtime = Runtime::choose(options.device.as_deref(), is_asked.then_some(emulation))?;
+    let name = runtime.to_string();
+    if options.timeout.is_some() && name.starts_with("emu:") {
+        emulation.time_limit = options.timeout;
+        runtime = Runtime::open_with(&name, emulation)?;
     }
-    Ok(Runtime::open_with(&name, emulation)?.device(0)?)
+    Ok(runtime.device(0)?)
 }
 
 /// A GPU's kernel cannot be stopped, and dropping its buffers would wait for it. So past the `limit`

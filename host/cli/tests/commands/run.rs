@@ -5,7 +5,7 @@ use std::fs;
 use bytemuck::cast_slice;
 use ruddle_object::{Bundle, TargetId};
 
-use crate::folder::{Folder, has};
+use crate::folder::{Folder, has, outcome};
 
 const SQUARE: &str = "run first square --grid 2 --block 64";
 
@@ -221,4 +221,15 @@ fn a_bundle_of_an_earlier_release_is_inspected_and_run() {
     assert!(said.contains("item 0 is 6.50"), "{said}");
     assert_eq!(folder.load("y.npy").1, 6.5f32.to_le_bytes());
     folder.refuses("run old give_up --grid 1 --block 1 u32:1", &["it gives up"]);
+}
+
+#[test]
+fn the_device_is_chosen_as_a_program_chooses_it() {
+    let (folder, line) = (with_x(), format!("{SQUARE} in:x.npy out:y.npy:f32:6"));
+    let under = |device, options| {
+        outcome(folder.command(&format!("{line} {options}")).env("RUDDLE_DEVICE", device))
+    };
+    has(&under("no-such", "--check").unwrap_err(), &["RUDDLE_DEVICE: ", "no-such"]);
+    under("no-such", "--device emu:gfx942").unwrap();
+    has(&under("", "--stats").unwrap(), &["waves"]);
 }
