@@ -1,7 +1,7 @@
 //! NumPy's `.npy` files.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{BufReader, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -26,10 +26,15 @@ impl Layout {
         self.items().saturating_mul(self.item.size_field())
     }
 
-    pub fn write(&self, mut file: impl Write, bytes: &[u8]) -> io::Result<()> {
+    pub fn write(&self, mut file: impl Write, bytes: &[u8]) -> Result<()> {
+        if self.item.type_char() == TypeChar::Bool
+            && let Some(at) = bytes.iter().position(|&byte| byte > 1)
+        {
+            bail!("item {at} is {}, which is no bool; give the array as uint8", bytes[at]);
+        }
         let header = WriteOptions::new_header_only().dtype(DType::Plain(self.item.clone()));
         header.shape(&self.shape).writer(&mut file).write_header_only()?;
-        file.write_all(bytes)
+        Ok(file.write_all(bytes)?)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use npyz::{TypeChar, TypeStr};
-use ruddle_contract::description::Kind;
+use ruddle_contract::description::{Access, Kind};
 use ruddle_contract::signature::{OPAQUE, Parameter};
 use ruddle_contract::validity::{self, Test};
 
@@ -39,7 +39,9 @@ pub fn fits(parameter: &Parameter, given: &str) -> bool {
     };
     let is_integer = given.starts_with(['i', 'u']);
     let stands_for = |scalar: &str| match (scalar, given) {
-        (OPAQUE, _) | ("u8", "bool") | ("bool", "u8") => true,
+        (OPAQUE, _) | ("bool", "u8") => true,
+        // A kernel could write a byte that is no `bool`.
+        ("u8", "bool") => parameter.kind == Kind::Value || parameter.access == Access::Read,
         // NumPy lacks these, so their bits are given.
         ("bf16", "u16") | ("char", "u32") => true,
         ("u128" | "i128", _) => is_integer,

@@ -11,7 +11,8 @@ fn every_type_of_number_arrives_little_endian() {
         ["b1", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "f16", "c8"];
     for name in types {
         let size: usize = name[1..].parse().unwrap();
-        let little: Vec<u8> = (0..3 * size as u8).collect();
+        let little: Vec<u8> =
+            if name == "b1" { vec![0, 1, 1] } else { (0..3 * size as u8).collect() };
         let number = if name == "c8" { 4 } else { size };
         let big: Vec<u8> = little.chunks(number).flat_map(|it| it.iter().rev().copied()).collect();
         let orders = if size == 1 { ['|'; 2] } else { ['<', '>'] };
@@ -57,4 +58,17 @@ fn a_file_that_is_no_whole_array_of_numbers_is_told_so() {
         folder.save("x.npy", (descr, "False", shape), &[0; 8]);
         folder.refuses(KEEP, &["x.npy", complaint]);
     }
+}
+
+#[test]
+fn no_array_of_bools_is_saved_with_another_byte() {
+    let (folder, tally) = (Folder::with_bundles(), "run tests tally_locally --grid 1 --block 3");
+    folder.save("x.npy", ("|b1", "False", "3,"), &[1, 1, 0]);
+    folder.ruddle(&format!("{tally} in:x.npy out:counts.npy:u8:3")).unwrap();
+    assert_eq!(folder.load("counts.npy").1, [1, 2, 0]);
+    folder.refuses(&format!("{tally} in:x.npy inout:x.npy:y.npy"), &["holds u8, and not bool"]);
+    // Behind an untyped pointer, only the result can tell.
+    folder.save("x.npy", ("|b1", "False", "3,"), &[1, 2, 0]);
+    folder.refuses(KEEP, &["y.npy cannot be written", "item 1 is 2, which is no bool"]);
+    assert!(!folder.path("y.npy").exists());
 }
