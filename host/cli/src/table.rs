@@ -28,11 +28,19 @@ impl Format {
         }
         out.write_all(&table.into_inner().map_err(io::Error::other)?)
     }
+}
 
-    /// Prints a row for each value, with its name under `heading`.
-    pub fn print_values(self, heading: &str, values: Vec<(String, Value)>) -> io::Result<()> {
-        let row = |(name, value): (String, Value)| json!({ heading: name, "value": value });
-        self.print(&[heading, "value"], &Vec::from_iter(values.into_iter().map(row)))
+/// Values by their names.
+pub struct Values {
+    /// That of the column of names.
+    pub heading: &'static str,
+    pub all: Vec<(String, Value)>,
+}
+
+impl Values {
+    pub fn rows(&self) -> Vec<Value> {
+        let row = |(name, value): &(String, Value)| json!({ self.heading: name, "value": value });
+        self.all.iter().map(row).collect()
     }
 }
 

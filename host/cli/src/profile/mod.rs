@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use ruddle_build::Toolchain;
 use ruddle_profile::{Profile, Sources};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::listing::Listing;
 use crate::table::Format;
@@ -46,6 +46,7 @@ pub fn run(Options { files, out, format }: Options) -> Result<()> {
         &profile,
         Sources::around(files.iter().map(PathBuf::as_path)),
         format,
+        Vec::new(),
     )
 }
 
@@ -63,14 +64,24 @@ impl<'a> Writer<'a> {
         Ok(Self { folder, toolchain })
     }
 
-    /// Writes the page and the JSON, and prints the top lines or the JSON.
-    pub fn write(&self, profile: &Profile, mut sources: Sources, format: Format) -> Result<()> {
+    /// Writes the page and the JSON, and prints the top lines or the JSON. That has the `rows` of the run's tables, if there are any.
+    pub fn write(
+        &self,
+        profile: &Profile,
+        mut sources: Sources,
+        format: Format,
+        rows: Vec<Value>,
+    ) -> Result<()> {
         let list = |kernel| Listing::new(kernel, &self.toolchain);
         let listings = profile.kernels().into_iter().map(list).collect::<Result<Vec<_>>>()?;
         ensure!(!listings.is_empty(), "the profile has no launch");
         listings.iter().for_each(|it| sources.include(&it.annotations));
         let kernels = Vec::from_iter(listings.iter().map(|it| it.json(&mut sources)));
-        let json = format!("{}\n", json!({ "version": VERSION, "kernels": kernels }));
+        let mut json = json!({ "version": VERSION, "kernels": kernels });
+        if !rows.is_empty() {
+            json["rows"] = rows.into();
+        }
+        let json = format!("{json}\n");
         let page = page::render(&listings, &mut sources).into_string();
         let paths = ["profile.json", "profile.html"].map(|name| self.folder.join(name));
         for (path, text) in paths.iter().zip([&json, &page]) {

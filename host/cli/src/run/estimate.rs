@@ -1,12 +1,10 @@
 //! An estimate of time, as a table.
 
-use std::io;
-
 use ruddle::emulation::Estimate;
 
-use crate::table::{Format, rounded};
+use crate::table::{Values, rounded};
 
-pub fn print(estimate: &Estimate, format: Format) -> io::Result<()> {
+pub fn table(estimate: &Estimate) -> Values {
     let mut all = vec![
         ("microseconds".to_owned(), rounded(estimate.time.as_secs_f64() * 1e6)),
         ("bound by".into(), estimate.bound.to_string().into()),
@@ -20,5 +18,5 @@ pub fn print(estimate: &Estimate, format: Format) -> io::Result<()> {
         .map(|(it, share)| (format!("share of waves' time waiting for {it}"), share));
     all.extend(busy.chain(stalls).map(|(name, &share)| (name, rounded(share))));
     all.push(("accuracy".into(), estimate.accuracy().into()));
-    format.print_values("estimate", all)
+    Values { heading: "estimate", all }
 }

@@ -22,7 +22,7 @@ use self::argument::Argument;
 use self::binding::Bound;
 use crate::profile;
 use crate::progress::during;
-use crate::table::Format;
+use crate::table::{Format, Values};
 
 pub const ARGUMENTS: &str = "\
 Each ARG is one of the kernel's arguments, in its order:
@@ -137,15 +137,26 @@ pub fn run(options: &Options) -> Result<()> {
         true => eprintln!("Only a sample of the blocks ran, so no array is saved."),
         false => outputs::save(&bound, &stream)?,
     }
-    // JSON is one value, and the profile's has the estimated cycles.
-    if (options.estimate || options.sample) && !(options.format.json && writer.is_some()) {
-        stream.take_estimates()?.iter().try_for_each(|it| estimate::print(it, options.format))?;
+    let mut tables = Vec::new();
+    if options.estimate || options.sample {
+        tables.extend(stream.take_estimates()?.iter().map(estimate::table));
     }
     if options.stats {
-        stream.take_counters()?.iter().try_for_each(|it| statistics::print(it, options.format))?;
+        tables.extend(stream.take_counters()?.iter().map(statistics::table));
+    }
+    report(options, &tables, writer)
+}
+
+/// Prints the tables and then the profile. As JSON, they are one value.
+fn report(options: &Options, tables: &[Values], writer: Option<profile::Writer>) -> Result<()> {
+    let (format, rows) = (options.format, Vec::from_iter(tables.iter().flat_map(Values::rows)));
+    if !format.json {
+        tables.iter().try_for_each(|it| format.print(&[it.heading, "value"], &it.rows()))?;
+    } else if writer.is_none() && !rows.is_empty() {
+        format.print(&[], &rows)?;
     }
     writer.map_or(Ok(()), |it| {
-        it.write(&ruddle_profile::take(), Sources::around([file.as_path()]), options.format)
+        it.write(&ruddle_profile::take(), Sources::around([options.file.as_path()]), format, rows)
     })
 }
 

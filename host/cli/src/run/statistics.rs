@@ -1,12 +1,10 @@
 //! The emulator's counters, as a table.
 
-use std::io;
-
 use ruddle::emulation::Counters;
 
-use crate::table::{Format, rounded};
+use crate::table::{Values, rounded};
 
-pub fn print(counters: &Counters, format: Format) -> io::Result<()> {
+pub fn table(counters: &Counters) -> Values {
     let Counters { instructions, global, shared, scratch, scalar, .. } = counters;
     let mut all = Vec::from(
         [
@@ -30,5 +28,5 @@ pub fn print(counters: &Counters, format: Format) -> io::Result<()> {
         all.push((format!("{space} bytes read"), traffic.bytes_read.into()));
         all.push((format!("{space} bytes written"), traffic.bytes_written.into()));
     }
-    format.print_values("counter", all)
+    Values { heading: "counter", all }
 }

@@ -123,3 +123,15 @@ fn tuning_ranks_by_estimate() -> Result {
     assert_eq!(best, 64);
     Ok(())
 }
+
+#[test]
+fn several_tables_and_a_profile_are_one_json_value() {
+    let (folder, line) = (folder(), format!("{SQUARE} --estimate --stats"));
+    let profile: Value =
+        serde_json::from_str(&folder.ruddle(&format!("{line} --profile --json")).unwrap()).unwrap();
+    assert_eq!(profile["kernels"][0]["name"], "square");
+    for rows in [&folder.json(&line), profile["rows"].as_array().unwrap()] {
+        assert_eq!(value(rows, "blocks that ran"), 64);
+        assert_eq!(rows.iter().find(|it| it["counter"] == "waves").unwrap()["value"], 256);
+    }
+}
