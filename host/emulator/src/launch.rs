@@ -25,6 +25,8 @@ pub struct Report {
     pub counters: Option<Counters>,
     /// The same for each instruction, if it was profiled.
     pub profile: Option<Counts>,
+    /// Whether only a sample of its blocks ran, so that the counts are of those alone.
+    pub is_sample: bool,
     /// How long it would take, if that was estimated and nothing stopped it.
     pub estimate: Option<Estimate>,
 }
@@ -38,7 +40,14 @@ impl Report {
 
 impl From<Result<(), Box<Fault>>> for Report {
     fn from(outcome: Result<(), Box<Fault>>) -> Self {
-        Self { outcome, warnings: Vec::new(), counters: None, profile: None, estimate: None }
+        Self {
+            outcome,
+            warnings: Vec::new(),
+            counters: None,
+            profile: None,
+            is_sample: false,
+            estimate: None,
+        }
     }
 }
 
@@ -101,6 +110,8 @@ fn observe(launch: &Launch) -> Result<Report, Box<Fault>> {
         warnings,
         counters: total.filter(|_| counters),
         profile: counts.filter(|_| profile),
+        is_sample: launch.options.sample
+            && estimate.as_ref().is_none_or(|it| it.blocks < launch.blocks()),
         estimate,
     })
 }

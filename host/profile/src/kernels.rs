@@ -19,6 +19,8 @@ pub struct Kernel {
     pub code: Arc<[u8]>,
     /// How often it was launched.
     pub launches: u64,
+    /// Whether each of those ran only a sample of its blocks. They are never added to whole ones.
+    pub is_sample: bool,
     /// What each instruction that ran did, by its address in the code object.
     pub instructions: BTreeMap<u64, Counters>,
 }
@@ -38,12 +40,26 @@ pub fn weight(counters: &Counters) -> (u64, u64) {
 
 impl Profile {
     /// Adds `launches` of a kernel, which together did this.
-    pub fn add(&mut self, name: &str, code: &Arc<[u8]>, launches: u64, counts: Counts) {
+    pub fn add(
+        &mut self,
+        name: &str,
+        code: &Arc<[u8]>,
+        launches: u64,
+        is_sample: bool,
+        counts: Counts,
+    ) {
         let namesakes = self.0.entry(name.into()).or_default();
-        let found = namesakes.iter().position(|it| Arc::ptr_eq(&it.code, code) || it.code == *code);
+        let has_code = |it: &Kernel| Arc::ptr_eq(&it.code, code) || it.code == *code;
+        let found = namesakes.iter().position(|it| it.is_sample == is_sample && has_code(it));
         let index = found.unwrap_or_else(|| {
             let (name, code) = (name.into(), code.clone());
-            namesakes.push(Kernel { name, code, launches: 0, instructions: BTreeMap::new() });
+            namesakes.push(Kernel {
+                name,
+                code,
+                launches: 0,
+                is_sample,
+                instructions: BTreeMap::new(),
+            });
             namesakes.len() - 1
         });
         let kernel = &mut namesakes[index];
@@ -62,6 +78,12 @@ impl Profile {
 }
 
 impl Kernel {
+    /// What a reader must know before its counts, if anything.
+    pub fn caveat(&self) -> Option<&'static str> {
+        self.is_sample
+            .then_some("Only a sample of the blocks ran, and these counts are of those alone.")
+    }
+
     /// The sum over its instructions.
     pub fn total(&self) -> Counters {
         let mut total = Counters::default();

@@ -21,7 +21,7 @@ pub fn add(module: &Module, index: usize, report: &mut Report) {
     if let Some(counts) = report.profile.take()
         && let Some(kernel) = module.kernels().nth(index)
     {
-        PROFILE.lock().add(&kernel.name, module.bytes(), 1, counts);
+        PROFILE.lock().add(&kernel.name, module.bytes(), 1, report.is_sample, counts);
     }
     if let Some((estimate, all)) = report.estimate.as_ref().zip(ESTIMATES.get()) {
         all.lock().add(estimate);

@@ -1,8 +1,9 @@
 //! A profile as a file.
 //!
 //! Version 1 is text with tabs between the columns. After the line of [`VERSION`] comes one with the names of the counters. A kernel's
-//! line has the file name of its code object, which lies beside the record, its launches, and its percent-encoded name. The line of each
-//! of its instructions has an empty column, the address, and the counters.
+//! line has the file name of its code object, which lies beside the record, its launches, and its percent-encoded name. A fourth
+//! column, [`SAMPLE`], marks launches that ran only a sample of their blocks. The line of each of its instructions has an empty column,
+//! the address, and the counters.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -18,6 +19,7 @@ use rustc_hash::FxBuildHasher;
 use crate::{Kernel, Profile};
 
 const VERSION: &str = "ruddle counts 1";
+const SAMPLE: &str = "sample";
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 
 impl Profile {
@@ -25,7 +27,7 @@ impl Profile {
     pub fn save(&self, path: &Path) -> io::Result<()> {
         let mut text =
             format!("{VERSION}\n{}\n", Counters::default().named().map(|it| it.0).join("\t"));
-        for Kernel { name, code, launches, instructions } in self.kernels() {
+        for Kernel { name, code, launches, is_sample, instructions } in self.kernels() {
             let object = format!("{:016x}.co", FxBuildHasher.hash_one(code));
             if !path.with_file_name(&object).exists() {
                 // Another process may be reading or writing the same one.
@@ -33,7 +35,12 @@ impl Profile {
                 fs::write(&new, code)
                     .and_then(|()| fs::rename(new, path.with_file_name(&object)))?;
             }
-            let _ = writeln!(text, "{object}\t{launches}\t{}", utf8_percent_encode(name, ESCAPED));
+            let mark = if *is_sample { format!("\t{SAMPLE}") } else { String::new() };
+            let _ = writeln!(
+                text,
+                "{object}\t{launches}\t{}{mark}",
+                utf8_percent_encode(name, ESCAPED)
+            );
             for (address, counters) in instructions {
                 let _ = writeln!(
                     text,
@@ -58,7 +65,10 @@ impl Profile {
         let (damaged, mut objects) =
             (|number: u32| format!("line {number} is damaged"), HashMap::new());
         while let Some((number, columns)) = lines.next() {
-            let [object, launches, name] = columns[..] else { return Err(damaged(number)) };
+            let ([object, launches, name] | [object, launches, name, SAMPLE]) = columns[..] else {
+                return Err(damaged(number));
+            };
+            let is_sample = columns.len() == 4;
             let launches = launches
                 .parse()
                 .ok()
@@ -78,6 +88,7 @@ impl Profile {
                 &percent_decode_str(name).decode_utf8_lossy(),
                 &objects[object],
                 launches,
+                is_sample,
                 counts,
             );
         }
@@ -136,6 +147,7 @@ mod tests {
             ("counts 1", "counts 2", "does not begin"),
             ("\t7\t3", "\t7", "line 4"),
             ("\t7\t3", "\t7\t-3", "line 4"),
+            ("kernel\n", "kernel\twhole\n", "line 3"),
             ("a.co", "../a.co", "line 3"),
             ("a.co", "b.co", "b.co"),
         ] {

@@ -26,8 +26,10 @@ impl Profile {
             let plural = if launches == 1 { "" } else { "es" };
             writeln!(
                 out,
-                "Kernel `{name:.200}` for {processor} ran {all} instructions in {launches} launch{plural}.\n{head}{HEAD}"
+                "Kernel `{name:.200}` for {processor} ran {all} instructions in {launches} launch{plural}."
             )?;
+            kernel.caveat().into_iter().try_for_each(|it| writeln!(out, "{it}"))?;
+            writeln!(out, "{head}{HEAD}")?;
             for Line { place, counters } in kernel.lines(&annotations).iter().take(MOST_LINES) {
                 let line = place.map_or("(no line)".into(), |place @ (file, line)| {
                     format!("{file}:{line}  {:.80}", sources.line(place).unwrap_or_default())

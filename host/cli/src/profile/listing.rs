@@ -41,7 +41,7 @@ impl<'a> Listing<'a> {
     }
 
     pub fn json(&self, sources: &mut Sources) -> Value {
-        let Kernel { name, launches, instructions, .. } = self.kernel;
+        let Kernel { name, launches, is_sample, instructions, .. } = self.kernel;
         let line = |Line { place, counters }| {
             let ((file, line), source) = (place.unzip(), place.and_then(|it| sources.line(it)));
             json!({ "file": file, "line": line, "source": source, "counts": counts(&counters) })
@@ -55,6 +55,7 @@ impl<'a> Listing<'a> {
             "name": name,
             "processor": self.processor,
             "launches": launches,
+            "sample": is_sample,
             "accuracy": self.accuracy(),
             "counts": counts(&self.kernel.total()),
             "lines": Vec::from_iter(self.kernel.lines(&self.annotations).into_iter().map(line)),

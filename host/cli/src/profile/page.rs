@@ -41,7 +41,7 @@ pub fn render(listings: &[Listing], sources: &mut Sources) -> Markup {
                     @for (index, Listing { kernel, processor, .. }) in listings.iter().enumerate() {
                         @let total = kernel.total();
                         tr {
-                            td.text { a href={ "#kernel-" (index) } { (kernel.name) } }
+                            td.text { a href={ "#kernel-" (index) } { (kernel.name) } @if kernel.is_sample { " (a sample)" } }
                             td.text { (processor) }
                             (count(kernel.launches)) (count(total.instructions.total())) (figures(&total))
                         }
@@ -86,6 +86,7 @@ fn section(listing: &Listing, sources: &mut Sources) -> Markup {
     };
     html! {
         h2 { (kernel.name) }
+        @if let Some(caveat) = kernel.caveat() { p { strong { (caveat) } } }
         p { (classes(&total)) }
         @if let Some(accuracy) = accuracy { p { (accuracy) } }
         .panes {

@@ -1,9 +1,10 @@
 //! `ruddle run --estimate` and `--sample`, RUDDLE_ESTIMATE, and the events that a program reads under it.
 
+use std::fs;
 use std::time::Duration;
 
 use ruddle::{Device, Emulation, Launch, Result, Runtime, Tuner};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::folder::{Folder, has, outcome};
 
@@ -134,4 +135,27 @@ fn several_tables_and_a_profile_are_one_json_value() {
         assert_eq!(value(rows, "blocks that ran"), 64);
         assert_eq!(rows.iter().find(|it| it["counter"] == "waves").unwrap()["value"], 256);
     }
+}
+
+#[test]
+fn a_samples_profile_says_so_and_is_not_added_to_a_whole_one() {
+    let (folder, caveat) = (folder(), "these counts are of those alone");
+    for (option, is_sample) in [("--sample", true), ("--estimate", false)] {
+        let printed = folder.ruddle(&format!("{SQUARE} {option} --profile")).unwrap();
+        let page = String::from_utf8(folder.read("ruddle-profile/profile.html")).unwrap();
+        assert_eq!([printed, page].map(|it| it.contains(caveat)), [is_sample; 2]);
+        let mut recorded = folder.command(&format!("{SQUARE} {option}"));
+        outcome(recorded.env("RUDDLE_PROFILE", "counts")).unwrap();
+    }
+    let files = fs::read_dir(folder.path("counts")).unwrap().map(|it| it.unwrap().path());
+    let records = files.filter(|it| it.extension().is_some_and(|it| it == "counts"));
+    let printed = outcome(folder.command("profile --json").args(records)).unwrap();
+    let profile: Value = serde_json::from_str(&printed).unwrap();
+    let kernels = profile["kernels"].as_array().unwrap().iter();
+    let figures =
+        |it: &Value| json!([it["sample"], it["launches"], it["counts"]["global_bytes_written"]]);
+    assert_eq!(
+        Vec::from_iter(kernels.map(figures)),
+        [json!([false, 1, 4 * LEN]), json!([true, 1, 4 * 256 * 11])]
+    );
 }
