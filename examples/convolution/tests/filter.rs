@@ -1,6 +1,6 @@
 //! Runs the program on every device, where it checks its own result.
 
-use ruddle_harness::{Family, cases, every_emulator, program, run_with};
+use ruddle_harness::{Family, cases, every_emulator, program, run_example, run_with};
 
 fn main() {
     let define = |family: &mut Family| cases!(family: the_filter_is_right);
@@ -8,12 +8,6 @@ fn main() {
 }
 
 fn the_filter_is_right(device: ruddle::Device) -> ruddle::Result {
-    let mut command = program(env!("CARGO_BIN_EXE_convolution"));
-    let output = command.env("RUDDLE_DEVICE", device.runtime().to_string()).output().unwrap();
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    assert!(
-        output.status.success() && stdout.contains(&format!(" on {device}")),
-        "{stdout}{stderr}"
-    );
+    run_example(&mut program(env!("CARGO_BIN_EXE_convolution")), device);
     Ok(())
 }

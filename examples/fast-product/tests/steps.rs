@@ -1,6 +1,6 @@
 //! Runs the program on every device, with a side that no tile divides.
 
-use ruddle_harness::{Family, cases, every_emulator, program, run_with};
+use ruddle_harness::{Family, cases, every_emulator, program, run_example, run_with};
 
 fn main() {
     let define = |family: &mut Family| cases!(family: each_step_is_right);
@@ -10,12 +10,6 @@ fn main() {
 fn each_step_is_right(device: ruddle::Device) -> ruddle::Result {
     let mut command = program(env!("CARGO_BIN_EXE_fast-product"));
     command.env("RUDDLE_TUNING", env!("CARGO_TARGET_TMPDIR"));
-    let output =
-        command.arg("72").env("RUDDLE_DEVICE", device.runtime().to_string()).output().unwrap();
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    assert!(
-        output.status.success() && stdout.contains(&format!(" on {device}")),
-        "{stdout}{stderr}"
-    );
+    run_example(command.arg("72"), device);
     Ok(())
 }

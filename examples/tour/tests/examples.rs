@@ -30,13 +30,5 @@ fn cases(family: &mut Family) {
 fn run(name: &str, device: Device) {
     let program = Path::new(env!("CARGO_BIN_EXE_01_vector_add")).with_file_name(name);
     let folder = tempfile::tempdir().unwrap();
-    let mut command = ruddle_harness::program(program);
-    command.current_dir(&folder).env("RUDDLE_DEVICE", device.runtime().to_string());
-    let output = command.output().expect("Cargo.toml lists the example");
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    // Each names its device last, once its checks have passed.
-    assert!(
-        output.status.success() && stdout.contains(&format!(" on {device}")),
-        "{stdout}{stderr}"
-    );
+    ruddle_harness::run_example(ruddle_harness::program(program).current_dir(&folder), device);
 }

@@ -13,7 +13,7 @@ use std::fmt::Debug;
 
 pub use allocations::allocations;
 pub use bundles::{code_for, objects, ptx};
-pub use program::{program, this_program};
+pub use program::{program, run_example, this_program};
 pub use reference::{Norms, spectrum};
 use ruddle::{Code, Device, Emulation, Error, Runtime};
 pub use suite::{Family, every_emulator, run, run_with};

@@ -4,6 +4,8 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::process::Command;
 
+use ruddle::Device;
+
 /// `cargo xtask test-hip` names here what starts such programs, if HIP needs a loader of its own.
 const VARIABLE: &str = "RUDDLE_HIP_RUNNER";
 
@@ -18,4 +20,16 @@ pub fn program(path: impl AsRef<OsStr>) -> Command {
 /// The path of this program. Under another loader, [`env::current_exe`] would name the loader.
 pub fn this_program() -> OsString {
     env::args_os().next().expect("a test is started by its path")
+}
+
+/// Runs an example on `device`. It must succeed and name that, as each does once its checks have passed.
+#[track_caller]
+pub fn run_example(command: &mut Command, device: Device) {
+    let output = command.env("RUDDLE_DEVICE", device.runtime().to_string()).output();
+    let output = output.expect("Cargo.toml lists the example");
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    assert!(
+        output.status.success() && stdout.contains(&format!(" on {device}")),
+        "{stdout}{stderr}"
+    );
 }
