@@ -11,12 +11,12 @@ use ruddle_object::Scope::{Block, Device, System, Wave};
 use ruddle_object::{BarrierId, Feature, Order, Processor, Scope};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::roles::{Claim, Meeting, Role, SEARCH, Verb, successors, verb};
+use super::roles::{Claim, Meeting, Role, SEARCH, successors};
 use super::waitcnt::Vectors;
 use crate::card::Emulated;
 use crate::decode::SCOPE_DEV;
 use crate::exec::module::Module;
-use crate::lower::info::{Class, Counter, InstructionInfo, Kind};
+use crate::lower::info::{Class, Counter, Effect, InstructionInfo, Kind};
 
 /// How many instructions may lie between a release and the write before it, or be in a spin-wait.
 const SEQUENCE: usize = 48;
@@ -41,21 +41,21 @@ pub fn shown(processor: Processor, info: &InstructionInfo) -> (Scope, Scope) {
     let bits = info.bits;
     let sure = |scope| (scope, scope);
     let has_scopes = processor.has(Feature::ScopeBits);
-    match (processor.family(), verb(info)) {
-        (Gfx12, verb) => {
-            let least = if verb == Verb::Update { Block } else { Wave };
+    match (processor.family(), info.effect.unwrap_or(Effect::Update)) {
+        (Gfx12, effect) => {
+            let least = if effect == Effect::Update { Block } else { Wave };
             sure([least, Block, Device, System][usize::from(bits.scope)])
         }
-        (_, Verb::Update) => sure(System),
+        (_, Effect::Update) => sure(System),
         _ if has_scopes && bits.sc1 => sure(Device),
         _ if has_scopes => sure(if bits.glc { Block } else { Wave }),
         // `slc` makes an access non-temporal.
-        (Gfx10, Verb::Load) if bits.glc && !bits.dlc && !bits.slc => sure(Block),
-        (_, Verb::Load) if bits.glc && !bits.slc => sure(Device),
+        (Gfx10, Effect::Load) if bits.glc && !bits.dlc && !bits.slc => sure(Block),
+        (_, Effect::Load) if bits.glc && !bits.slc => sure(Device),
         _ if bits.slc => sure(Wave),
-        (Gfx9, Verb::Load) => (Wave, Block),
-        (_, Verb::Load) => sure(Wave),
-        (_, Verb::Store) => (Wave, System),
+        (Gfx9, Effect::Load) => (Wave, Block),
+        (_, Effect::Load) => sure(Wave),
+        (_, Effect::Store) => (Wave, System),
     }
 }
 
@@ -96,12 +96,11 @@ fn inferred_fence(processor: Processor, info: &InstructionInfo) -> Option<Order>
 
 /// Whether foreign code could learn of another wave's release here.
 fn listens(processor: Processor, info: &InstructionInfo) -> bool {
-    let reads = match (verb(info), info.class) {
-        (Verb::Update, _) => info.returns(),
-        (Verb::Load, Class::VectorMemory) => shown(processor, info).0 > Wave,
+    match (info.effect, info.class) {
+        (Some(Effect::Update), _) => info.returns(),
+        (Some(Effect::Load), Class::VectorMemory) => shown(processor, info).0 > Wave,
         _ => false,
-    };
-    info.kind == Kind::Memory && reads
+    }
 }
 
 fn is_compare_exchange(info: &InstructionInfo) -> bool {
@@ -147,7 +146,7 @@ fn ends_spin_wait(infos: &[InstructionInfo], index: usize) -> bool {
     let users = body.iter().flat_map(|it| [vectors(&it.used), vectors([&it.loaded])]);
     let stays = users.filter(|it| it.meets(&address)).count() == 1;
     let sleeps = body.iter().any(|info| info.kind == Kind::Sleep);
-    load.class == Class::Lds && verb(load) == Verb::Load && (stays || sleeps)
+    load.class == Class::Lds && load.effect == Some(Effect::Load) && (stays || sleeps)
 }
 
 impl Habits {
@@ -200,7 +199,7 @@ impl Role {
 
     /// LLVM makes such loops of atomics that the processor lacks, so this is for recorded code too.
     pub fn excuse_seed(&mut self, infos: &[InstructionInfo], index: usize, habits: Habits) {
-        let is_load = infos[index].kind == Kind::Memory && verb(&infos[index]) == Verb::Load;
+        let is_load = infos[index].effect == Some(Effect::Load);
         if is_load && habits.has_compare_exchange && seeds_compare_exchange(infos, index) {
             self.claims.iter_mut().for_each(|it| (it.sure, it.maybe) = (System, System));
         }
@@ -216,15 +215,16 @@ impl Role {
     ) {
         let info = &infos[index];
         let (by_bits, maybe) = shown(processor, info);
-        let is_release = verb(info) == Verb::Store && ends_release(processor, infos, index);
+        let is_release =
+            info.effect == Some(Effect::Store) && ends_release(processor, infos, index);
         let sure = if is_release { maybe } else { by_bits };
         let claim = |sure, maybe: Scope| {
             let order = if habits.listens { maybe.min(Block) } else { Wave };
             Claim { sure, maybe, acquires: order, releases: order }
         };
         // Shared memory is not cached, so its own loads and stores have no bits that could tell.
-        let shared = match verb(info) {
-            Verb::Update => claim(Block, Block),
+        let shared = match info.effect {
+            Some(Effect::Update) | None => claim(Block, Block),
             _ if info.class == Class::Lds => claim(Wave, if habits.polls { Block } else { Wave }),
             _ => claim(by_bits.min(Block), maybe.min(Block)),
         };

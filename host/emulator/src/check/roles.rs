@@ -7,7 +7,7 @@ use ruddle_object::{Annotations, BarrierId, Mark, Order, Processor, Scope};
 use super::inference::{self, shown};
 use super::waitcnt::Vectors;
 use crate::exec::module::Module;
-use crate::lower::info::{InstructionInfo, Kind};
+use crate::lower::info::{Effect, InstructionInfo, Kind};
 use crate::lower::operation::{Action, Event};
 use crate::lower::program::Program;
 
@@ -85,21 +85,6 @@ impl From<Order> for Claim {
     fn from(Order { scope, acquires, releases, .. }: Order) -> Self {
         let [acquires, releases] = [acquires, releases].map(|it| if it { scope } else { Wave });
         Self { sure: scope, maybe: scope, acquires, releases }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Verb {
-    Load,
-    Store,
-    Update,
-}
-
-pub fn verb(info: &InstructionInfo) -> Verb {
-    match info.name {
-        name if name.contains("load") || name.contains("read") => Verb::Load,
-        name if name.contains("_store_") || name.contains("_write") => Verb::Store,
-        _ => Verb::Update,
     }
 }
 
@@ -231,7 +216,7 @@ impl Roles {
             if info.scalars_loaded != 0 {
                 role.words = scalar_words(infos, index);
             }
-            role.updates = is_access && verb(info) == Verb::Update;
+            role.updates = is_access && !matches!(info.effect, Some(Effect::Load | Effect::Store));
             role.follows_call = infos[..index].last().is_some_and(|it| it.name == "s_swappc_b64");
             if is_foreign {
                 role.infer(module, infos, index, habits[index]);

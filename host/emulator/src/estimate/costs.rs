@@ -4,7 +4,7 @@ use ruddle_contract::processor::Pipelines;
 
 use crate::card::Emulated;
 use crate::exec::dispatch::Launch;
-use crate::lower::info::{Class, InstructionInfo, Kind};
+use crate::lower::info::{Class, Effect, InstructionInfo, Kind};
 
 /// What `s_sleep` counts in.
 const SLEEP_CYCLES: u32 = 64;
@@ -100,8 +100,8 @@ fn work(
         (_, Class::Branch) => (Work::Branch, issue),
         (_, Class::ScalarMemory) => (Work::ScalarLoad, issue),
         (_, Class::Lds) => (Work::Lds, issue),
-        (_, Class::VectorMemory) if name.contains("atomic") => (Work::Atomic, issue),
-        (_, Class::VectorMemory) if name.contains("store") => (Work::Store, issue),
+        (_, Class::VectorMemory) if info.effect == Some(Effect::Update) => (Work::Atomic, issue),
+        (_, Class::VectorMemory) if info.effect == Some(Effect::Store) => (Work::Store, issue),
         (_, Class::VectorMemory) => (Work::Load, issue),
         (_, Class::Matrix) => (Work::Matrix, matrix(pipelines, name)),
         (_, Class::Vector) => {

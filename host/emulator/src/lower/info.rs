@@ -21,6 +21,8 @@ pub struct InstructionInfo {
     pub name: &'static str,
     pub class: Class,
     pub kind: Kind,
+    /// What it does to memory, if it is of [`Kind::Memory`].
+    pub effect: Option<Effect>,
     /// Which [`Counter`]s it raises until it is complete.
     pub counters: [bool; 4],
     pub bits: CacheBits,
@@ -68,6 +70,14 @@ pub enum Kind {
     /// Goes to an address in a register.
     Jump,
     End,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Load,
+    Store,
+    /// An atomic read-modify-write.
+    Update,
 }
 
 /// The hardware's counts of a wave's incomplete instructions.
@@ -187,6 +197,11 @@ impl InstructionInfo {
             name,
             class,
             kind: if access.is_some() { Kind::Memory } else { kind },
+            effect: access.map(|it| match it {
+                Access::Load(_) => Effect::Load,
+                Access::Store(_) => Effect::Store,
+                Access::Atomic { .. } => Effect::Update,
+            }),
             counters: [false; 4],
             bits: instruction.cache,
             loaded: 0..0,
@@ -208,7 +223,7 @@ impl InstructionInfo {
 
     /// Whether observers see what it does to memory as accesses of lanes, as they do all but scalar loads.
     pub fn has_lanes(&self) -> bool {
-        let writes = self.kind == Kind::Memory && !self.name.contains("_load_");
+        let writes = self.effect.is_some_and(|it| it != Effect::Load);
         matches!(self.class, Class::Lds | Class::VectorMemory) || writes
     }
 

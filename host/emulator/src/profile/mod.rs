@@ -7,7 +7,7 @@ use crate::exec::banks::Banks;
 use crate::exec::dispatch::Launch;
 use crate::exec::observer::{Issue, Observer};
 use crate::lower::access::{Access, Verb};
-use crate::lower::info::{Class, Counter, Kind};
+use crate::lower::info::{Class, Counter, Effect, Kind};
 use crate::memory::{Reach, View};
 use crate::report::{Counters, Counts, Outcome};
 use crate::state::registers::{EXEC, Registers, active};
@@ -120,7 +120,7 @@ impl Observer for Profiler {
             }
             (_, Class::Matrix) => *products_beside_loads += u64::from(*in_flight != 0),
             _ if info.counters[Counter::Vector as usize] => {
-                *in_flight = *in_flight << 1 | u64::from(info.name.contains("load"))
+                *in_flight = *in_flight << 1 | u64::from(info.effect == Some(Effect::Load))
             }
             _ => {}
         }
