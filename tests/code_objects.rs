@@ -1,7 +1,7 @@
 //! The shipped code objects as files, through an ELF reader that is not ours.
 
 use goblin::elf::{Elf, header, program_header, sym};
-use ruddle_harness::objects;
+use ruddle_harness::{objects, ptx};
 use ruddle_object::CodeObject;
 
 #[test]
@@ -51,5 +51,15 @@ fn the_sections_of_fences_are_in_the_order_of_their_names() {
         let names = elf.section_headers.iter().map(|it| &elf.shdr_strtab[it.sh_name]);
         let fences = Vec::from_iter(names.filter(|name| name.starts_with(".ruddle.fence.")));
         assert!(fences.len() > 5 && fences.is_sorted(), "{processor}: {fences:?}");
+    }
+}
+
+/// LLVM copies an argument there if a pointer to it passes through a choice or a call, and no emulator would show that.
+#[test]
+fn the_ptx_of_the_fft_has_no_local_memory() {
+    for name in ["transform_f32_NARROW", "transform_f32_WIDE", "transform_f64_NARROW"] {
+        let lines = ptx(&ruddle_fft_kernels::KERNELS, name);
+        assert!(lines.iter().any(|it| it.starts_with("ld.param")), "{name}");
+        assert_eq!(lines.iter().find(|it| it.starts_with(".local")), None, "{name}");
     }
 }

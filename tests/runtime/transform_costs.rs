@@ -13,6 +13,7 @@ pub fn cases(family: &mut Family) {
     cases!(family unless needs_emulation:
         accesses_are_coalesced_and_meet_in_no_bank,
         short_rows_meet_in_no_bank,
+        a_tile_with_no_room_for_padding_meets_in_no_bank,
         fused_passes_do_not_race,
         no_kind_of_pass_races,
     );
@@ -112,6 +113,22 @@ fn short_rows_meet_in_no_bank(device: Device) -> Result {
     Ok(())
 }
 
+/// These fill all of a block's shared memory or half of it, on most processors, and so are swizzled.
+fn a_tile_with_no_room_for_padding_meets_in_no_bank(device: Device) -> Result {
+    let device = reopen(device, |it| it.counters = true)?;
+    let rows = |length| Problem::new(device, &[length]).batch(2);
+    let launches = [
+        counted(device, rows(4096).forward::<Complex<f64>>()?)?,
+        counted(device, rows(4096).inverse::<Complex<f32>>()?)?,
+        counted(device, rows(8192).forward::<f64>()?)?,
+    ];
+    for (name, counters) in launches.concat() {
+        assert_ne!(counters.shared.accesses, 0, "{name}");
+        assert_eq!(counters.bank_conflicts, 0, "{name}");
+    }
+    Ok(())
+}
+
 /// The second pass reads what other blocks of the same launch wrote.
 fn fused_passes_do_not_race(device: Device) -> Result {
     for device in [reopen(device, |it| it.check = true)?, reopen(device, |it| it.weak = Some(1))?] {
@@ -122,10 +139,13 @@ fn fused_passes_do_not_race(device: Device) -> Result {
     Ok(())
 }
 
-/// Stages leave out a barrier where the same threads go on. These have one stage, odd radices, a chirp and two passes.
+/// Stages leave out a barrier where the same threads go on. These have one stage, odd radices, sums, a chirp, a swizzle
+/// and two passes.
 fn no_kind_of_pass_races(device: Device) -> Result {
     let device = reopen(device, |it| it.check = true)?;
-    for (length, batch) in [(6, 70), (90, 9), (243, 3), (37, 5), (4620, 1)] {
+    for (length, batch) in
+        [(6, 70), (90, 9), (243, 3), (37, 5), (646, 3), (131, 2), (4096, 1), (4620, 1)]
+    {
         for kind in Kind::ALL {
             let transform =
                 Transform { in_place: true, ..Transform::new(&[length], batch, kind, true) };

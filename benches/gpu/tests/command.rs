@@ -29,3 +29,13 @@ fn a_rehearsal_runs_the_cases_and_gives_no_figure() {
     let has_figure = |line: &str| line.starts_with('|') && line.contains('.');
     assert!(!printed.lines().any(has_figure), "{printed}");
 }
+
+#[test]
+fn named_shapes_run_alone() {
+    let (succeeded, printed, complaint) = bench(&["--rehearse", "--shapes", "17,6x4x6"]);
+    assert!(succeeded, "{complaint}");
+    assert!(printed.contains("| 17 × 2 |") && printed.contains("| (6 × 4 × 6) × 2 |"), "{printed}");
+    assert!(!printed.contains("sgemm") && !printed.contains("256"), "{printed}");
+    let (succeeded, _, complaint) = bench(&["--rehearse", "--shapes", "4x0"]);
+    assert!(!succeeded && complaint.contains("'4x0' for '--shapes"), "{complaint}");
+}

@@ -52,13 +52,16 @@ fn odd<T: Real, const N: usize>(x: [Complex<T>; N]) -> [Complex<T>; N] {
         y[0] = y[0] + pairs[n][0];
     });
     unrolled!(k < N => if k < N / 2 {
-        let (mut even, mut odd) = (x[0], x[0]);
+        // The odd part is summed over its first factor, which then goes into the last additions for nothing.
+        let (roots, mut even, mut odd) = (const { &roots::<N>() }, x[0], pairs[0][1]);
+        let sine = roots[k + 1].im;
         unrolled!(n < N => if n < N / 2 {
-            let (root, [sum, difference]) = (nearest_root::<T, N>((k + 1) * (n + 1)), pairs[n]);
-            even = scale_add(sum, root.re, even);
-            odd = if n == 0 { difference * root.im } else { scale_add(difference, root.im, odd) };
+            let (root, [sum, difference]) = (roots[(k + 1) * (n + 1) % N], pairs[n]);
+            even = scale_add(sum, T::nearest(root.re), even);
+            odd = if n == 0 { odd } else { scale_add(difference, T::nearest(root.im / sine), odd) };
         });
-        [y[N - 1 - k], y[k + 1]] = two([even, quarter(odd)]);
+        y[k + 1] = scale_add(quarter(odd), T::nearest(-sine), even);
+        y[N - 1 - k] = scale_add(quarter(odd), T::nearest(sine), even);
     });
     y
 }

@@ -5,7 +5,7 @@ use num_traits::{One, Zero};
 
 use crate::Real;
 use crate::program::{NONE, Place, ROW, Stage, form};
-use crate::real::{pack, pairs, times, unpack};
+use crate::real::{pack, times, unpack};
 use crate::repeat::unrolled;
 use crate::tile::Tile;
 
@@ -45,15 +45,20 @@ impl<T: Real> Tile<'_, T> {
 
     /// From shared memory to the output. A table of the twist's factors would be as large as the array, so each
     /// comes from the one before, and every fourth from the fourth before.
+    ///
+    /// It checks no bounds. The lengths would have to last through every stage, and push other values out of registers.
     #[inline(always)]
     pub fn copy_out(&self, place: Place) {
         let stage = &self.pass.ends[1].stage;
         let (Stage { from, to, .. }, bound, twist) = (*stage, self.pass.bounds[1], self.pass.twist);
         let (count, index) =
             (bound.points(place), self.index + place.lane * self.pass.tiles.lane.index as u32);
+        let (shared, output, table) =
+            (self.shared.as_mut_ptr(), self.output.as_mut_ptr(), self.table.as_ptr());
         let [mut factor, mut next, mut next_lot] = [Complex::one(); 3];
         if twist.start != NONE {
-            let power = |k: u32| twist.power::<T>(self.table, index * k);
+            // SAFETY: the kernel's caller vouches for the factors of a butterfly that exists.
+            let power = |k: u32| twist.power::<T>(index * k, |at| unsafe { *table.add(at) });
             (factor, next) = (power(place.phase), power(bound.period));
             next_lot = power(if stage.radix > LOT as u32 { LOT as u32 * bound.period } else { 0 });
         }
@@ -61,14 +66,17 @@ impl<T: Real> Tile<'_, T> {
         while first < count {
             let mut own = factor;
             unrolled!(i < LOT => if let r = first + i as u32 && r < count {
-                let mut z = unpack(self.shared.get((place.from + r * from.stride) as usize));
-                if twist.start != NONE {
-                    own = if i == 0 { own } else { times(own, next) };
-                    z = times(z, own);
-                }
-                match (to.form, (place.to + r * to.stride) as usize) {
-                    (form::REAL, item) => self.output.set(item, z.re),
-                    (_, item) => pairs(self.output).set(item, pack(z)),
+                // SAFETY: and for its points.
+                unsafe {
+                    let mut z = unpack(*shared.add((place.from + r * from.stride) as usize));
+                    if twist.start != NONE {
+                        own = if i == 0 { own } else { times(own, next) };
+                        z = times(z, own);
+                    }
+                    match (to.form, (place.to + r * to.stride) as usize) {
+                        (form::REAL, item) => *output.add(item) = z.re,
+                        (_, item) => *output.cast::<T::Pair>().add(item) = pack(z),
+                    }
                 }
             });
             (first, factor) = (first + LOT as u32, times(factor, next_lot));

@@ -9,7 +9,7 @@ use num_traits::Zero;
 
 use crate::Real;
 use crate::program::{End, Place, STAGES};
-use crate::real::{pack, pairs, times, unpack};
+use crate::real::{pack, times, unpack};
 use crate::repeat::unrolled;
 use crate::tile::Tile;
 
@@ -50,7 +50,7 @@ impl<T: Real> Tile<'_, T> {
             (self.shared.as_mut_ptr(), self.output.as_mut_ptr().cast::<T::Pair>());
         let (factors, length, stride) = (self.table.as_ptr(), self.pass.length, stage.to.stride);
         // SAFETY: the kernel's caller vouches for the items of a pair that exists, and for its factor.
-        self.each_butterfly(stage, |Place { from, to, phase, lane }| unsafe {
+        self.each_pair(stage, |Place { from, to, phase, lane }| unsafe {
             let left = if step.lane == 0 { count - phase } else { self.lanes - lane };
             let last = spacing.split(left - 1).0;
             // Where each of a pair's items is at first, and its step.
@@ -75,14 +75,14 @@ impl<T: Real> Tile<'_, T> {
                 first += PAIRS as u32;
             }
         });
-        self.each_butterfly(&self.pass.stages[STAGES - 1], |Place { from, to, phase, .. }| {
+        // SAFETY: the caller vouches for each sequence's first point too, and for the two items that it gives.
+        self.each_pair(&self.pass.stages[STAGES - 1], |Place { from, to, phase, .. }| unsafe {
             if phase != 0 {
                 return;
             }
-            let z = unpack::<T>(self.shared.get(from as usize));
+            let z = unpack::<T>(*shared.add(from as usize));
             for (k, x) in [(0, z.re + z.im), (length, z.re - z.im)] {
-                pairs(self.output)
-                    .set((to + k * stride) as usize, pack(Complex::new(x, T::zero())));
+                *output.add((to + k * stride) as usize) = pack(Complex::new(x, T::zero()));
             }
         });
     }
@@ -100,23 +100,29 @@ impl<T: Real> Tile<'_, T> {
         Place { from, to, phase: phase + step.phase, lane: lane + step.lane }
     }
 
-    /// From X in the input to twice Z in shared memory.
+    /// From X in the input to twice Z in shared memory. With checks, it would not fit in its registers.
     #[inline(always)]
     pub fn load_halves(&self) {
-        let (stage, length, input) =
-            (&self.pass.ends[0].stage, self.pass.length, pairs(self.input));
-        self.each_butterfly(stage, |first| {
+        let (stage, length, factors) =
+            (&self.pass.ends[0].stage, self.pass.length, self.table.as_ptr());
+        let (input, shared) = (self.input.as_mut_ptr().cast::<T::Pair>(), self.shared.as_mut_ptr());
+        // SAFETY: the kernel's caller vouches for the items of a pair that exists, and for its factor.
+        self.each_pair(stage, |first| unsafe {
+            let read = |item: u32| unpack::<T>(*input.add(item as usize));
+            let write = |item: u32, z| *shared.add(item as usize) = pack::<T>(z);
             // Those that do not exist read the first again, which spares a branch for each.
             let (mut places, mut held) = ([first; PAIRS], [[Complex::zero(); 2]; PAIRS]);
             unrolled!(i < PAIRS => {
                 places[i] = if i == 0 { first } else { self.after(places[i - 1]) };
-                let Place { from, phase: k, .. } = if self.has(places[i]) { places[i] } else { first };
-                let x = |k: u32| unpack::<T>(input.get((from + k * stage.from.stride) as usize));
+                // A choice between the whole places would keep them in scratch memory.
+                let (own, exists) = (places[i], self.has(places[i]));
+                let (from, k) = (if exists { own.from } else { first.from }, if exists { own.phase } else { first.phase });
+                let x = |k: u32| read(from + k * stage.from.stride);
                 held[i] = [x(k), x(length - k)];
             });
             unrolled!(i < PAIRS => if let Place { to, phase: k, .. } = places[i] && self.has(places[i]) {
-                let store = |k: u32, z| self.shared.set((to + k) as usize, pack::<T>(z));
-                let w = unpack(self.table[(stage.twiddles + k) as usize]);
+                let store = |k: u32, z| write(to + k, z);
+                let w = unpack(*factors.add((stage.twiddles + k) as usize));
                 let [low, high] = from_spectrum(held[i], w, k);
                 store(k, low);
                 if k > 0 {
@@ -125,8 +131,8 @@ impl<T: Real> Tile<'_, T> {
             });
             let mut pair = first;
             while pair.phase == 0 && length.is_multiple_of(2) && self.has(pair) {
-                let middle = unpack::<T>(input.get((pair.from + length / 2 * stage.from.stride) as usize));
-                self.shared.set((pair.to + length / 2) as usize, pack((middle + middle).conj()));
+                let middle = read(pair.from + length / 2 * stage.from.stride);
+                write(pair.to + length / 2, (middle + middle).conj());
                 pair = self.after(pair);
             }
         });

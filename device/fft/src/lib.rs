@@ -8,12 +8,18 @@ mod block;
 mod butterfly;
 mod ends;
 mod halves;
+mod hints;
+mod instances;
+mod moves;
 mod pointwise;
+mod prime;
 #[doc(hidden)]
 pub mod program;
 mod real;
 mod reorder;
 mod repeat;
+#[doc(hidden)]
+pub mod role;
 mod roots;
 mod stage;
 mod ticket;
@@ -26,7 +32,17 @@ use program::{NARROW, WIDE};
 pub use real::Real;
 use ruddle_device::{Wide, instance};
 #[doc(hidden)]
-pub use {butterfly::RADICES, halves::PAIRS, pointwise::*, reorder::*, roots::root, transform::*};
+pub use {
+    butterfly::RADICES,
+    halves::PAIRS,
+    instances::*,
+    moves::MOVED,
+    pointwise::*,
+    prime::{SUMS, sharers},
+    reorder::*,
+    roots::root,
+    transform::*,
+};
 
 // Unlike a kernel's own list of instances, these stay out of the bundle of a crate that uses `BlockFft`.
 instance!(TransformKernel<f32, NARROW>);

@@ -79,7 +79,7 @@ fn one_point<T: Real>(
         };
         if points.operation == operation::CHIRP {
             let exponent = u64::from(n).pow(2) % (2 * u64::from(length));
-            z = times(z, points.roots.power(table, exponent as u32));
+            z = times(z, points.roots.power(exponent as u32, |at| table[at]));
         } else if points.operation == operation::FACTORS {
             z = times(z, unpack(table[n as usize]));
         }
@@ -110,7 +110,7 @@ fn write_pair<T: Real>(
     pair: [Complex<T>; 2],
 ) {
     let (k, is_forward) = (at.index as u32, points.operation == operation::TO_SPECTRUM);
-    let root = points.roots.power::<T>(table, k);
+    let root = points.roots.power::<T>(k, |at| table[at]);
     let w = Complex::new(T::one() + root.im, -root.re) * T::nearest(0.5);
     let [low, high] = if is_forward { to_spectrum(pair, w) } else { from_spectrum(pair, w, k) };
     let store =

@@ -20,6 +20,8 @@ pub const ROW: usize = 16;
 pub const NARROW: usize = 16;
 /// That of its [wide](crate::has_radix) one.
 pub const WIDE: usize = 32;
+/// Neighbouring threads should read and write this much of global memory in one piece.
+pub const LINE_BYTES: usize = 128;
 /// In place of where a table starts, if there is none.
 pub const NONE: u32 = u32::MAX;
 
@@ -38,16 +40,18 @@ pub mod form {
     /// Complex numbers up to a [`Bound`](super::Bound) in the first half of their sequence, times the factors at the
     /// start of the table. Later points are read as zero, and not written.
     pub const CHIRPED: u32 = 1 << 5;
-    /// Real numbers, read likewise.
+    /// Real numbers, read likewise, but from the first two thirds of their sequence.
     pub const CHIRPED_REAL: u32 = 1 << 6;
+    /// Complex numbers in shared memory, at places that the pass's [`Swizzle`](super::Swizzle) has changed.
+    pub const SWIZZLED: u32 = 1 << 7;
     /// Real numbers. This form and the next two are only copied, by an [`End`](super::End).
-    pub const REAL: u32 = 1 << 7;
+    pub const REAL: u32 = 1 << 8;
     /// Complex numbers, up to a [`Bound`](super::Bound). Later points are read as zero, and not written.
-    pub const BOUNDED: u32 = 1 << 8;
+    pub const BOUNDED: u32 = 1 << 9;
     /// The first `length / 2 + 1` points of a real signal's spectrum, read as the conjugate of all of it.
-    pub const MIRRORED: u32 = 1 << 9;
+    pub const MIRRORED: u32 = 1 << 10;
     /// No memory: every point is 1.
-    pub const ONES: u32 = 1 << 10;
+    pub const ONES: u32 = 1 << 11;
 }
 
 /// The bits of [`Stage::flags`].
@@ -58,20 +62,18 @@ pub mod flag {
     pub const REORDERS: u32 = 1 << 1;
     /// It reads what other threads wrote, so a barrier comes first.
     pub const WAITS: u32 = 1 << 2;
-    /// It is the pass's last.
-    pub const LAST: u32 = 1 << 3;
     /// Result `r` is multiplied by power `r` of a root. The table has the first and the fourth, for each phase.
-    pub const POWERS: u32 = 1 << 4;
+    pub const POWERS: u32 = 1 << 3;
     /// The same, but they come from the pass's twist. [`Stage::twiddles`](super::Stage::twiddles) is the weight of its digit.
-    pub const TWISTS: u32 = 1 << 5;
+    pub const TWISTS: u32 = 1 << 4;
     /// The table has a factor for each result of each phase.
-    pub const FACTORS: u32 = 1 << 6;
+    pub const FACTORS: u32 = 1 << 5;
     /// Those of the first phase serve for all.
-    pub const SCALES: u32 = 1 << 7;
+    pub const SCALES: u32 = 1 << 6;
     /// It reads up to the first [`Bound`](super::Bound).
-    pub const READS_SOME: u32 = 1 << 8;
+    pub const READS_SOME: u32 = 1 << 7;
     /// It writes up to the second.
-    pub const WRITES_SOME: u32 = 1 << 9;
+    pub const WRITES_SOME: u32 = 1 << 8;
 }
 
 /// The values of [`End::kind`].
@@ -220,8 +222,12 @@ pub struct Access {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Stage {
-    /// One of [`RADICES`](crate::RADICES).
+    /// One of [`RADICES`](crate::RADICES), or the prime of a [sum](crate::role::SUM).
     pub radix: u32,
+    /// Which code runs it; see [`role`](crate::role).
+    pub role: u16,
+    /// Which stage follows it, or 0 if none does. Counting them would take a register.
+    pub next: u16,
     /// Bits from [`flag`].
     pub flags: u32,
     /// Those of a whole tile, which are fewer than 2¹⁶.
@@ -233,6 +239,8 @@ pub struct Stage {
     /// Items from the first point that a butterfly reads to the second. An inverse transform is the forward one of the
     /// first point and then the others from the last down.
     pub second: u32,
+    /// In the role of a [sum](crate::role::SUM), where the table has the roots of its radix.
+    pub roots: u32,
     /// What it reads.
     pub from: Access,
     /// What it writes.
@@ -245,6 +253,12 @@ impl Stage {
     /// The place of a butterfly.
     #[inline(always)]
     pub fn place(&self, butterfly: u32) -> Place {
+        self.place_if(butterfly, self.flags & flag::DEEP != 0)
+    }
+
+    /// The same, given whether the stage is [deep](flag::DEEP).
+    #[inline(always)]
+    pub fn place_if(&self, butterfly: u32, is_deep: bool) -> Place {
         let add = |[from, to, index]: [u32; 3], at: usize| {
             let term = self.terms[at];
             let product = u64::from(butterfly) * u64::from(term.reciprocal);
@@ -253,7 +267,7 @@ impl Stage {
             [add(from, term.from), add(to, term.to), add(index, term.index)]
         };
         let mut sums = add(add(add([0; 3], 0), 1), 2);
-        if self.flags & flag::DEEP != 0 {
+        if is_deep {
             sums = add(add(add(sums, 3), 4), 5);
         }
         let [from, to, index] = sums;
@@ -302,6 +316,24 @@ pub struct Mirror {
     pub stride: u32,
 }
 
+/// An exchange of items within each row of banks. It keeps threads apart where a tile has no room for padding.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Swizzle {
+    /// The bits of an item's place that may change.
+    pub mask: u32,
+    /// How much higher the bits are that change them.
+    pub shift: u32,
+}
+
+impl Swizzle {
+    /// Where an item then is.
+    #[inline(always)]
+    pub const fn place(self, item: u32) -> u32 {
+        item ^ (item >> self.shift) & self.mask
+    }
+}
+
 /// What comes before the stages, or after them.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -331,15 +363,19 @@ pub struct Pass {
     /// The tiles of a unit; see [`Program`].
     pub unit_tiles: u32,
     /// Where its part of the table starts. All else counts from there.
-    pub table: usize,
+    pub table: u32,
+    /// The order of the twist's root, over the length.
+    pub twist_step: u32,
     /// Those of the input and of the output.
     pub bounds: [Bound; 2],
     /// If the pass is part of a longer transform, point `k` of its output is multiplied by power `k × index`.
     pub twist: Roots,
-    /// The order of that root, over the length.
-    pub twist_step: usize,
     /// For [`form::ODD_HALF`].
     pub mirror: Mirror,
+    /// The start and the end of the real numbers that a block asks NVIDIA's cache for, counted from its tile's input.
+    pub prefetched: [u32; 2],
+    /// For [`form::SWIZZLED`].
+    pub swizzle: Swizzle,
     /// What comes before the stages, and after.
     pub ends: [End; 2],
     /// The stages. If the pass ends in halves, the last of these places has each sequence's first point at phase 0.

@@ -39,11 +39,11 @@ pub const fn roots<const N: usize>() -> [Complex<f64>; N] {
 }
 
 impl Roots {
-    /// One of the powers.
+    /// One of the powers, from a way to read the `table`.
     #[inline(always)]
-    pub fn power<T: Real>(self, table: &[T::Pair], exponent: u32) -> Complex<T> {
+    pub fn power<T: Real>(self, exponent: u32, table: impl Fn(usize) -> T::Pair) -> Complex<T> {
         let fine = 1 << self.shift;
-        let item = |at: u32| unpack(table[(self.start + at) as usize]);
+        let item = |at: u32| unpack(table((self.start + at) as usize));
         times(item(exponent & (fine - 1)), item(fine + (exponent >> self.shift)))
     }
 }

@@ -3,21 +3,24 @@
 //! This is nearly all of a pass's time, so it checks no bounds. docs/performance.md says what that gains.
 
 use num_complex::Complex;
-use num_traits::Zero;
-use ruddle_device::{barrier, llvm, thread_idx};
+use num_traits::{One, Zero};
+use ruddle_device::{barrier, thread_idx};
 
 use crate::Real;
 use crate::butterfly::Dft;
-use crate::program::{Access, NARROW, NONE, Pass, ROW, Stage, flag, form};
-use crate::real::{pack, times, unpack};
+use crate::hints::{hidden, in_register, keep_apart};
+use crate::instances::swizzles;
+use crate::program::{Access, NARROW, NONE, ROW, Stage, Swizzle, flag, form};
+use crate::real::{pack, scale_add, times, unpack};
 use crate::repeat::unrolled;
+use crate::role::{ANY, ROLES};
 use crate::tile::Tile;
 
 /// A thread's work. The caller of [`transform()`](crate::transform()) vouches that the points and the factors of a
 /// butterfly that exists are in their arrays, aligned, and free of races.
 ///
 /// It has copies of what it needs. Through a reference, PTX would copy the whole program to a stack.
-pub struct Butterfly<T: Real> {
+pub struct Butterfly<T: Real, const ROLE: usize> {
     /// Zero if the thread is idle.
     exists: u32,
     flags: u32,
@@ -35,6 +38,7 @@ pub struct Butterfly<T: Real> {
     points: u32,
     /// The item of its first point's image, or [`NONE`].
     image: u32,
+    swizzle: Swizzle,
     input: *mut T,
     output: *mut T,
     shared: *mut T::Pair,
@@ -45,19 +49,6 @@ pub struct Butterfly<T: Real> {
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
 struct Both<P>([P; 2]);
-
-llvm! {
-    /// Keeps code in its branch. LLVM would merge loads from shared and from global memory into slow ones from either.
-    unsafe fn keep_apart() {
-        gpu: r#"call void asm sideeffect "", "~{memory}"()"#
-    }
-
-    /// Hides where a truth value came from. NVIDIA's assembler would work a condition out once for each radix, before it chooses.
-    unsafe fn in_register(value: u32) -> u32 {
-        amd: "%r = add i32 %0, 0",
-        ptx: r#"%r = call i32 asm "prmt.b32 $0, $1, $1, 0;", "=r,r"(i32 %0)"#,
-    }
-}
 
 /// Runs `$body` with `$at` at each of `$count` items: those at `$starts`, and then one every `$step`, which may wrap.
 ///
@@ -75,20 +66,38 @@ macro_rules! each_item {
     }};
 }
 
-impl<T: Real> Butterfly<T> {
+/// Whether the code for a radix has [`form::SWIZZLED`]. NVIDIA's has not, because those GPUs have room for padding.
+const fn can_swizzle(radix: usize) -> bool {
+    swizzles(radix) && !cfg!(target_arch = "nvptx64")
+}
+
+/// Whether a stage in the role `ROLE` has one of `$bits` in its `$field`, whose `$value` only the general code reads.
+macro_rules! has {
+    ($field:ident: $value:expr, $bits:expr) => {
+        (const { ROLES[ROLE].$field & ($bits) != 0 }
+            && (const { ROLE != ANY } || $value & ($bits) != 0))
+    };
+}
+
+impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
     /// The thread's butterfly in the round of a stage that begins with the `first`.
     #[inline(always)]
     pub fn new(tile: &Tile<T>, stage: &Stage, first: u32) -> Self {
         let Stage { radix, flags, butterflies, round, twiddles, second, from, to, .. } = *stage;
-        let (thread, Pass { bounds, twist, twist_step, mirror, .. }) = (thread_idx().x, tile.pass);
-        let place = stage.place(first + thread);
-        let exists = (first + thread < butterflies.min(first + round)) & (place.lane < tile.lanes);
+        let (thread, pass) = (thread_idx().x, tile.pass);
+        let number = hidden(first + thread);
+        let place = stage.place(number);
+        let end = if const { ROLES[ROLE].flags & flag::REORDERS != 0 } {
+            butterflies.min(first + round)
+        } else {
+            butterflies
+        };
+        let exists = (number < end) & (place.lane < tile.lanes);
         // Where there is no root to read, the table's start serves, which spares a branch.
         let root =
-            if exists & (flags & flag::POWERS != 0) { twiddles / 2 + place.phase } else { 0 };
+            if exists & has!(flags: flags, flag::POWERS) { twiddles / 2 + place.phase } else { 0 };
         let mut this = Self {
-            // SAFETY: it only computes.
-            exists: unsafe { in_register(exists.into()) },
+            exists: if const { ROLE == ANY } { in_register(exists) } else { exists.into() },
             flags,
             from,
             to,
@@ -99,28 +108,32 @@ impl<T: Real> Butterfly<T> {
             factors: 0,
             points: 0,
             image: 0,
+            swizzle: tile.pass.swizzle,
             input: tile.input.as_mut_ptr(),
             output: tile.output.as_mut_ptr(),
             shared: tile.shared.as_mut_ptr(),
             table: tile.table.as_ptr(),
         };
         // The usual stage has one test for all of these.
-        if (flags < flag::TWISTS) | !exists {
+        if const { ROLES[ROLE].flags < flag::TWISTS }
+            || (const { ROLE == ANY } && flags < flag::TWISTS) | !exists
+        {
             return this;
         }
-        if flags & flag::TWISTS != 0 {
-            let index = tile.index + place.lane * tile.pass.tiles.lane.index as u32;
-            let exponent = twiddles * (place.phase * *twist_step as u32 + index);
+        if has!(flags: flags, flag::TWISTS) {
+            let (twist, exponent) = (pass.twist, tile.twist_exponent(stage, place));
             let exponents = [exponent, if radix > 4 { 4 * exponent } else { 0 }];
-            this.root = exponents.map(|it| pack(twist.power::<T>(tile.table, it)));
+            // SAFETY: see `Butterfly`.
+            this.root =
+                exponents.map(|it| pack(twist.power::<T>(it, |at| unsafe { *this.table.add(at) })));
             return this;
         }
-        let start = if flags & flag::FACTORS != 0 { twiddles } else { 0 };
-        this.factors = if flags & flag::SCALES != 0 { start } else { place.factors(start, radix) };
-        this.points = bounds[usize::from(flags & flag::WRITES_SOME != 0)].points(place);
-        if to.form == form::ODD_HALF {
-            let image = place.to + (tile.pass.length - 2 * place.phase) * mirror.stride;
-            this.image = if mirror.radix.split(place.phase).1 == 0 { NONE } else { image };
+        let start = if has!(flags: flags, flag::FACTORS) { twiddles } else { 0 };
+        this.factors =
+            if has!(flags: flags, flag::SCALES) { start } else { place.factors(start, radix) };
+        this.points = pass.bounds[usize::from(has!(flags: flags, flag::WRITES_SOME))].points(place);
+        if has!(to: to.form, form::ODD_HALF) {
+            this.image = tile.image(place);
         }
         this
     }
@@ -132,18 +145,22 @@ impl<T: Real> Butterfly<T> {
         T: Dft<R>,
     {
         let mut x = [Complex::zero(); R];
-        if self.exists != 0 {
-            self.read::<R, MOST>(&mut x);
-        } else {
-            // NVIDIA's assembler would give registers for the whole kernel to points that have no value. This way only
-            // idle threads spend time on the zeros.
-            // SAFETY: it does nothing.
-            unsafe { keep_apart() };
+        if const { ROLES[ROLE].flags & flag::REORDERS != 0 } {
+            if self.exists != 0 {
+                self.read::<R, MOST>(&mut x);
+            } else {
+                // NVIDIA's assembler would give registers for the whole kernel to points that have no value. This way
+                // only idle threads spend time on the zeros.
+                keep_apart();
+            }
+            if has!(flags: self.flags, flag::REORDERS) {
+                barrier();
+            }
         }
-        if self.flags & flag::REORDERS != 0 {
-            barrier();
-        }
         if self.exists != 0 {
+            if const { ROLES[ROLE].flags & flag::REORDERS == 0 } {
+                self.read::<R, MOST>(&mut x);
+            }
             let mut x = T::dft(x);
             self.multiply(&mut x);
             self.write::<R, MOST>(x);
@@ -160,23 +177,33 @@ impl<T: Real> Butterfly<T> {
     #[inline(always)]
     fn read<const R: usize, const MOST: usize>(&self, x: &mut [Complex<T>; R]) {
         let (starts, step) = (self.reads, self.from.stride);
-        let (shared, reals, is) = (self.shared, self.input, |form| self.from.form & form != 0);
+        let (shared, reals, form) = (self.shared, self.input, self.from.form);
         let pairs = reals.cast::<T::Pair>();
         // SAFETY: see `Butterfly`.
         unsafe {
-            if is(form::SHARED) {
+            if has!(from: form, form::SHARED) {
                 each_item!(r < R, at in shared[starts, step] => x[r] = unpack(*at));
                 keep_apart();
-            } else if const { R % 2 == 1 } && is(form::ODD_REAL) {
+            } else if const { can_swizzle(R) } && has!(from: form, form::SWIZZLED) {
+                let item = |r: usize| {
+                    if r == 0 {
+                        starts[0]
+                    } else {
+                        starts[1].wrapping_add(step.wrapping_mul(r as u32 - 1))
+                    }
+                };
+                unrolled!(r < R => x[r] = unpack(*shared.add(self.swizzle.place(item(r)) as usize)));
+                keep_apart();
+            } else if const { R % 2 == 1 } && has!(from: form, form::ODD_REAL) {
                 each_item!(r < R, at in reals[starts, step] => x[r].re = *at);
-            } else if const { R == NARROW && MOST == NARROW } && !is(form::COMPLEX) {
-                let has = |r: usize| r < R / 2 && r < self.points as usize;
-                if is(form::CHIRPED) {
+            } else if const { R == NARROW && MOST == NARROW } && !has!(from: form, form::COMPLEX) {
+                let has = |r: usize| 3 * r < 2 * R && r < self.points as usize;
+                if has!(from: form, form::CHIRPED) {
                     each_item!(r < R, at in pairs[starts, step] => if has(r) { x[r] = unpack(*at) });
                 } else {
                     each_item!(r < R, at in reals[starts, step] => if has(r) { x[r].re = *at });
                 }
-                unrolled!(r < R => if r < R / 2 { x[r] = times(x[r], self.factor(r)) });
+                unrolled!(r < R => if 3 * r < 2 * R { x[r] = times(x[r], self.factor(r)) });
             } else {
                 each_item!(r < R, at in pairs[starts, step] => x[r] = unpack(*at));
             }
@@ -186,32 +213,43 @@ impl<T: Real> Butterfly<T> {
     /// Powers cost less than loads from a table that is as large as the tile. The fourth keeps their error small.
     #[inline(always)]
     fn multiply<const R: usize>(&self, x: &mut [Complex<T>; R]) {
-        if self.flags & (flag::POWERS | flag::TWISTS) != 0 {
+        if has!(flags: self.flags, flag::POWERS | flag::TWISTS) {
             let [first, fourth] = self.root.map(unpack::<T>);
-            let mut powers = [fourth, first, times(first, first), first];
-            powers[3] = times(powers[2], first);
+            // With a root w of real part c, w^(n + 1) = 2c × w^n − w^(n − 1). That takes half the work of a product.
+            let next = |last, before: Complex<T>, root: Complex<T>| {
+                scale_add(last, root.re + root.re, -before)
+            };
+            let mut powers = [Complex::one(); R];
             unrolled!(r < R => if r > 0 {
-                if r > 4 {
-                    powers[r % 4] = times(powers[r % 4], fourth);
-                }
-                x[r] = times(x[r], powers[r % 4]);
+                powers[r] = match r {
+                    1 => first,
+                    2 => times(first, first),
+                    3 => next(powers[r - 1], first, first),
+                    4 => fourth,
+                    5..8 => next(powers[r - 4], powers[8 - r].conj(), fourth),
+                    _ => next(powers[r - 4], powers[r - 8], fourth),
+                };
+                x[r] = times(x[r], powers[r]);
             });
-        } else if self.flags & flag::FACTORS != 0 {
+        } else if has!(flags: self.flags, flag::FACTORS) {
             unrolled!(r < R => x[r] = times(x[r], self.factor(r)));
         }
     }
 
     #[inline(always)]
     fn write<const R: usize, const MOST: usize>(&self, x: [Complex<T>; R]) {
-        let (start, step, is) = ([self.writes], self.to.stride, |form| self.to.form & form != 0);
+        let (start, step, form) = ([self.writes], self.to.stride, self.to.form);
         let (shared, pairs) = (self.shared, self.output.cast::<T::Pair>());
         // SAFETY: see `Butterfly`.
         unsafe {
-            if is(form::SHARED | form::ODD_SHARED) {
-                let is_all = const { R.is_multiple_of(2) } || is(form::SHARED);
+            if has!(to: form, form::SHARED | form::ODD_SHARED) {
+                let is_all = const { R.is_multiple_of(2) } || has!(to: form, form::SHARED);
                 each_item!(r < R, at in shared[start, step] => if r <= R / 2 || is_all { *at = pack(x[r]) });
                 keep_apart();
-            } else if const { R % 2 == 1 } && is(form::ODD_HALF) {
+            } else if const { can_swizzle(R) } && has!(to: form, form::SWIZZLED) {
+                unrolled!(r < R => *shared.add(self.swizzle.place(self.writes + r as u32 * step) as usize) = pack(x[r]));
+                keep_apart();
+            } else if const { R % 2 == 1 } && has!(to: form, form::ODD_HALF) {
                 let (is_middle_low, image) = (self.points as usize > R / 2, self.image);
                 each_item!(r < R, at in pairs[start, step] => {
                     if r < R / 2 || r == R / 2 && is_middle_low { *at = pack(x[r]) }
@@ -221,7 +259,7 @@ impl<T: Real> Butterfly<T> {
                         if r > R / 2 || r == R / 2 && !is_middle_low { *at = pack(x[r].conj()) }
                     });
                 }
-            } else if const { R == NARROW && MOST == NARROW } && is(form::CHIRPED) {
+            } else if const { R == NARROW && MOST == NARROW } && has!(to: form, form::CHIRPED) {
                 let mut y = x;
                 unrolled!(r < R => if r < R / 2 { y[r] = times(x[r], self.factor(r)) });
                 each_item!(r < R, at in pairs[start, step] => {

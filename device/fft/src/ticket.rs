@@ -12,7 +12,8 @@ use crate::program::Program;
 #[derive(Clone, Copy)]
 pub struct Ticket {
     pub is_second: bool,
-    unit: u32,
+    /// The counter that it adds to when it has finished, or 0.
+    counter: u32,
     /// Among all of its pass's.
     pub tile: u32,
 }
@@ -25,7 +26,7 @@ impl Ticket {
     #[inline(always)]
     pub fn draw(tickets: Tickets, counters: &[Atomic<u64>], program: &Program) -> Option<Self> {
         if program.lag == 0 {
-            return Some(Self { is_second: false, unit: 0, tile: block_idx().x });
+            return Some(Self { is_second: false, counter: 0, tile: block_idx().x });
         }
         // `Tickets::take` has shared memory of its own, with which only one tile of 32 KiB would fit in AMD's 64.
         let drawn = dynamic_shared::<u32>();
@@ -45,16 +46,16 @@ impl Ticket {
         }
         barrier();
         let tile = if is_second { unit * second + tile - first } else { unit * first + tile };
-        Some(Self { is_second, unit, tile })
+        Some(Self { is_second, counter: if is_second { 0 } else { 1 + unit }, tile })
     }
 
     /// Lets the second pass have what the block wrote.
     #[inline(always)]
-    pub fn finish(self, counters: &[Atomic<u64>], program: &Program) {
-        if program.lag > 0 && !self.is_second {
+    pub fn finish(self, counters: &[Atomic<u64>]) {
+        if self.counter != 0 {
             barrier();
             if thread_idx().x == 0 {
-                counters[1 + self.unit as usize].fetch_add(1, Release, Scope::Device);
+                counters[self.counter as usize].fetch_add(1, Release, Scope::Device);
             }
         }
     }

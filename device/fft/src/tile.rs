@@ -3,7 +3,8 @@
 use ruddle_device::{Scatter, Shared, block_dim, thread_idx};
 
 use crate::Real;
-use crate::program::{Pass, Place, Stage};
+use crate::hints::prefetch;
+use crate::program::{LINE_BYTES, NONE, Pass, Place, Stage, flag};
 
 /// One tile.
 pub struct Tile<'a, T: Real> {
@@ -19,16 +20,55 @@ pub struct Tile<'a, T: Real> {
 }
 
 impl<T: Real> Tile<'_, T> {
+    /// Asks the cache for what the pass [names](Pass::prefetched), a line for each thread in turn.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        let ([start, end], line) = (self.pass.prefetched, (LINE_BYTES / size_of::<T>()) as u32);
+        let mut item = start + thread_idx().x * line;
+        while item < end {
+            prefetch(self.input, item as usize);
+            item += block_dim().x * line;
+        }
+    }
+
+    /// The power of the pass's twist that is a butterfly's root, if its stage [twists](flag::TWISTS).
+    #[inline(always)]
+    pub fn twist_exponent(&self, stage: &Stage, place: Place) -> u32 {
+        let index = self.index + place.lane * self.pass.tiles.lane.index as u32;
+        stage.twiddles.wrapping_mul(place.phase * self.pass.twist_step + index)
+    }
+
+    /// In [`ODD_HALF`](crate::program::form::ODD_HALF), the item of the image of a butterfly's first point, or
+    /// [`NONE`] if another butterfly writes that.
+    #[inline(always)]
+    pub fn image(&self, place: Place) -> u32 {
+        let (length, mirror) = (self.pass.length, self.pass.mirror);
+        let image =
+            place.to.wrapping_add(length.wrapping_sub(2 * place.phase).wrapping_mul(mirror.stride));
+        if mirror.radix.split(place.phase).1 == 0 { NONE } else { image }
+    }
+
     /// Gives `visit` each of this thread's butterflies that exists.
     #[inline(always)]
     pub fn each_butterfly(&self, stage: &Stage, visit: impl Fn(Place)) {
+        self.each(stage, stage.flags & flag::DEEP != 0, visit);
+    }
+
+    /// The same for the first pairs of the halves, which have only three coordinates.
+    #[inline(always)]
+    pub fn each_pair(&self, stage: &Stage, visit: impl Fn(Place)) {
+        self.each(stage, false, visit);
+    }
+
+    #[inline(always)]
+    fn each(&self, stage: &Stage, is_deep: bool, visit: impl Fn(Place)) {
         let mut butterfly = thread_idx().x;
         while butterfly < stage.butterflies {
-            let place = stage.place(butterfly);
+            let place = stage.place_if(butterfly, is_deep);
             if place.lane < self.lanes {
                 visit(place);
             }
-            butterfly += block_dim().x;
+            butterfly += stage.round;
         }
     }
 }

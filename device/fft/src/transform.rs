@@ -2,31 +2,16 @@
 //!
 //! Between stages a tile is in shared memory, so a pass reads global memory once and writes it once.
 
-use ruddle_device::{Atomic, Feature, Scatter, Tickets, arch, barrier, dynamic_shared, kernel};
+use ruddle_device::{Atomic, Scatter, Tickets, arch, barrier, dynamic_shared, kernel};
 
 use crate::Real;
 use crate::butterfly::with_radix;
+use crate::instances::{HAS_ROLES, has_radix, has_wide, max_block};
 use crate::program::{NARROW, Program, Stage, end, flag};
+use crate::role::{ANY, MOVE, ROLES, SUM};
 use crate::stage::Butterfly;
 use crate::ticket::Ticket;
 use crate::tile::Tile;
-
-/// The most threads in a block of [`transform()`], for real numbers of `bytes` and radices up to `most`. It leaves a
-/// thread enough registers for the largest butterfly.
-pub const fn max_block(bytes: usize, most: usize) -> u32 {
-    if bytes * most <= 64 { 768 } else { 512 }
-}
-
-/// Whether the instance of [`transform()`] whose radices go up to `most` has this one of [`RADICES`](crate::RADICES).
-///
-/// The *wide* instance, with those above [`NARROW`], saves stages but fits fewer waves. To keep the build short, it has
-/// only the smaller radices that go well with those, and does no convolution or copy.
-pub const fn has_radix(most: usize, radix: usize) -> bool {
-    radix <= most && (most == NARROW || matches!(radix, 8..=10 | 16..))
-}
-
-/// Of AMD's processors, only those with this feature have the wide instance, because each target adds seconds to a build.
-pub const WIDE_FEATURE: Feature = Feature::Xcc;
 
 /// Runs one pass from `input` to `middle`, or that and a second from `middle` to `output`. With fused
 /// passes, `counters` has a zero for each unit, and one more.
@@ -51,7 +36,7 @@ pub unsafe fn transform<T: Real, const MOST: usize>(
     program: &Program,
 ) {
     assert!(
-        MOST == NARROW || !arch().is_amd() || arch().has(WIDE_FEATURE),
+        MOST == NARROW || has_wide(arch().is_amd(), |it| arch().has(it)),
         "this GPU has no wide instance"
     );
     let Some(ticket) = Ticket::draw(tickets, counters, program) else { return };
@@ -70,9 +55,12 @@ pub unsafe fn transform<T: Real, const MOST: usize>(
         input: input.skip(start.from),
         output: output.skip(start.to),
         shared: dynamic_shared(),
-        table: &table[pass.table..],
+        table: &table[pass.table as usize..],
     };
 
+    if cfg!(target_arch = "nvptx64") {
+        tile.prefetch();
+    }
     match pass.ends[0].kind {
         end::HALVES => tile.load_halves(),
         end::COPY if const { MOST == NARROW } => {
@@ -85,23 +73,44 @@ pub unsafe fn transform<T: Real, const MOST: usize>(
     let mut index = 0;
     loop {
         let stage = &pass.stages[index % pass.stages.len()];
-        let Stage { radix, flags, butterflies, round, .. } = *stage;
+        let Stage { radix, role, flags, butterflies, round, .. } = *stage;
         if flags & flag::WAITS != 0 {
             barrier();
         }
-        let mut first = 0;
-        loop {
-            let butterfly = Butterfly::new(&tile, stage, first);
-            with_radix!(R = radix => if const { has_radix(MOST, R) } { butterfly.run::<R, MOST>() });
-            first += round;
-            if first >= butterflies {
-                break;
-            }
+        macro_rules! each_round {
+            ($first:ident => $body:expr) => {{
+                let mut $first = 0;
+                loop {
+                    $body;
+                    $first += round;
+                    if $first >= butterflies {
+                        break;
+                    }
+                }
+            }};
         }
-        if flags & flag::LAST != 0 {
+        macro_rules! roles {
+            ($($role:literal)*) => {
+                match role as usize {
+                    SUM if const { MOST == NARROW } => tile.sum(stage),
+                    MOVE if const { MOST == NARROW } => tile.move_points(stage),
+                    $($role if const { HAS_ROLES } => {
+                        with_radix!(R = radix => if const { HAS_ROLES && has_radix(MOST, R) && ROLES[$role].has(R) } {
+                            each_round!(first => Butterfly::<T, $role>::new(&tile, stage, first).run::<R, MOST>());
+                        })
+                    })*
+                    _ => each_round!(first => {
+                        let butterfly = Butterfly::<T, ANY>::new(&tile, stage, first);
+                        with_radix!(R = radix => if const { has_radix(MOST, R) } { butterfly.run::<R, MOST>() });
+                    }),
+                }
+            };
+        }
+        roles!(1 2 3 4 5 6 7 8 9);
+        index = usize::from(stage.next);
+        if index == 0 {
             break;
         }
-        index += 1;
     }
     if pass.ends[1].kind != end::DIRECT {
         barrier();
@@ -113,5 +122,5 @@ pub unsafe fn transform<T: Real, const MOST: usize>(
             _ => {}
         }
     }
-    ticket.finish(counters, program);
+    ticket.finish(counters);
 }

@@ -137,8 +137,13 @@ impl Problem {
 
     fn geometry<E: Element>(&self, kind: Kind) -> Result<Geometry> {
         self.check()?;
-        if size_of::<E::Real>() == 4 && !(self.scale as f32).is_finite() {
-            invalid!("the scale {:e} is too large for `f32`", self.scale);
+        let most = if size_of::<E::Real>() == 4 { f32::MAX.into() } else { f64::MAX };
+        if !(-most..=most).contains(&self.scale) {
+            invalid!(
+                "the scale {:e} is not a finite `{}`",
+                self.scale,
+                std::any::type_name::<E::Real>()
+            );
         }
         let job = Job {
             lengths: [&[self.batch], &self.lengths[..]].concat(),
@@ -163,7 +168,7 @@ impl Problem {
     }
 
     fn check(&self) -> Result {
-        let Self { lengths, batch, axes, scale, .. } = self;
+        let Self { lengths, batch, axes, .. } = self;
         if !(1..=3).contains(&lengths.len()) {
             invalid!("a transform has one to three lengths, not {}", lengths.len());
         }
@@ -185,9 +190,6 @@ impl Problem {
                 "the axes {axes:?} are not one or more of 0..{}, in ascending order",
                 lengths.len()
             );
-        }
-        if !scale.is_finite() {
-            invalid!("the scale {scale} is not finite");
         }
         Ok(())
     }

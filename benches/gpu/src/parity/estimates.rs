@@ -108,6 +108,13 @@ pub fn matrix(folder: &Path, processor: &str) -> Result<()> {
     judge(&cases)
 }
 
+/// The time of `work`, without that of the event that ends it.
+pub fn time_of(stream: &Stream, work: impl FnOnce() -> ruddle::Result) -> Result<Duration> {
+    let (idle, start) = (stream.record()?, stream.record()?);
+    work()?;
+    Ok(stream.record()?.duration_since(&start)? - start.duration_since(&idle)?)
+}
+
 /// Each side's kernels and fills, from cold caches.
 pub fn algorithms(baselines: &Path, processor: &str) -> Result<()> {
     let (folder, mut cases, mut accuracy) = (tempfile::tempdir()?, Vec::new(), String::new());
@@ -124,12 +131,10 @@ pub fn algorithms(baselines: &Path, processor: &str) -> Result<()> {
     let pair = || anyhow::Ok((stream.upload(&items)?, stream.zeros::<u32>(items.len())?));
     for (case, (input, output)) in ["scan", "sort"].into_iter().zip(&mut [pair()?, pair()?]) {
         stream.synchronize()?;
-        let [first, start] = [stream.record()?, stream.record()?];
-        match case {
-            "scan" => inclusive_scan(&stream, &*input, Sum, output)?,
-            _ => sort_into(&stream, &*input, Direction::Ascending, output)?,
-        }
-        let ours = stream.record()?.duration_since(&start)? - start.duration_since(&first)?;
+        let ours = time_of(&stream, || match case {
+            "scan" => inclusive_scan(&stream, &*input, Sum, output),
+            _ => sort_into(&stream, &*input, Direction::Ascending, output),
+        })?;
         let longest = stream
             .take_estimates()?
             .into_iter()

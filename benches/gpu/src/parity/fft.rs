@@ -7,6 +7,7 @@ use ruddle::{Emulation, Launch, Runtime, Stream};
 use ruddle_fft::{Complex, Element, Problem};
 use ruddle_samples::{Float4, square4};
 
+use super::estimates::time_of;
 use crate::mean;
 use crate::shapes::{HEADLINE, LENGTHS, name};
 use crate::table::head;
@@ -72,9 +73,10 @@ where
     let zeros = vec![Float4::zeroed(); bytes / size_of::<Float4>()];
     let (from, mut to) = (stream.upload(&zeros)?, stream.upload(&zeros)?);
 
-    let copy = seconds(stream, || square4(stream, Launch::over(from.len()), &from, &mut to))?;
+    let copy = time_of(stream, || square4(stream, Launch::over(from.len()), &from, &mut to))?;
     let _of_the_copy = stream.take_counters()?;
-    let ratio = seconds(stream, || plan.execute(stream, [&input], [&mut output]))? / copy;
+    let ratio =
+        time_of(stream, || plan.execute(stream, [&input], [&mut output]))?.div_duration_f64(copy);
 
     let launches = stream.take_counters()?;
     let sum = |count: fn(&Counters) -> u64| launches.iter().map(count).sum::<u64>();
@@ -82,11 +84,4 @@ where
     let conflicts = sum(|it| it.bank_conflicts) as f64 / sum(|it| it.shared.accesses) as f64;
     let accuracy = stream.take_estimates()?.first().context("it launched nothing")?.accuracy();
     Ok(Case { ratio, conflicts, accuracy })
-}
-
-/// The time of `work`, without that of the event that ends it.
-fn seconds(stream: &Stream, work: impl FnOnce() -> ruddle::Result) -> Result<f64> {
-    let (idle, start) = (stream.record()?, stream.record()?);
-    work()?;
-    Ok((stream.record()?.duration_since(&start)? - start.duration_since(&idle)?).as_secs_f64())
 }

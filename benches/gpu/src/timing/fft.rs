@@ -12,7 +12,7 @@ use super::chart::Bar;
 use super::clock::{Clock, ratio};
 use super::vendor::Vendor;
 use crate::mean;
-use crate::shapes::{HEADLINE, LENGTHS, Shape, name};
+use crate::shapes::{HEADLINE, LENGTHS, Shape, batched, name};
 use crate::table::{cell, head};
 
 /// rustfft takes too long over more points than this, so such a transform is held only to the vendor's, if there is one.
@@ -67,32 +67,27 @@ impl Bench {
     }
 
     pub fn headline(&self) -> Result<Vec<Bar>> {
-        let all = self.table("FFT", &HEADLINE)?;
-        let of_planes: Vec<_> =
-            all.iter().filter(|(shape, _)| shape.0.len() > 1).map(|it| it.1.speed).collect();
-        if !of_planes.is_empty() {
-            println!("\nGeometric mean of the speed in 2-D and 3-D: {:.3}", mean(of_planes));
-        }
-        Ok(all.into_iter().map(|(_, bar)| bar).collect())
+        self.table("FFT", &HEADLINE)
     }
 
-    pub fn lengths(&self) -> Result<()> {
-        let speeds = Vec::from_iter(
-            self.table("FFT of other lengths", &LENGTHS)?.iter().map(|it| it.1.speed),
-        );
-        if let Some(least) = speeds.iter().copied().reduce(f64::min) {
-            println!("\nGeometric mean of the speed: {:.3}. The least: {least:.2}", mean(speeds));
-        }
-        Ok(())
+    pub fn lengths(&self) -> Result<Vec<Bar>> {
+        self.table("FFT of other lengths", &LENGTHS)
     }
 
-    fn table(&self, title: &str, shapes: &[Shape]) -> Result<Vec<(Shape, Bar)>> {
+    pub fn named(&self, shapes: &[Box<[usize]>]) -> Result<Vec<Bar>> {
+        self.table(
+            "FFT of the shapes that were named",
+            &Vec::from_iter(shapes.iter().map(|it| batched(it))),
+        )
+    }
+
+    fn table(&self, title: &str, shapes: &[Shape]) -> Result<Vec<Bar>> {
         head(
             title,
             "Shape × batch | Input | Ruddle, ms | Vendor, ms | Speed | Unfused, ms | Time ÷ a copy",
         );
         let mut bars = Vec::new();
-        for &shape @ (lengths, batch) in shapes {
+        for &(lengths, batch) in shapes {
             if !self.clock.is_running && lengths.iter().product::<usize>() > REHEARSED_POINTS {
                 continue;
             }
@@ -116,9 +111,10 @@ impl Bench {
                 ];
                 println!("| {size} | {input} | {} |", cells.join(" | "));
                 let (group, name) = ("FFT against the vendor's", format!("{size}, {input}"));
-                bars.extend(speed.map(|speed| (shape, Bar { group, name, speed })));
+                bars.extend(speed.map(|speed| Bar { group, name, speed }));
             }
         }
+        summarise("this table", &bars);
         Ok(bars)
     }
 
@@ -190,5 +186,16 @@ impl Bench {
             ensure!(apart < most, "two transforms of {lengths:?} are {apart:.2e} apart");
         }
         Ok(times)
+    }
+}
+
+/// Prints the mean and the least of these speeds, if there are any.
+pub fn summarise<'a>(what: &str, bars: impl IntoIterator<Item = &'a Bar>) {
+    let speeds = Vec::from_iter(bars.into_iter().map(|it| it.speed));
+    if let Some(least) = speeds.iter().copied().reduce(f64::min) {
+        println!(
+            "\nGeometric mean of the speeds in {what}: {:.3}. The least: {least:.2}",
+            mean(speeds)
+        );
     }
 }

@@ -20,6 +20,7 @@ use ruddle::Device;
 
 use self::chart::Bar;
 use self::clock::Clock;
+use crate::shapes;
 
 /// The options of `cargo xtask bench`.
 #[derive(clap::Args)]
@@ -31,6 +32,9 @@ pub struct Options {
     /// Run only these parts [default: all]
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     only: Vec<Part>,
+    /// Time the FFT of these shapes, such as 17,1080x1920, and no part that --only does not name
+    #[arg(long, value_delimiter = ',', value_name = "A,B", value_parser = shapes::parse)]
+    shapes: Vec<Box<[usize]>>,
     /// The vendor's FFT [default: libcufft or libhipfft, if the loader finds it]
     #[arg(long, value_name = "FILE")]
     fft_library: Option<PathBuf>,
@@ -75,7 +79,8 @@ pub fn run(options: &Options) -> Result<()> {
     let what = if clock.is_running { "Times" } else { "A rehearsal, with no times," };
     println!("{what} on {card}, through `{}`.", device.runtime());
 
-    let wants = |part| options.only.is_empty() || options.only.contains(&part);
+    let wants =
+        |part| options.only.is_empty() && options.shapes.is_empty() || options.only.contains(&part);
     let mut bars: Vec<Bar> = Vec::new();
     if wants(Part::Kernels) {
         bars.extend(kernels::run(device, clock, options.baselines.as_deref())?);
@@ -84,14 +89,19 @@ pub fn run(options: &Options) -> Result<()> {
         host::run(device, clock)?;
         threads::run(device, clock)?;
     }
-    if wants(Part::Fft) || wants(Part::Lengths) {
+    if wants(Part::Fft) || wants(Part::Lengths) || !options.shapes.is_empty() {
         let bench = fft::Bench::new(device, clock, options.fft_library.as_deref())?;
-        if wants(Part::Fft) {
-            bars.extend(bench.headline()?);
-        }
+        let headline = if wants(Part::Fft) { bench.headline()? } else { Vec::new() };
         if wants(Part::Lengths) {
-            bench.lengths()?;
+            let lengths = bench.lengths()?;
+            if !headline.is_empty() {
+                fft::summarise("both tables", headline.iter().chain(&lengths));
+            }
         }
+        if !options.shapes.is_empty() {
+            bench.named(&options.shapes)?;
+        }
+        bars.extend(headline);
     }
     if wants(Part::Matrix) {
         matrix::run(device, clock)?;

@@ -8,9 +8,9 @@ use ruddle_fft_kernels::program::operation;
 use super::fusion::fuse;
 use super::job::{Job, Placement};
 use super::launch::{Array, Sweep, upload};
-use super::steps::{Action, OUTPUT, Step, Steps};
+use super::steps::{Action, Convolution, OUTPUT, Step, Steps};
 use crate::element::Precision;
-use crate::pass::{Kind, Limits, Method, Planned, Task, convolution_length, sequences, widen};
+use crate::pass::{Limits, Method, Planned, Task, sequences, widen};
 
 /// The kernels count the points of one launch in 31 bits.
 pub const MOST_LAUNCH_POINTS: usize = 1 << 30;
@@ -88,7 +88,7 @@ impl<T: Precision> Local<T> {
             });
         }
         let work = work.into_iter().map(|len| stream.zeros(len)).collect::<Result<_>>()?;
-        let response_reals = builder.responses.iter().map(|it| it.2.len()).sum();
+        let response_reals = builder.responses.iter().map(|it| it.1.len()).sum();
         Ok(Self { batch, schedules, work, response_reals })
     }
 
@@ -134,7 +134,7 @@ struct Builder<'a, T> {
     limits: Limits,
     may_fuse: bool,
     passes: Vec<(Vec<Task>, Vec<Planned>)>,
-    responses: Vec<(usize, Kind, Arc<Buffer<T>>)>,
+    responses: Vec<(Convolution, Arc<Buffer<T>>)>,
 }
 
 impl<T: Precision> Builder<'_, T> {
@@ -155,7 +155,9 @@ impl<T: Precision> Builder<'_, T> {
                     (Action::Pointwise(pointwise), _) => {
                         let (points, roots, blocks) = pointwise.plan();
                         let table = match pointwise.operation {
-                            operation::FACTORS => self.response(pointwise.length, pointwise.kind),
+                            operation::FACTORS => {
+                                self.response((pointwise.length, pointwise.points, pointwise.kind))
+                            }
                             _ => upload(self.stream, &roots),
                         };
                         Sweep::of_points(points, blocks, table?, step.arrays)
@@ -189,18 +191,16 @@ impl<T: Precision> Builder<'_, T> {
     }
 
     /// The device works these out, because they are as many as the points.
-    fn response(&mut self, length: usize, kind: Kind) -> Result<Arc<Buffer<T>>> {
-        if let Some((.., response)) =
-            self.responses.iter().find(|it| (it.0, it.1) == (length, kind))
-        {
+    fn response(&mut self, convolution: Convolution) -> Result<Arc<Buffer<T>>> {
+        if let Some((.., response)) = self.responses.iter().find(|it| it.0 == convolution) {
             return Ok(response.clone());
         }
-        let (stream, steps) = (self.stream, Steps::of_response(length, kind, self.limits));
-        let lengths = [0, 2 * convolution_length(length)].into_iter().chain(steps.work);
+        let (stream, steps) = (self.stream, Steps::of_response(convolution, self.limits));
+        let lengths = [0, 2 * convolution.1].into_iter().chain(steps.work);
         let mut buffers = lengths.map(|len| stream.zeros(len)).collect::<Result<Vec<_>>>()?;
         let mut arrays = Vec::from_iter(buffers.iter_mut().map(|it| Array::Free(it.into())));
         self.sweeps(&steps.steps)?.iter_mut().try_for_each(|it| it.run(stream, &mut arrays))?;
         let response = Arc::new(buffers.swap_remove(OUTPUT));
-        Ok(self.responses.push_mut((length, kind, response)).2.clone())
+        Ok(self.responses.push_mut((convolution, response)).1.clone())
     }
 }

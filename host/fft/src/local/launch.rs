@@ -59,12 +59,14 @@ impl<T: Precision> Sweep<T> {
         let (mut program, mut table) = (Box::new(Program::zeroed()), Table::default());
         for (pass, planned) in program.passes.iter_mut().zip(passes) {
             *pass = planned.pass;
-            pass.table = table.add(planned.table.0.iter().copied()) as usize;
+            pass.table = table.add(planned.table.0.iter().copied());
         }
         let most = |of: fn(&Planned) -> usize| passes.iter().map(of).fold(0, usize::max) as u32;
         let (threads, shared_bytes) =
             (most(|it| it.threads), most(|it| it.shared_bytes).max(TICKET_BYTES));
-        let stages = program.passes.iter_mut().flat_map(|it| &mut it.stages);
+        let stages = program.passes.iter_mut().flat_map(|it| {
+            it.stages.iter_mut().chain(it.ends.iter_mut().map(|end| &mut end.stage))
+        });
         stages.filter(|it| it.round == 0).for_each(|it| it.round = threads);
         let (mut blocks, mut units) = (passes[0].tiles as u32, 0);
         if passes.len() > 1 {

@@ -4,7 +4,7 @@ use ruddle_fft_kernels::program::{form, operation};
 
 use super::job::{Job, Placement, packed};
 use super::pointwise::Pointwise;
-use crate::pass::{Dim, Kind, LINE_BYTES, Limits, Method, Task, convolution_length, split};
+use crate::pass::{Dim, Kind, LINE_BYTES, Limits, Method, Task, long_convolution, split};
 
 /// The arrays of a job are numbered. Those to work in follow these.
 pub const INPUT: usize = 0;
@@ -13,6 +13,9 @@ pub const WORK: usize = 2;
 
 /// The longest pass of a transform that takes several.
 const MOST_FACTOR: usize = 1024;
+
+/// The length of a transform, the points of the convolution that gives it, and whose roots it has.
+pub type Convolution = (usize, usize, Kind);
 
 pub enum Action {
     Pass(Task, Method),
@@ -99,8 +102,8 @@ impl Steps {
     }
 
     /// The steps that put the factors of a long convolution in the output: the inverse transform of its chirp.
-    pub fn of_response(length: usize, kind: Kind, limits: Limits) -> Self {
-        let (mut this, points) = (Self::none(limits), convolution_length(length));
+    pub fn of_response((length, points, kind): Convolution, limits: Limits) -> Self {
+        let mut this = Self::none(limits);
         let output = View { array: OUTPUT, stride: 2, strides: Vec::new() };
         let chirp = this.fresh(points, &output);
         let step = this.pointwise(operation::CHIRP, length, points, [&chirp; 2]);
@@ -149,7 +152,7 @@ impl Steps {
         }
         // A pass reads columns, which should fill half a line.
         let most = (limits.half_room() * limits.bytes / (LINE_BYTES / 2)).min(MOST_FACTOR);
-        let fits = |length| Method::unpaired(length, true, &limits).is_some();
+        let fits = |length| Method::unpaired(length, Kind::Forward, true, &limits).is_some();
         match (kind, split(length, most, fits)) {
             (Kind::FromReal, _) if task.has_pairs() => {
                 self.transform(length / 2, Kind::Forward, scale, &from.in_pairs(), to);
@@ -212,7 +215,7 @@ impl Steps {
     /// Bluestein's algorithm, for a length with a prime factor that no block can hold.
     fn convolve(&mut self, task: &Task, from: &View, to: &View) {
         let (length, points, (forms, written)) =
-            (task.length, convolution_length(task.length), ends(task));
+            (task.length, long_convolution(task.length, task.kind), ends(task));
         // A mirrored input is conjugated, which makes its transform a forward one.
         let (kind, opposite) = match task.kind {
             Kind::Inverse => (Kind::Inverse, Kind::Forward),

@@ -2,20 +2,18 @@
 //!
 //! The constants were fitted to the times of 4,600 tilings on an H200, so that the cheapest is nearly the quickest.
 
+use ruddle_fft_kernels::MOVED;
 use ruddle_fft_kernels::program::NARROW;
 
 use super::banks::Padded;
-use super::factors::instructions;
+use super::factors::{instructions, threads_for};
 use super::limits::{LINE_BYTES, Limits};
 use super::method::{Algorithm, COPY_COST, Method};
 use super::task::Task;
 use super::tiling::Tiling;
 
-/// A bank conflict among the threads that are sampled.
-const CONFLICT: f64 = 0.3;
-/// A factor for having any conflict on AMD, where nothing was fitted. It is a choice: a tiling with none may cost a
-/// tenth more.
-const CONFLICTING: f64 = 1.1;
+/// A swizzle, in each stage.
+const SWIZZLE: f64 = 1.0;
 /// An access to a whole line of global memory, for each of its points.
 const LINE: f64 = 10.0;
 /// A thread's start.
@@ -47,9 +45,10 @@ pub fn cost(
     // A wave costs as much when some of its lanes are idle, and an idle wave costs a third.
     let stage = |(&radix, butterflies): (&usize, usize)| {
         let [busy, all] = [limits.wave, threads].map(|it| butterflies.next_multiple_of(it));
-        instructions(&[radix]) * (radix * (2 * busy + all)) as f64 / (3 * points) as f64
+        instructions(&[radix]) * (radix * (2 * busy + all)) as f64
+            / (3 * points * threads_for(radix)) as f64
     };
-    let stages: f64 = radices.iter().zip(tiling.butterflies(method)).map(stage).sum();
+    let stages: f64 = radices.iter().zip(tiling.shares(method)).map(stage).sum();
 
     let is_chirp = method.algorithm == Algorithm::Chirp;
     let ends = [radices[0], radices[if is_chirp { 0 } else { radices.len() - 1 }]];
@@ -61,7 +60,7 @@ pub fn cost(
         let is_direct = !is_spectrum && !task.has_columns(end);
         if is_direct { LINE * (LINE_BYTES - piece) as f64 / piece as f64 } else { 0.0 }
     };
-    let rounds = (points / ends[0]).div_ceil(threads);
+    let rounds = (points / if ends[0] == 1 { MOVED } else { ends[0] }).div_ceil(threads);
     let waits =
         (START + LATENCY * rounds as f64) * threads as f64 / points as f64 + ROUND * rounds as f64;
     let ticket = if task.units.is_empty() { 0.0 } else { TICKET / points as f64 };
@@ -70,9 +69,16 @@ pub fn cost(
     let least = tiling.sequences() * method.kept(radices[0]) * 17 / 16;
     let (len, conflicts) = padded.map_or((least, 0), |it| (it.len.max(least), it.conflicts));
     let shape = HALF_EMPTY * vacancy(len, threads, limits) + if is_uneven { UNEVEN } else { 0.0 };
-    let sum =
-        stages + copies + waste(0) + waste(1) + waits + block + shape + CONFLICT * conflicts as f64;
-    if limits.is_amd && conflicts > 0 { CONFLICTING * sum } else { sum }
+    let swizzles = padded.and_then(|it| it.swizzle).map_or(0.0, |_| SWIZZLE * radices.len() as f64);
+    stages
+        + copies
+        + waste(0)
+        + waste(1)
+        + waits
+        + block
+        + shape
+        + swizzles
+        + limits.conflict * conflicts as f64
 }
 
 /// The threads that a multiprocessor lacks, over those that it has, for tiles of `len`. It is not expected to have

@@ -1,8 +1,9 @@
 //! Where a pass's points are at each stage.
 
 use ruddle_fft_kernels::program::{NARROW, form};
+use ruddle_fft_kernels::swizzles;
 
-use super::banks::{Padded, pad};
+use super::banks::{Padded, place};
 use super::limits::Limits;
 use super::method::{Algorithm, Method};
 use super::stages::{
@@ -96,7 +97,17 @@ impl<'a> Draft<'a> {
             (walks[at].forms[end], walks[at].layouts[end]) = (form::SHARED, None);
             walks.insert(at + end, copy);
         }
-        let between = pad(&counts, &nesting, &walks, limits);
+        // Only the stages' own code can swizzle, and a lane that is reordered in its turn must stay in its own room.
+        let is_in_turns = algorithm == Algorithm::Halved
+            && tiling.reordered_in_a_round(task) < tiling.reordered(task);
+        let has_code = walks.len() == digits.len() && radices.iter().all(|&it| swizzles(it));
+        let between = place(
+            &counts,
+            &nesting,
+            &walks,
+            limits.can_swizzle && has_code && !is_in_turns,
+            limits,
+        );
         Self { task, method, tiling, counts, walks, between, pitch }
     }
 
@@ -106,11 +117,8 @@ impl<'a> Draft<'a> {
         if self.method.algorithm != Algorithm::Halved {
             return 0;
         }
-        let (at_once, lanes) = (self.tiling.reordered_at_once(self.task), self.tiling.lane.len);
-        let round = self.tiling.threads / at_once * at_once;
-        let all =
-            self.tiling.sequences() * self.method.points / self.tiling.reordering_radix(self.task);
-        if round < all {
+        let (round, lanes) = (self.tiling.reordered_in_a_round(self.task), self.tiling.lane.len);
+        if round < self.tiling.reordered(self.task) {
             // Whole rows of banks leave the conflicts as they were, but would be too much for a short sequence.
             let most = (self.method.points * 3 / 2).min(limits.room / lanes);
             let widen = |read: usize, written: usize| {

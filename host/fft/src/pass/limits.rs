@@ -2,14 +2,17 @@
 
 use ruddle::Properties;
 use ruddle_contract::processor::{Family, Processor};
+pub use ruddle_fft_kernels::program::LINE_BYTES;
 use ruddle_fft_kernels::program::{NARROW, WIDE};
-use ruddle_fft_kernels::{WIDE_FEATURE, max_block};
-
-/// Neighbouring threads should read and write this much of global memory in one piece.
-pub const LINE_BYTES: usize = 128;
+use ruddle_fft_kernels::{has_wide, max_block};
 
 /// The usual size of a tile. Many such blocks fit on a multiprocessor, and hide each other's barriers.
 const TILE_BYTES: usize = 16 << 10;
+
+/// What a conflict costs was fitted to timings on NVIDIA. On AMD it is a choice, as the emulator's estimates are alike
+/// from 0.3 to 3.
+const NVIDIA_CONFLICT: f64 = 0.3;
+const AMD_CONFLICT: f64 = 1.0;
 
 /// Which of 32 lanes shared memory serves at once, as masks, and how many complex numbers its banks hold.
 /// docs/checking.md has AMD's rule. NVIDIA's is that of AMD's stores.
@@ -36,7 +39,10 @@ pub struct Limits {
     pub wave: usize,
     pub loads: Phases,
     pub stores: Phases,
-    pub is_amd: bool,
+    /// Whether its kernel can swizzle.
+    pub can_swizzle: bool,
+    /// What a sampled bank conflict costs each point, in instructions.
+    pub conflict: f64,
 }
 
 impl Limits {
@@ -61,12 +67,15 @@ impl Limits {
             tile: TILE_BYTES / bytes,
             radix: NARROW,
             has_wide: bytes == 8
-                && (device.is_nvidia() || processor.is_some_and(|it| it.has(WIDE_FEATURE))),
+                && has_wide(!device.is_nvidia(), |feature| {
+                    processor.is_some_and(|it| it.has(feature))
+                }),
             threads: max_block(bytes / 2, NARROW) as usize,
             wave: device.wave_size as usize,
             loads,
             stores,
-            is_amd: !device.is_nvidia(),
+            can_swizzle: !device.is_nvidia(),
+            conflict: if device.is_nvidia() { NVIDIA_CONFLICT } else { AMD_CONFLICT },
         }
     }
 

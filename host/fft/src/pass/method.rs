@@ -3,8 +3,9 @@
 use ruddle_fft_kernels::has_radix;
 use ruddle_fft_kernels::program::{NARROW, STAGES, TERMS, WIDE};
 
-use super::factors::{instructions, radix_sets, smooth_lengths};
+use super::factors::{instructions, is_summed, least_convolution, radix_sets, smooth_lengths};
 use super::limits::Limits;
+use super::orders::{Ends, orders};
 use super::task::{Kind, Task};
 
 /// Two of a butterfly's coordinates name its sequence, and the rest are the digits of the other stages.
@@ -13,10 +14,14 @@ const MOST_DIGITS: usize = TERMS - 1;
 const MOST_UNSPLIT: usize = 4096;
 /// A sequence of up to this many points may have butterflies that span less than a line.
 const SHORT: usize = 128;
+/// The most sets of radices that are tried, and the most orders of them.
+const SETS: usize = 4;
+const ORDERS: usize = 24;
 /// What an end that only copies costs for each point, in instructions.
 pub const COPY_COST: f64 = 40.0;
-/// What the wide instance's instructions cost, since fewer waves hide each other's waits.
-const WIDE_COST: f64 = 1.05;
+/// What the wide instance's instructions cost. That is more as a rule, since fewer waves hide each other's waits. It is
+/// less where the butterflies are large anyway, and no twist and no last step to a real signal's spectrum adds waits.
+const WIDE_COSTS: [f64; 2] = [1.05, 0.99];
 /// Memory moves no less than this at a time.
 const SECTOR_BYTES: usize = 32;
 
@@ -47,8 +52,8 @@ pub struct Method {
     pub algorithm: Algorithm,
     /// The complex numbers of a sequence in shared memory.
     pub points: usize,
-    /// The sets of radices that are worth trying.
-    pub sets: Vec<Vec<usize>>,
+    /// The radices that are worth trying, in the order of their stages. The first has the fewest instructions.
+    pub orders: Vec<Vec<usize>>,
 }
 
 impl Method {
@@ -56,35 +61,28 @@ impl Method {
     pub fn new(task: &Task, limits: &Limits) -> Option<Self> {
         let has_columns = task.has_columns(0) || task.has_columns(1);
         let room = room(task.length, has_columns, limits);
-        if task.has_pairs() {
-            let method =
-                Self::fitting(Algorithm::Halved, task.length / 2, MOST_DIGITS, room, limits);
-            if !method.sets.is_empty() {
-                return Some(method);
-            }
-        }
-        let mut method = Self::unpaired(task.length, has_columns, limits)?;
-        if (method.algorithm, task.kind, task.length % 2) == (Algorithm::Direct, Kind::FromReal, 1)
-        {
-            method.algorithm = Algorithm::Odd;
-        }
-        Some(method)
+        let halved = task
+            .has_pairs()
+            .then(|| Self::fitting(Algorithm::Halved, task.length / 2, task.kind, room, limits));
+        halved.flatten().or_else(|| Self::unpaired(task.length, task.kind, has_columns, limits))
     }
 
-    /// For points that are each a complex number.
-    pub fn unpaired(length: usize, has_columns: bool, limits: &Limits) -> Option<Self> {
+    /// For points that are each a complex number in shared memory.
+    pub fn unpaired(length: usize, kind: Kind, has_columns: bool, limits: &Limits) -> Option<Self> {
         let room = room(length, has_columns, limits);
-        let direct = Self::fitting(Algorithm::Direct, length, MOST_DIGITS, room, limits);
-        if !direct.sets.is_empty() || length > room {
-            return Some(direct).filter(|it| !it.sets.is_empty());
+        let is_odd = kind == Kind::FromReal && length % 2 == 1;
+        let algorithm = if is_odd { Algorithm::Odd } else { Algorithm::Direct };
+        let direct = Self::fitting(algorithm, length, kind, room, limits);
+        if length > room
+            || direct.as_ref().is_some_and(|it| !it.orders[0].iter().any(|&it| is_summed(it)))
+        {
+            return direct;
         }
-        let lengths = smooth_lengths(2 * length - 1).into_iter();
-        let methods =
-            lengths.map(|points| Self::fitting(Algorithm::Chirp, points, STAGES / 2, room, limits));
-        let costs = methods
-            .filter(|it| !it.sets.is_empty())
-            .map(|it| (it.points as f64 * it.instructions(), it));
-        costs.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+        let chirps = smooth_lengths(least_convolution(length, kind)).into_iter();
+        let chirps =
+            chirps.filter_map(|points| Self::fitting(Algorithm::Chirp, points, kind, room, limits));
+        let cost = |it: &Self| it.points as f64 * it.instructions();
+        direct.into_iter().chain(chirps).min_by(|a, b| cost(a).total_cmp(&cost(b)))
     }
 
     /// The same for the kernel's wide instance, whose `limits` these are, if that can do it.
@@ -92,15 +90,15 @@ impl Method {
         let Self { algorithm, points, .. } = *self;
         let copies =
             algorithm == Algorithm::Chirp || algorithm == Algorithm::Direct && task.kind.is_real();
-        let wide = Self::fitting(algorithm, points, MOST_DIGITS, points, limits);
         // With one stage, each thread would write a row of its own.
         let scatters = points <= WIDE && algorithm != Algorithm::Halved && !task.has_columns(1);
-        (!copies && !scatters && points > 1 && !wide.sets.is_empty()).then_some(wide)
+        let wide = Self::fitting(algorithm, points, task.kind, points, limits);
+        wide.filter(|_| !copies && !scatters && points > 1)
     }
 
     /// About how many instructions it takes for each point.
     fn instructions(&self) -> f64 {
-        instructions_of(self.algorithm, &self.sets[0])
+        instructions_of(self.algorithm, &self.orders[0])
     }
 
     /// The complex numbers of a sequence that are left after a first stage of `radix`.
@@ -111,38 +109,62 @@ impl Method {
         }
     }
 
+    /// The largest [`reordering_radix`] of its orders.
+    pub fn widest_reordering(&self, task: &Task) -> usize {
+        self.orders.iter().map(|it| reordering_radix(it, task.kind)).fold(1, usize::max)
+    }
+
     fn fitting(
         algorithm: Algorithm,
         points: usize,
-        stages: usize,
+        kind: Kind,
         room: usize,
         limits: &Limits,
-    ) -> Self {
+    ) -> Option<Self> {
+        let stages = if algorithm == Algorithm::Chirp { STAGES / 2 } else { MOST_DIGITS };
         let mut sets =
             if points <= room { radix_sets(points, stages, limits.radix) } else { Vec::new() };
-        // The stage that reorders has a thread for each butterfly of a sequence.
-        sets.retain(|set| algorithm != Algorithm::Halved || points / set[0] <= limits.threads);
-        let cost = |set: &Vec<usize>| instructions_of(algorithm, set);
+        let cost = |radices: &Vec<usize>| instructions_of(algorithm, radices);
         sets.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
-        sets.truncate(4);
+
+        let has_sum = sets.first()?.iter().any(|&it| is_summed(it));
+        let is_plain = algorithm == Algorithm::Direct && !kind.is_real();
+        let is_short = (2..=SHORT).contains(&points) && (is_plain || algorithm == Algorithm::Odd);
+        let ends = Ends {
+            may_move: has_sum || is_short && has_radix(limits.radix, 1),
+            may_sum_last: is_plain,
+        };
+        // The stage that reorders has a thread for each butterfly of a sequence.
+        let fits = |order: &Vec<usize>| {
+            order.len() <= stages
+                && (algorithm != Algorithm::Halved
+                    || points / reordering_radix(order, kind) <= limits.threads)
+        };
+        let fitting =
+            sets.iter().map(|set| Vec::from_iter(orders(set, ends).into_iter().filter(fits)));
+        let mut orders = Vec::from_iter(fitting.filter(|it| !it.is_empty()).take(SETS).flatten());
+        orders.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
         // More stages may yet pay for a short sequence, whose points the last of them deals out to neighbouring threads.
-        if points > SHORT {
-            let most = sets.first().map_or(0.0, |it| 1.25 * cost(it));
-            sets.retain(|it| cost(it) <= most);
-        } else if algorithm == Algorithm::Direct
-            && has_radix(limits.radix, 1)
-            && sets == [[points]]
-            && points > 1
-        {
-            sets.push(vec![points, 1]);
-        }
-        Self { algorithm, points, sets }
+        let most =
+            cost(orders.first()?) * if points > SHORT && !has_sum { 1.3 } else { f64::INFINITY };
+        orders.retain(|it| cost(it) <= most);
+        orders.truncate(ORDERS);
+        Some(Self { algorithm, points, orders })
     }
 }
 
-fn instructions_of(algorithm: Algorithm, set: &[usize]) -> f64 {
-    let copies = algorithm == Algorithm::Chirp && set[0] != NARROW;
-    instructions(set) + if copies { COPY_COST } else { 0.0 }
+/// The radix of the stage that has a halved pass's sequences in their natural order on one side.
+pub fn reordering_radix(order: &[usize], kind: Kind) -> usize {
+    order[if kind == Kind::ToReal { 0 } else { order.len() - 1 }]
+}
+
+fn instructions_of(algorithm: Algorithm, order: &[usize]) -> f64 {
+    match algorithm {
+        Algorithm::Chirp => {
+            2.0 * (instructions(order) + if order[0] == NARROW { 0.0 } else { COPY_COST })
+        }
+        _ => instructions(order),
+    }
 }
 
 /// Moves the passes of one launch to the kernel's wide instance, if that pays. It gives the limits that then hold.
@@ -151,7 +173,12 @@ pub fn widen(tasks: &mut [(Task, Method)], limits: Limits) -> Limits {
     let methods = tasks.iter().map(|(task, method)| method.widened(task, &wide));
     let Some(methods) = methods.collect::<Option<Vec<_>>>() else { return limits };
     let now: f64 = tasks.iter().map(|it| it.1.instructions()).sum();
-    if WIDE_COST * methods.iter().map(Method::instructions).sum::<f64>() >= now {
+    let is_large =
+        |(task, method): &(Task, Method)| method.orders[0][0] == NARROW && task.twist.is_none();
+    let has_large = tasks.iter().all(is_large) && !tasks[tasks.len() - 1].0.kind.is_real();
+    if WIDE_COSTS[usize::from(has_large)] * methods.iter().map(Method::instructions).sum::<f64>()
+        >= now
+    {
         return limits;
     }
     tasks.iter_mut().zip(methods).for_each(|(task, method)| task.1 = method);

@@ -8,13 +8,14 @@ mod factors;
 mod halves;
 mod limits;
 mod method;
+mod orders;
 mod stages;
 mod tables;
 mod task;
 mod tiling;
 mod twiddles;
 
-pub use factors::{convolution_length, split};
+pub use factors::{long_convolution, split};
 pub use limits::{LINE_BYTES, Limits};
 pub use method::{Method, widen};
 pub use tables::Planned;

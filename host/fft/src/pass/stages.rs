@@ -4,7 +4,8 @@
 //! stride for each, in items.
 
 use bytemuck::Zeroable;
-use ruddle_fft_kernels::program::{Access, NONE, Stage, TERMS, Term, flag};
+use ruddle_fft_kernels::program::{Access, NONE, Stage, TERMS, Term, flag, form};
+use ruddle_fft_kernels::role::MOVE;
 
 pub const INNER: usize = 0;
 pub const LANE: usize = 1;
@@ -58,6 +59,27 @@ pub struct Walk {
 }
 
 impl Walk {
+    /// Gives its `stage`, of radix 1, the role of a move, if that goes between the two memories and `threads` are enough.
+    pub fn make_move(&self, stage: &mut Stage, counts: &Layout, between: &Layout, threads: usize) {
+        let Some(&slowest) = self.order.last() else { return };
+        let each = stage.butterflies as usize / counts[slowest];
+        let suits = match self.forms {
+            [form::COMPLEX, form::SHARED]
+            | [form::ODD_REAL, form::ODD_SHARED]
+            | [form::SHARED, form::COMPLEX] => true,
+            // A thread asks only once whether its points are in the lower half.
+            [form::SHARED, form::ODD_HALF] => slowest < DIGITS,
+            _ => false,
+        };
+        if suits && each <= threads {
+            let steps = (threads / each).min(counts[slowest]);
+            [stage.from.stride, stage.to.stride] =
+                self.layouts.map(|it| (it.unwrap_or(*between)[slowest] * steps) as u32);
+            stage.second = if slowest == LANE { each as u32 } else { stage.butterflies };
+            (stage.role, stage.round) = (MOVE as u16, (steps * each) as u32);
+        }
+    }
+
     /// The kernel's table, with no factors and no round. Each coordinate is below its count.
     pub fn stage(&self, counts: &Layout, between: &Layout) -> Stage {
         let [from, to] = self.layouts.map(|it| it.unwrap_or(*between));
@@ -91,6 +113,9 @@ impl Walk {
             flags: if depth > 3 { flag::DEEP } else { 0 },
             butterflies: butterflies as u32,
             round: 0,
+            role: 0,
+            next: 0,
+            roots: 0,
             twiddles: NONE,
             second: from[self.digit] as u32,
             from: access(0, from),

@@ -5,16 +5,21 @@ use num_complex::Complex;
 use ruddle_fft_kernels::program::{
     Bound, Divisor, End, Mirror, NARROW, NONE, Pass, Roots, end, flag, form,
 };
+use ruddle_fft_kernels::role::{ANY, Role, SUM};
 use ruddle_fft_kernels::root;
 
 use super::cost::cost;
 use super::draft::Draft;
+use super::factors::{is_summed, threads_for};
 use super::limits::Limits;
 use super::method::{Algorithm, Method};
 use super::stages::DIGITS;
 use super::task::{Kind, Task};
 use super::tiling::{Tiling, tiles};
 use super::twiddles::{Table, chirp, response, turn};
+
+/// How far ahead of its tile a block asks the cache for the input. From 6 MiB on, an H200 lost by it.
+const AHEAD_BYTES: usize = 1 << 20;
 
 /// A pass, and what its launch needs.
 #[derive(Clone)]
@@ -76,14 +81,18 @@ impl Draft<'_> {
             stride: (task.strides[1] / 2) as u32,
         };
 
+        pass.prefetched = self.prefetched(limits);
         let mut table = Table::default();
         match algorithm {
             Algorithm::Chirp => self.add_chirp(&mut pass, &mut table, kind),
             _ => self.add_twiddles(&mut pass, &mut table, kind),
         }
         if let Some(order) = task.twist {
-            pass.twist_step = order / task.length;
-            pass.twist = table.add_roots(order, pass.twist_step * points, kind);
+            pass.twist_step = (order / task.length) as u32;
+            pass.twist = table.add_roots(order, order / task.length * points, kind);
+        }
+        for stage in pass.stages.iter_mut().filter(|it| it.role == ANY as u16) {
+            stage.role = Role::of(stage) as u16;
         }
         // A stage that has no root reads the table's start.
         table.0.resize(table.0.len().max(2), Complex::ZERO);
@@ -102,6 +111,19 @@ impl Draft<'_> {
             is_wide,
             shared_bytes: shared * limits.bytes,
             spans,
+        }
+    }
+
+    /// As much as a tile's input, a little further on, if that is one piece of memory. A fused pass lost by it.
+    fn prefetched(&self, limits: &Limits) -> [u32; 2] {
+        let (task, ahead) = (self.task, 2 * AHEAD_BYTES / limits.bytes);
+        let span = Task { dims: vec![self.tiling.inner, self.tiling.lane], ..task.clone() }.span(0);
+        // A real sequence may have the room of its spectrum.
+        let is_dense = span <= self.tiling.sequences() * (task.length + 2) * task.kind.parts()[0];
+        if is_dense && task.units.is_empty() {
+            [ahead, ahead + span].map(|it| it as u32)
+        } else {
+            [0; 2]
         }
     }
 
@@ -133,9 +155,21 @@ impl Draft<'_> {
                 stage.second = (stage.radix - 1) * stage.from.stride;
                 stage.from.stride = stage.from.stride.wrapping_neg();
             }
+            for (access, layout) in [&mut stage.from, &mut stage.to].into_iter().zip(walk.layouts) {
+                if let (None, Some(swizzle)) = (layout, self.between.swizzle) {
+                    (access.form, pass.swizzle) = (form::SWIZZLED, swizzle);
+                }
+            }
+            let radix = stage.radix as usize;
+            if is_summed(radix) {
+                (stage.role, stage.round) =
+                    (SUM as u16, (self.tiling.threads / threads_for(radix)) as u32);
+            } else if radix == 1 && (at + 1 < self.walks.len() || self.task.scale == 1.0) {
+                walk.make_move(&mut stage, &self.counts, &self.between.layout, self.tiling.threads);
+            }
             (pass.stages[count], count) = (stage, count + 1);
         }
-        pass.stages[count - 1].flags |= flag::LAST;
+        (1..count).for_each(|it| pass.stages[it - 1].next = it as u16);
         count - 1
     }
 
@@ -144,11 +178,19 @@ impl Draft<'_> {
         let (radices, &Task { scale, twist, .. }) = (&self.tiling.radices[..], self.task);
         for (digit, (stage, &radix)) in pass.stages.iter_mut().zip(radices).enumerate() {
             let phases: usize = radices[digit + 1..].iter().product();
+            if is_summed(radix) {
+                table.add_sum(stage);
+            }
             if twist.is_some() {
                 stage.flags |= flag::TWISTS;
                 stage.twiddles = radices[..digit].iter().product::<usize>() as u32;
             } else if digit + 1 < radices.len() {
-                table.add_powers(stage, phases, |phase, r| turn(phase * r, phases * radix, kind));
+                let power = |phase, r| turn(phase * r, phases * radix, kind);
+                match is_summed(radix) {
+                    true if phases == 1 => {}
+                    true => table.add_factors(stage, phases, power),
+                    false => table.add_powers(stage, phases, power),
+                }
             } else if scale != 1.0 {
                 table.add_factors(stage, 1, |_, _| scale.into());
                 stage.flags |= flag::SCALES;

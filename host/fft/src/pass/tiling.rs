@@ -4,8 +4,9 @@ use bytemuck::Zeroable;
 use ruddle_fft_kernels::program::{Dimension, Divisor, Offset, Tiles};
 
 use super::cost::cost;
+use super::factors::threads_for;
 use super::limits::{LINE_BYTES, Limits};
-use super::method::{Algorithm, Method};
+use super::method::{Algorithm, Method, reordering_radix};
 use super::task::{Dim, Kind, Task, merged};
 
 /// The kernel's offsets within a tile have 32 bits. Its lanes may span this many real numbers.
@@ -39,7 +40,9 @@ impl Tiling {
         let wanted = sequences(task, method, &Limits { tile, ..*limits });
         // The stage that reorders may need a thread for each butterfly.
         let wanted = match method.algorithm {
-            Algorithm::Halved => wanted.min(limits.threads * method.sets[0][0] / method.points),
+            Algorithm::Halved => {
+                wanted.min(limits.threads * method.widest_reordering(task) / method.points)
+            }
             _ => wanted,
         };
         let span = |dim: Dim| dim.strides[0].max(dim.strides[1]).max(1);
@@ -60,7 +63,7 @@ impl Tiling {
         dims.extend(&task.units);
 
         let mut all = Vec::new();
-        for radices in method.sets.iter().flat_map(|set| orders(set)) {
+        for radices in method.orders.iter().cloned() {
             let mut tiling = Self { inner, lane: dims[0], dims: Vec::new(), radices, threads: 0 };
             let mut best = None::<(f64, Self)>;
             for len in (least..=most).rev().step_by(most.div_ceil(SIZES)) {
@@ -84,18 +87,18 @@ impl Tiling {
         self.inner.len * self.lane.len
     }
 
-    /// Those of each stage.
-    pub fn butterflies(&self, method: &Method) -> impl Iterator<Item = usize> {
+    /// The threads that each stage has work for.
+    pub fn shares(&self, method: &Method) -> impl Iterator<Item = usize> {
         let points = |at| if at == 0 { method.points } else { method.kept(self.radices[0]) };
         self.radices
             .iter()
             .enumerate()
-            .map(move |(at, radix)| self.sequences() * points(at) / radix)
+            .map(move |(at, radix)| self.sequences() * points(at) / radix * threads_for(*radix))
     }
 
     /// The numbers of threads that are worth trying.
     fn blocks(&self, task: &Task, method: &Method, limits: &Limits) -> Vec<usize> {
-        let fewest = self.butterflies(method).fold(usize::MAX, usize::min);
+        let fewest = self.shares(method).fold(usize::MAX, usize::min);
         let reordered =
             if method.algorithm == Algorithm::Halved { self.reordered_at_once(task) } else { 0 };
         let rounds = (fewest.div_ceil(limits.threads)..).take(MOST_ROUNDS);
@@ -105,26 +108,34 @@ impl Tiling {
         all
     }
 
-    /// The radix of the stage that has a halved pass's sequences in their natural order on one side.
+    /// See [`reordering_radix`].
     pub fn reordering_radix(&self, task: &Task) -> usize {
-        self.radices[if task.kind == Kind::ToReal { 0 } else { self.radices.len() - 1 }]
+        reordering_radix(&self.radices, task.kind)
     }
 
-    /// The butterflies of that stage that must all read before any writes. Those are one lane's, if the lanes follow
+    /// The butterflies of that stage.
+    pub fn reordered(&self, task: &Task) -> usize {
+        self.sequences() * task.length / 2 / self.reordering_radix(task)
+    }
+
+    /// Those of them that one round can take.
+    pub fn reordered_in_a_round(&self, task: &Task) -> usize {
+        self.threads - self.threads % self.reordered_at_once(task)
+    }
+
+    /// Those that must all read before any writes. Those are one lane's, if the lanes follow
     /// each other in shared memory.
-    pub fn reordered_at_once(&self, task: &Task) -> usize {
+    fn reordered_at_once(&self, task: &Task) -> usize {
         let is_in_turn = self.inner.len == 1
             && (task.kind == Kind::ToReal || self.lane.strides[0] >= task.length);
-        (if is_in_turn { 1 } else { self.sequences() }) * task.length
-            / 2
-            / self.reordering_radix(task)
+        self.reordered(task) / if is_in_turn { self.sequences() } else { 1 }
     }
 }
 
 /// How many sequences a tile should have. Columns fill two lines, or as much as there is room for.
 pub fn sequences(task: &Task, method: &Method, limits: &Limits) -> usize {
     let (points, has_columns) =
-        (method.kept(method.sets[0][0]), task.has_columns(0) || task.has_columns(1));
+        (method.kept(method.orders[0][0]), task.has_columns(0) || task.has_columns(1));
     let usual = (limits.tile / points).max(1);
     if !has_columns {
         return usual;
@@ -139,21 +150,6 @@ pub fn sequences(task: &Task, method: &Method, limits: &Limits) -> usize {
     let pieces = [(2 * LINE_BYTES, wide), (LINE_BYTES / 2, limits.room * 16 / 17)];
     let widest = pieces.into_iter().map(width).fold(usual, usize::max);
     1 << widest.ilog2()
-}
-
-/// The set with each choice of its first and its last radix.
-fn orders(set: &[usize]) -> Vec<Vec<usize>> {
-    let mut all = Vec::new();
-    for (first, last) in (0..set.len()).flat_map(|first| (0..set.len()).map(move |it| (first, it)))
-    {
-        let between = (0..set.len()).filter(|&it| it != first && it != last);
-        let order = [first].into_iter().chain(between).chain((last != first).then_some(last));
-        let order = Vec::from_iter(order.map(|at| set[at]));
-        if !all.contains(&order) {
-            all.push(order);
-        }
-    }
-    all
 }
 
 /// The kernel's table of tiles that have `lanes` of the first dimension, and how many they are.

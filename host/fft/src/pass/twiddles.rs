@@ -2,7 +2,7 @@
 
 use num_complex::Complex;
 use ruddle_fft_kernels::program::{ROW, Roots, Stage, flag};
-use ruddle_fft_kernels::root;
+use ruddle_fft_kernels::{SUMS, root, sharers};
 
 use super::task::Kind;
 
@@ -53,6 +53,15 @@ impl Table {
         }))
     }
 
+    /// Has a stage sum its butterflies. The roots of each of a butterfly's threads follow each other.
+    pub fn add_sum(&mut self, stage: &mut Stage) {
+        let (prime, half) = (stage.radix as usize, stage.radix as usize / 2);
+        stage.roots = self.add((0..sharers(prime) * half * SUMS).map(|at| {
+            let (point, result) = (1 + at / SUMS % half, 1 + at / (SUMS * half) * SUMS + at % SUMS);
+            root(point * result, prime)
+        }));
+    }
+
     /// Adds the powers of a root of unity of `order`, up to `most`.
     pub fn add_roots(&mut self, order: usize, most: usize, kind: Kind) -> Roots {
         let shift = most.max(1).ilog2().div_ceil(2);
@@ -77,7 +86,7 @@ pub fn response(length: usize, radices: &[usize], kind: Kind) -> Vec<Complex<f64
     let points: usize = radices.iter().product();
     let roots = Vec::from_iter((0..points).map(|k| root(k, points).conj()));
     let first = |n| chirp(n, length, kind).conj() / points as f64;
-    let mut x = Vec::from_iter((0..2 * length - 1).map(first));
+    let mut x = Vec::from_iter((0..points.min(2 * length - 1)).map(first));
     x.resize(points, Complex::ZERO);
     // Their inverse transform, after Stockham.
     let mut period = 1;

@@ -12,6 +12,7 @@ pub fn cases(family: &mut Family) {
     cases!(family:
         any_axes_work_with_any_strides,
         long_axes_work_with_strides,
+        short_lengths_are_scaled,
         any_axes_work_in_bricks,
         the_frames_of_an_input_may_overlap,
     );
@@ -223,6 +224,17 @@ fn any_axes_work_with_any_strides(device: Device) -> Result {
     (0..100).try_for_each(|_| {
         let lengths = any_lengths(&mut rng, 1);
         Case::new(&mut rng, lengths).with_any_strides(&mut rng).check(device, &[])
+    })
+}
+
+/// These have stages that only move points, or that sum, where others have the stage that scales.
+fn short_lengths_are_scaled(device: Device) -> Result {
+    let mut cases = (1..=38).flat_map(|it| Kind::ALL.map(|kind| (it, kind)));
+    cases.try_for_each(|(length, kind)| {
+        let (lengths, axes) = (vec![40, length], vec![1]);
+        let case = Case { lengths, axes, kind, scale: -0.3, strides: None, in_place: false };
+        let strides = Some([0, 1].map(|end| packed(&case.shape(end))));
+        Case { strides, ..case }.check(device, &[])
     })
 }
 

@@ -74,7 +74,7 @@ fn a_bad_problem_is_told_its_fault(device: Device) -> Result {
         (square().axes(&[0, 2]), "the axes [0, 2]"),
         (square().axes(&[0]).split_input(&[device; 2]), "along only the first of several axes"),
         (square().scale(f64::NAN), "the scale NaN"),
-        (square().scale(1e39), "the scale 1e39 is too large for `f32`"),
+        (square().scale(1e39), "the scale 1e39 is not a finite `f32`"),
         (square().input_strides(&[1], 0), "input has 1 strides for 2 lengths"),
         (square().input_strides(&[usize::MAX, 1], 0), "spread a transform over more than"),
         (square().batch(3).output_strides(&[9, 1], usize::MAX), "spread the batch"),

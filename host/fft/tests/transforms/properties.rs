@@ -28,7 +28,9 @@ fn lengths() -> Vec<usize> {
         products.filter(|&it| it <= 4096).collect()
     };
     let mut all = [2, 3, 5, 7].into_iter().fold(vec![1], times);
-    all.extend((1..=64).chain([121, 169, 286, 1001, 1009, 1088, 2018, 2197, 4093]));
+    all.extend((1..=64).chain([
+        97, 121, 127, 131, 169, 286, 289, 323, 646, 1001, 1009, 1088, 2018, 2197, 2032, 4093,
+    ]));
     all.sort_unstable();
     all.dedup();
     all
@@ -55,7 +57,7 @@ fn any_shape(rng: &mut Rng, points: usize) -> Transform {
 
 fn smooth_and_short_lengths_work_as_the_last_axis(device: Device) -> Result {
     let mut rng = Rng::with_seed(1);
-    assert_eq!(lengths().len(), 285);
+    assert_eq!(lengths().len(), 292);
     for (length, kind) in lengths().into_iter().flat_map(|it| Kind::ALL.map(|kind| (it, kind))) {
         let batch = rng.usize(1..=2 + (6000 / length).min(300));
         random(&mut rng, &[length], batch, kind).check(device, &|whole| whole)?;
@@ -80,9 +82,13 @@ fn check_lengths(device: Device, lengths: impl IntoIterator<Item = usize>, batch
     })
 }
 
-/// Powers, an odd length, a prime, twice one, and products with primes that a pass convolves.
+/// Powers, an odd length, a prime, twice one, and products with primes that a pass sums or convolves.
 fn long_lengths_work(device: Device) -> Result {
-    check_lengths(device, [8192, 65_536, 15_625, 10_007, 20_014, 17 * 1024, 101 * 103], 2)
+    check_lengths(
+        device,
+        [8192, 65_536, 15_625, 10_007, 20_014, 17 * 1024, 17 * 19 * 23, 131 * 137],
+        2,
+    )
 }
 
 fn a_long_axis_works_beside_others(device: Device) -> Result {
