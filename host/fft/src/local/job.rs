@@ -99,7 +99,9 @@ impl Job {
         let mut shared = strides[complex].clone();
         if let Some(axis) = self.real_axis() {
             if shared[axis] != 2 {
-                return Err("a real transform in place needs a stride of 1 along its last axis");
+                return Err(
+                    "a real transform in place needs a stride of 1 along its last axis that is transformed",
+                );
             }
             shared[axis] = 1;
         }
