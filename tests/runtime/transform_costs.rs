@@ -119,8 +119,8 @@ fn a_tile_with_no_room_for_padding_meets_in_no_bank(device: Device) -> Result {
     let rows = |length| Problem::new(device, &[length]).batch(2);
     let launches = [
         counted(device, rows(4096).forward::<Complex<f64>>()?)?,
-        counted(device, rows(4096).inverse::<Complex<f32>>()?)?,
-        counted(device, rows(8192).forward::<f64>()?)?,
+        counted(device, rows(4096).inverse::<Complex<f64>>()?)?,
+        counted(device, rows(4096).forward::<Complex<f32>>()?)?,
     ];
     for (name, counters) in launches.concat() {
         assert_ne!(counters.shared.accesses, 0, "{name}");

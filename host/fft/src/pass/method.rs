@@ -72,7 +72,11 @@ impl Method {
         let room = room(length, has_columns, limits);
         let is_odd = kind == Kind::FromReal && length % 2 == 1;
         let algorithm = if is_odd { Algorithm::Odd } else { Algorithm::Direct };
-        let direct = Self::fitting(algorithm, length, kind, room, limits);
+        let mut direct = Self::fitting(algorithm, length, kind, room, limits);
+        // Neighbouring threads reach neighbouring columns anyway, so only a sum needs them moved.
+        if let (true, Some(Self { orders, .. })) = (has_columns && length > 1, &mut direct) {
+            orders.retain(|it| !it.contains(&1) || it.iter().any(|&it| is_summed(it)));
+        }
         if length > room
             || direct.as_ref().is_some_and(|it| !it.orders[0].iter().any(|&it| is_summed(it)))
         {
