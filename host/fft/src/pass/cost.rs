@@ -12,6 +12,8 @@ use super::method::{Algorithm, COPY_COST, Method};
 use super::task::Task;
 use super::tiling::Tiling;
 
+/// A bank conflict among the threads that are sampled.
+const CONFLICT: f64 = 0.3;
 /// A swizzle, in each stage.
 const SWIZZLE: f64 = 1.0;
 /// An access to a whole line of global memory, for each of its points.
@@ -70,15 +72,9 @@ pub fn cost(
     let (len, conflicts) = padded.map_or((least, 0), |it| (it.len.max(least), it.conflicts));
     let shape = HALF_EMPTY * vacancy(len, threads, limits) + if is_uneven { UNEVEN } else { 0.0 };
     let swizzles = padded.and_then(|it| it.swizzle).map_or(0.0, |_| SWIZZLE * radices.len() as f64);
-    stages
-        + copies
-        + waste(0)
-        + waste(1)
-        + waits
-        + block
-        + shape
-        + swizzles
-        + limits.conflict * conflicts as f64
+    let banks = swizzles + CONFLICT * conflicts as f64;
+    let sum = stages + copies + waste(0) + waste(1) + waits + block + shape + banks;
+    if conflicts > 0 { limits.conflicting * sum } else { sum }
 }
 
 /// The threads that a multiprocessor lacks, over those that it has, for tiles of `len`. It is not expected to have

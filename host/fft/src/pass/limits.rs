@@ -9,11 +9,6 @@ use ruddle_fft_kernels::{has_wide, max_block};
 /// The usual size of a tile. Many such blocks fit on a multiprocessor, and hide each other's barriers.
 const TILE_BYTES: usize = 16 << 10;
 
-/// What a conflict costs was fitted to timings on NVIDIA. On AMD it is a choice, as the emulator's estimates are alike
-/// from 0.3 to 3.
-const NVIDIA_CONFLICT: f64 = 0.3;
-const AMD_CONFLICT: f64 = 1.0;
-
 /// Which of 32 lanes shared memory serves at once, as masks, and how many complex numbers its banks hold.
 /// docs/checking.md has AMD's rule. NVIDIA's is that of AMD's stores.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +29,8 @@ pub struct Limits {
     pub radix: usize,
     /// Whether the device has the wide instance for this precision.
     pub has_wide: bool,
+    /// Whether that instance was timed as the quicker one for large butterflies, even where it saves no stage.
+    pub favours_wide: bool,
     /// The threads of the largest block, which are about all that a multiprocessor has registers for.
     pub threads: usize,
     pub wave: usize,
@@ -41,8 +38,9 @@ pub struct Limits {
     pub stores: Phases,
     /// Whether its kernel can swizzle.
     pub can_swizzle: bool,
-    /// What a sampled bank conflict costs each point, in instructions.
-    pub conflict: f64,
+    /// How many times as much a tiling with no bank conflict may cost, and still be chosen. On AMD, where no cost was
+    /// fitted, that is a choice.
+    pub conflicting: f64,
 }
 
 impl Limits {
@@ -70,12 +68,13 @@ impl Limits {
                 && has_wide(!device.is_nvidia(), |feature| {
                     processor.is_some_and(|it| it.has(feature))
                 }),
+            favours_wide: device.is_nvidia(),
             threads: max_block(bytes / 2, NARROW) as usize,
             wave: device.wave_size as usize,
             loads,
             stores,
             can_swizzle: !device.is_nvidia(),
-            conflict: if device.is_nvidia() { NVIDIA_CONFLICT } else { AMD_CONFLICT },
+            conflicting: if device.is_nvidia() { 1.0 } else { 1.1 },
         }
     }
 

@@ -180,7 +180,8 @@ pub fn widen(tasks: &mut [(Task, Method)], limits: Limits) -> Limits {
     let is_large =
         |(task, method): &(Task, Method)| method.orders[0][0] == NARROW && task.twist.is_none();
     let has_large = tasks.iter().all(is_large) && !tasks[tasks.len() - 1].0.kind.is_real();
-    if WIDE_COSTS[usize::from(has_large)] * methods.iter().map(Method::instructions).sum::<f64>()
+    if WIDE_COSTS[usize::from(has_large && limits.favours_wide)]
+        * methods.iter().map(Method::instructions).sum::<f64>()
         >= now
     {
         return limits;
