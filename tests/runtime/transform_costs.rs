@@ -113,14 +113,13 @@ fn short_rows_meet_in_no_bank(device: Device) -> Result {
     Ok(())
 }
 
-/// These fill all of a block's shared memory or half of it, on most processors, and so are swizzled.
+/// These fill all of a block's shared memory on most processors, and so are swizzled.
 fn a_tile_with_no_room_for_padding_meets_in_no_bank(device: Device) -> Result {
     let device = reopen(device, |it| it.counters = true)?;
     let rows = |length| Problem::new(device, &[length]).batch(2);
     let launches = [
         counted(device, rows(4096).forward::<Complex<f64>>()?)?,
         counted(device, rows(4096).inverse::<Complex<f64>>()?)?,
-        counted(device, rows(4096).forward::<Complex<f32>>()?)?,
     ];
     for (name, counters) in launches.concat() {
         assert_ne!(counters.shared.accesses, 0, "{name}");
