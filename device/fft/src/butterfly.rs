@@ -6,7 +6,7 @@ use num_complex::Complex;
 
 use crate::Real;
 use crate::real::{scale_add, times};
-use crate::repeat::unrolled;
+use crate::repeat::{unrolled, zeros};
 use crate::roots::roots;
 
 #[inline(always)]
@@ -46,7 +46,7 @@ fn two<T: Real>([a, b]: [Complex<T>; 2]) -> [Complex<T>; 2] {
 /// Outputs `k` and `N − k` share their products, as do inputs `n` and `N − n`.
 #[inline(always)]
 fn odd<T: Real, const N: usize>(x: [Complex<T>; N]) -> [Complex<T>; N] {
-    let (mut y, mut pairs) = (x, [[x[0]; 2]; 6]);
+    let (mut y, mut pairs) = (x, zeros::<_, 6>());
     unrolled!(n < N => if n < N / 2 {
         pairs[n] = two([x[n + 1], x[N - 1 - n]]);
         y[0] = y[0] + pairs[n][0];
@@ -71,9 +71,9 @@ fn odd<T: Real, const N: usize>(x: [Complex<T>; N]) -> [Complex<T>; N] {
 fn product<T: Dft<A> + Dft<B>, const A: usize, const B: usize, const N: usize>(
     x: [Complex<T>; N],
 ) -> [Complex<T>; N] {
-    let (mut y, mut between) = (x, [[x[0]; B]; A]);
+    let (mut y, mut between) = (x, zeros::<[_; B], A>());
     unrolled!(b < B => {
-        let mut column = [x[0]; A];
+        let mut column = zeros();
         unrolled!(a < A => column[a] = x[a * B + b]);
         let column = <T as Dft<A>>::dft(column);
         unrolled!(a < A => between[a][b] = turn::<T, N>(column[a], a * b));
@@ -90,9 +90,9 @@ fn product<T: Dft<A> + Dft<B>, const A: usize, const B: usize, const N: usize>(
 fn coprime<T: Dft<A> + Dft<B>, const A: usize, const B: usize, const N: usize>(
     x: [Complex<T>; N],
 ) -> [Complex<T>; N] {
-    let (mut y, mut between) = (x, [[x[0]; B]; A]);
+    let (mut y, mut between) = (x, zeros::<[_; B], A>());
     unrolled!(b < B => {
-        let mut column = [x[0]; A];
+        let mut column = zeros();
         unrolled!(a < A => column[a] = x[(a * B + b * A) % N]);
         let column = <T as Dft<A>>::dft(column);
         unrolled!(a < A => between[a][b] = column[a]);

@@ -1,5 +1,14 @@
 //! Short loops that are sure to be unrolled, which keeps an array in registers.
 
+use bytemuck::Zeroable;
+
+/// An array of zeros. For `[zero; N]` rustc writes a loop, which LLVM unrolls only once it is in the kernel. There, each
+/// of thousands of such loops would cost a walk over all the code.
+#[inline(always)]
+pub fn zeros<T: Zeroable, const N: usize>() -> [T; N] {
+    Zeroable::zeroed()
+}
+
 /// Calls `body` with each number below `N`, which is at most 32.
 ///
 /// The butterflies have hundreds of these. As loops, or expanded by rustc, they take LLVM half as long again. So this

@@ -3,7 +3,7 @@
 //! This is nearly all of a pass's time, so it checks no bounds. docs/performance.md says what that gains.
 
 use num_complex::Complex;
-use num_traits::{One, Zero};
+use num_traits::One;
 use ruddle_device::{barrier, thread_idx};
 
 use crate::Real;
@@ -12,7 +12,7 @@ use crate::hints::{hidden, in_register, keep_apart};
 use crate::instances::swizzles;
 use crate::program::{Access, NARROW, NONE, ROW, Stage, Swizzle, flag, form};
 use crate::real::{pack, scale_add, times, unpack};
-use crate::repeat::unrolled;
+use crate::repeat::{unrolled, zeros};
 use crate::role::{ANY, ROLES};
 use crate::tile::Tile;
 
@@ -144,7 +144,7 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
     where
         T: Dft<R>,
     {
-        let mut x = [Complex::zero(); R];
+        let mut x = zeros();
         if const { ROLES[ROLE].flags & flag::REORDERS != 0 } {
             if self.exists != 0 {
                 self.read::<R, MOST>(&mut x);
@@ -214,12 +214,13 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
     #[inline(always)]
     fn multiply<const R: usize>(&self, x: &mut [Complex<T>; R]) {
         if has!(flags: self.flags, flag::POWERS | flag::TWISTS) {
-            let [first, fourth] = self.root.map(unpack::<T>);
+            let (first, fourth) = (unpack::<T>(self.root[0]), unpack::<T>(self.root[1]));
             // With a root w of real part c, w^(n + 1) = 2c × w^n − w^(n − 1). That takes half the work of a product.
             let next = |last, before: Complex<T>, root: Complex<T>| {
                 scale_add(last, root.re + root.re, -before)
             };
-            let mut powers = [Complex::one(); R];
+            let mut powers = zeros::<_, R>();
+            powers[0] = Complex::one();
             unrolled!(r < R => if r > 0 {
                 powers[r] = match r {
                     1 => first,

@@ -169,7 +169,7 @@ impl Builder {
                 let product = kept.with_extension("new");
                 let pruned =
                     pruned.get_or_init(|| link::prune(bitcode, target, remedies, toolchain));
-                (pruned.as_deref().map_err(String::clone))
+                (pruned.as_ref().map_err(String::clone))
                     .and_then(|it| {
                         link::link(it, target, *annotates, remedies, toolchain, &product)
                     })

@@ -31,6 +31,8 @@ const RUSTC_FLAGS: &[&str] = &[
     // Debug assertions would turn on the checks of `unsafe` preconditions, which test the addresses of
     // local variables, and so keep those out of registers.
     "-Zub-checks=no",
+    // Inlining would make up a name for each copy of each value.
+    "-Zfewer-names=yes",
 ];
 
 /// Beside the root package: the features that only add to a crate, and did not compile for the GPU.

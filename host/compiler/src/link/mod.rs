@@ -40,6 +40,7 @@ use std::path::Path;
 use include_dir::{Dir, File, include_dir};
 pub use markers::newer_ptx;
 pub use remedies::Remedy;
+use ruddle_contract::signature::Signatures;
 
 use crate::llvm::{Context, Llvm, Machine, Value};
 use crate::{Target, Toolchain, command};
@@ -74,6 +75,12 @@ const OPTIMISE: &str =
     "globaldce,default<O3>,function(correlated-propagation,constraint-elimination)";
 const TIDY: &str = "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,infer-address-spaces),globaldce";
 
+/// What all of a vendor's targets start from.
+pub struct Pruned {
+    bitcode: Vec<u8>,
+    signatures: Signatures,
+}
+
 /// rustc's module without what no kernel uses, which is megabytes of `core`. The result serves every
 /// target of the same vendor as `target`.
 pub fn prune(
@@ -81,7 +88,7 @@ pub fn prune(
     target: Target,
     remedies: &[Remedy],
     toolchain: &Toolchain,
-) -> Result<Vec<u8>, String> {
+) -> Result<Pruned, String> {
     let llvm = Llvm::of(toolchain)?;
     let _options = llvm.hold_options(remedies::options(remedies));
     let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
@@ -96,13 +103,17 @@ pub fn prune(
     });
     panics::keep_messages(&module)?;
     machine.run(&module, "globaldce")?;
-    Ok(module.to_bitcode())
+    instances::adopt(&module);
+    let signatures = signatures::take(&module)?;
+    machine.run(&module, "globaldce")?;
+    // Nothing reads them from here on, and they make inlining half as slow again.
+    module.strip_variables();
+    Ok(Pruned { bitcode: module.to_bitcode(), signatures })
 }
 
-/// Writes the code object or PTX of [`prune`]d bitcode to `product`. A code object gets [`annotations`]
-/// if `annotates`.
+/// Writes a code object or PTX to `product`. A code object gets [`annotations`] if `annotates`.
 pub fn link(
-    bitcode: &[u8],
+    pruned: &Pruned,
     target: Target,
     annotates: bool,
     remedies: &[Remedy],
@@ -113,10 +124,8 @@ pub fn link(
     llvm.blame_fatal_errors_on(target);
     let _options = llvm.hold_options(remedies::options(remedies));
     let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
-    let module = context.parse(bitcode)?;
+    let (module, mut signatures) = (context.parse(&pruned.bitcode)?, pruned.signatures.clone());
 
-    instances::adopt(&module);
-    let mut signatures = signatures::take(&module)?;
     kernels::fix_blocks(&module, &mut signatures, target)?;
     machine.run(&module, "globaldce")?;
     // A loop that cannot be unrolled is named by its line.

@@ -248,6 +248,8 @@ api! {
     LLVMGetMetadata(Ref, u32) -> Ref;
     LLVMSetMetadata(Ref, u32, Ref);
     LLVMStripModuleDebugInfo(Ref) -> i32;
+    // `llvm::Instruction::dropDbgRecords`, which `llvm-c` lacks.
+    _ZN4llvm11Instruction14dropDbgRecordsEv(Ref);
     LLVMInstructionGetDebugLoc(Ref) -> Ref;
     LLVMInstructionSetDebugLoc(Ref, Ref);
     LLVMSetSubprogram(Ref, Ref);

@@ -100,6 +100,13 @@ impl<'c> Module<'c> {
         call!(self.context.llvm, LLVMStripModuleDebugInfo(self.raw));
     }
 
+    /// Keeps the lines, but forgets where the source's variables are.
+    pub fn strip_variables(&self) {
+        for instruction in self.functions().into_iter().flat_map(Value::instructions) {
+            call!(self.context.llvm, _ZN4llvm11Instruction14dropDbgRecordsEv(instruction));
+        }
+    }
+
     pub fn line_table(&self, name: &str) -> LineTable<'c> {
         let (context, llvm, no) = (self.context, self.context.llvm, "".as_ptr());
         let builder = call!(llvm, LLVMCreateDIBuilder(self.raw));
