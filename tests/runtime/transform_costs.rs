@@ -97,6 +97,13 @@ fn accesses_are_coalesced_and_meet_in_no_bank(device: Device) -> Result {
     Ok(())
 }
 
+fn check_no_conflicts(launches: Vec<(String, Counters)>) {
+    for (name, counters) in launches {
+        assert_ne!(counters.shared.accesses, 0, "{name}");
+        assert_eq!(counters.bank_conflicts, 0, "{name}");
+    }
+}
+
 /// These need padding both within a sequence and between sequences.
 fn short_rows_meet_in_no_bank(device: Device) -> Result {
     let device = reopen(device, |it| it.counters = true)?;
@@ -106,10 +113,7 @@ fn short_rows_meet_in_no_bank(device: Device) -> Result {
         counted(device, rows(48).forward::<Complex<f64>>()?)?,
         counted(device, rows(96).forward::<Complex<f64>>()?)?,
     ];
-    for (name, counters) in launches.concat() {
-        assert_ne!(counters.shared.accesses, 0, "{name}");
-        assert_eq!(counters.bank_conflicts, 0, "{name}");
-    }
+    check_no_conflicts(launches.concat());
     Ok(())
 }
 
@@ -121,10 +125,7 @@ fn a_tile_with_no_room_for_padding_meets_in_no_bank(device: Device) -> Result {
         counted(device, rows(4096).forward::<Complex<f64>>()?)?,
         counted(device, rows(4096).inverse::<Complex<f64>>()?)?,
     ];
-    for (name, counters) in launches.concat() {
-        assert_ne!(counters.shared.accesses, 0, "{name}");
-        assert_eq!(counters.bank_conflicts, 0, "{name}");
-    }
+    check_no_conflicts(launches.concat());
     Ok(())
 }
 

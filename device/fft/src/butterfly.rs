@@ -5,21 +5,9 @@ use core::convert::identity;
 use num_complex::Complex;
 
 use crate::Real;
-use crate::real::{scale_add, times};
+use crate::real::{quarter, scale_add, times};
 use crate::repeat::{unrolled, zeros};
 use crate::roots::roots;
-
-#[inline(always)]
-fn nearest_root<T: Real, const N: usize>(k: usize) -> Complex<T> {
-    let Complex { re, im } = const { &roots::<N>() }[k % N];
-    Complex::new(T::nearest(re), T::nearest(im))
-}
-
-/// `z × −i`.
-#[inline(always)]
-fn quarter<T: Real>(z: Complex<T>) -> Complex<T> {
-    Complex::new(z.im, -z.re)
-}
 
 /// `z × root(k, N)`, for a constant `k`.
 #[inline(always)]
@@ -29,7 +17,8 @@ fn turn<T: Real, const N: usize>(z: Complex<T>, k: usize) -> Complex<T> {
     } else if 4 * k == N {
         quarter(z)
     } else {
-        times(z, nearest_root::<T, N>(k))
+        let Complex { re, im } = const { &roots::<N>() }[k % N];
+        times(z, Complex::new(T::nearest(re), T::nearest(im)))
     }
 }
 

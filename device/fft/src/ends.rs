@@ -51,8 +51,7 @@ impl<T: Real> Tile<'_, T> {
     pub fn copy_out(&self, place: Place) {
         let stage = &self.pass.ends[1].stage;
         let (Stage { from, to, .. }, bound, twist) = (*stage, self.pass.bounds[1], self.pass.twist);
-        let (count, index) =
-            (bound.points(place), self.index + place.lane * self.pass.tiles.lane.index as u32);
+        let (count, index) = (bound.points(place), self.index_at(place));
         let (shared, output, table) =
             (self.shared.as_mut_ptr(), self.output.as_mut_ptr(), self.table.as_ptr());
         let [mut factor, mut next, mut next_lot] = [Complex::one(); 3];

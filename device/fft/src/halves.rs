@@ -117,16 +117,14 @@ impl<T: Real> Tile<'_, T> {
                 // A choice between the whole places would keep them in scratch memory.
                 let (own, exists) = (places[i], self.has(places[i]));
                 let (from, k) = (if exists { own.from } else { first.from }, if exists { own.phase } else { first.phase });
-                let x = |k: u32| read(from + k * stage.from.stride);
-                held[i] = [x(k), x(length - k)];
+                held[i] = [read(from + k * stage.from.stride), read(from + (length - k) * stage.from.stride)];
             });
             unrolled!(i < PAIRS => if let Place { to, phase: k, .. } = places[i] && self.has(places[i]) {
-                let store = |k: u32, z| write(to + k, z);
                 let w = unpack(*factors.add((stage.twiddles + k) as usize));
                 let [low, high] = from_spectrum(held[i], w, k);
-                store(k, low);
+                write(to + k, low);
                 if k > 0 {
-                    store(length - k, high);
+                    write(to + (length - k), high);
                 }
             });
             let mut pair = first;

@@ -4,8 +4,8 @@ use ruddle_device::Feature;
 
 use crate::program::NARROW;
 
-/// Whether the [roles](crate::role) have code of their own, which triples the kernel. That adds seconds to a build of
-/// PTX, but minutes for AMD's default targets, so there it takes a feature.
+/// Whether the [roles](crate::role) have code of their own, which makes the kernel about four times as large. PTX
+/// is built once, but AMD's code for each of ten default targets, so there it takes a feature.
 pub(crate) const HAS_ROLES: bool = cfg!(any(target_arch = "nvptx64", feature = "specialised"));
 
 /// The most threads in a block, for real numbers of `bytes` and radices up to `most`. It leaves a thread enough
@@ -28,7 +28,7 @@ pub fn has_wide(is_amd: bool, has: impl Fn(Feature) -> bool) -> bool {
     !is_amd || has(Feature::Xcc)
 }
 
-/// Whether a stage of this radix can be [swizzled](crate::program::Swizzle) on AMD's GPUs.
-pub const fn swizzles(radix: usize) -> bool {
-    radix > 1 && radix.is_power_of_two()
+/// Whether a stage of this radix can be [swizzled](crate::program::Swizzle). NVIDIA's GPUs have room for padding instead.
+pub const fn swizzles(is_amd: bool, radix: usize) -> bool {
+    is_amd && radix > 1 && radix.is_power_of_two()
 }

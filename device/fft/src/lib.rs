@@ -33,7 +33,7 @@ pub use real::Real;
 use ruddle_device::{Wide, instance};
 #[doc(hidden)]
 pub use {
-    butterfly::RADICES,
+    butterfly::{RADICES, is_radix},
     halves::PAIRS,
     instances::*,
     moves::MOVED,

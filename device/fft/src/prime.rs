@@ -12,7 +12,7 @@ use ruddle_device::{barrier, thread_idx};
 use crate::Real;
 use crate::hints::{hidden, keep_apart};
 use crate::program::{Place, ROW, Stage, flag, form};
-use crate::real::{pack, scale_add, times, unpack};
+use crate::real::{pack, quarter, scale_add, times, unpack};
 use crate::repeat::unrolled;
 use crate::tile::Tile;
 
@@ -85,8 +85,8 @@ impl<T: Real> Tile<'_, T> {
             }
             let mut y = [total; RESULTS];
             unrolled!(i < SUMS => {
-                let (even, odd) = (sums[i][0], Complex::new(-sums[i][1].im, sums[i][1].re));
-                (y[1 + 2 * i], y[2 + 2 * i]) = (even + odd, even - odd);
+                let (even, odd) = (sums[i][0], quarter(sums[i][1]));
+                (y[1 + 2 * i], y[2 + 2 * i]) = (even - odd, even + odd);
             });
             y
         }

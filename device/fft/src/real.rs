@@ -71,6 +71,12 @@ pub fn times<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
     Complex::new(a.re.mul_add(b.re, -(a.im * b.im)), a.re.mul_add(b.im, a.im * b.re))
 }
 
+/// `z × −i`.
+#[inline(always)]
+pub fn quarter<T: Real>(z: Complex<T>) -> Complex<T> {
+    Complex::new(z.im, -z.re)
+}
+
 /// `a × factor + b`.
 #[inline(always)]
 pub fn scale_add<T: Real>(a: Complex<T>, factor: T, b: Complex<T>) -> Complex<T> {

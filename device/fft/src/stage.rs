@@ -66,10 +66,7 @@ macro_rules! each_item {
     }};
 }
 
-/// Whether the code for a radix has [`form::SWIZZLED`]. NVIDIA's has not, because those GPUs have room for padding.
-const fn can_swizzle(radix: usize) -> bool {
-    swizzles(radix) && !cfg!(target_arch = "nvptx64")
-}
+const IS_AMD: bool = cfg!(target_arch = "amdgpu");
 
 /// Whether a stage in the role `ROLE` has one of `$bits` in its `$field`, whose `$value` only the general code reads.
 macro_rules! has {
@@ -184,7 +181,7 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
             if has!(from: form, form::SHARED) {
                 each_item!(r < R, at in shared[starts, step] => x[r] = unpack(*at));
                 keep_apart();
-            } else if const { can_swizzle(R) } && has!(from: form, form::SWIZZLED) {
+            } else if const { swizzles(IS_AMD, R) } && has!(from: form, form::SWIZZLED) {
                 let item = |r: usize| {
                     if r == 0 {
                         starts[0]
@@ -247,7 +244,7 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
                 let is_all = const { R.is_multiple_of(2) } || has!(to: form, form::SHARED);
                 each_item!(r < R, at in shared[start, step] => if r <= R / 2 || is_all { *at = pack(x[r]) });
                 keep_apart();
-            } else if const { can_swizzle(R) } && has!(to: form, form::SWIZZLED) {
+            } else if const { swizzles(IS_AMD, R) } && has!(to: form, form::SWIZZLED) {
                 unrolled!(r < R => *shared.add(self.swizzle.place(self.writes + r as u32 * step) as usize) = pack(x[r]));
                 keep_apart();
             } else if const { R % 2 == 1 } && has!(to: form, form::ODD_HALF) {

@@ -31,11 +31,16 @@ impl<T: Real> Tile<'_, T> {
         }
     }
 
+    /// The index of a butterfly's lane, which the twist multiplies.
+    #[inline(always)]
+    pub fn index_at(&self, place: Place) -> u32 {
+        self.index + place.lane * self.pass.tiles.lane.index as u32
+    }
+
     /// The power of the pass's twist that is a butterfly's root, if its stage [twists](flag::TWISTS).
     #[inline(always)]
     pub fn twist_exponent(&self, stage: &Stage, place: Place) -> u32 {
-        let index = self.index + place.lane * self.pass.tiles.lane.index as u32;
-        stage.twiddles.wrapping_mul(place.phase * self.pass.twist_step + index)
+        stage.twiddles.wrapping_mul(place.phase * self.pass.twist_step + self.index_at(place))
     }
 
     /// In [`ODD_HALF`](crate::program::form::ODD_HALF), the item of the image of a butterfly's first point, or

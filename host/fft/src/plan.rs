@@ -148,16 +148,21 @@ impl<I: Element, O: Element<Real = I::Real>> Plan<I, O> {
                 given.len()
             );
         }
+        let name = |index| match given.len() {
+            1 => format!("the {side}"),
+            _ => format!("{side} brick {index}"),
+        };
         for (index, ((brick, len), buffer)) in wanted.into_iter().zip(given).enumerate() {
             let is_longer = self.geometry.job.strides[end].is_some() && buffer.len() > len;
             if (buffer.len() != len && !is_longer) || buffer.device() != brick.device {
                 invalid!(
-                    "{side} brick {index} needs {len} items on {}, but got {buffer:?}",
+                    "{} needs {len} items on {}, but got {buffer:?}",
+                    name(index),
                     brick.device
                 );
             }
             if !buffer.as_ptr().addr().is_multiple_of(alignment) {
-                invalid!("{side} brick {index} is not aligned to {alignment} bytes");
+                invalid!("{} is not aligned to {alignment} bytes", name(index));
             }
         }
         Ok(())

@@ -181,9 +181,11 @@ impl Problem {
                 "the lengths after the first make {row} points, and the limit is {MOST_POINTS}"
             );
         }
-        let most = MOST_ELEMENTS / row / lengths[0];
-        if !(1..=most).contains(batch) {
-            invalid!("a batch of {batch} is not from 1 to {most}");
+        if *batch == 0 {
+            invalid!("a batch of 0 has no transform");
+        }
+        if *batch > MOST_ELEMENTS / row / lengths[0] {
+            invalid!("a batch of {batch} has more than {MOST_ELEMENTS} points in all");
         }
         if !axes.is_sorted_by(|a, b| a < b) || axes.last().is_none_or(|&it| it >= lengths.len()) {
             invalid!(

@@ -14,6 +14,8 @@ use super::tiling::Tiling;
 
 /// A bank conflict among the threads that are sampled.
 const CONFLICT: f64 = 0.3;
+/// How many times as much a tiling with no conflict may cost on AMD, and still be chosen. No cost was fitted there.
+const AMD_CONFLICTING: f64 = 1.1;
 /// A swizzle, in each stage.
 const SWIZZLE: f64 = 1.0;
 /// An access to a whole line of global memory, for each of its points.
@@ -74,7 +76,7 @@ pub fn cost(
     let swizzles = padded.and_then(|it| it.swizzle).map_or(0.0, |_| SWIZZLE * radices.len() as f64);
     let banks = swizzles + CONFLICT * conflicts as f64;
     let sum = stages + copies + waste(0) + waste(1) + waits + block + shape + banks;
-    if conflicts > 0 { limits.conflicting * sum } else { sum }
+    if conflicts > 0 && limits.is_amd { AMD_CONFLICTING * sum } else { sum }
 }
 
 /// The threads that a multiprocessor lacks, over those that it has, for tiles of `len`. It is not expected to have

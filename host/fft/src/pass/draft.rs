@@ -100,14 +100,9 @@ impl<'a> Draft<'a> {
         // Only the stages' own code can swizzle, and a lane that is reordered in its turn must stay in its own room.
         let is_in_turns = algorithm == Algorithm::Halved
             && tiling.reordered_in_a_round(task) < tiling.reordered(task);
-        let has_code = walks.len() == digits.len() && radices.iter().all(|&it| swizzles(it));
-        let between = place(
-            &counts,
-            &nesting,
-            &walks,
-            limits.can_swizzle && has_code && !is_in_turns,
-            limits,
-        );
+        let has_code =
+            walks.len() == digits.len() && radices.iter().all(|&it| swizzles(limits.is_amd, it));
+        let between = place(&counts, &nesting, &walks, has_code && !is_in_turns, limits);
         Self { task, method, tiling, counts, walks, between, pitch }
     }
 

@@ -1,7 +1,7 @@
 //! Factoring a length into the radices of a pass, or into the lengths of several passes.
 
 use ruddle_fft_kernels::program::NARROW;
-use ruddle_fft_kernels::{RADICES, SUMS, has_radix, sharers};
+use ruddle_fft_kernels::{RADICES, SUMS, has_radix, is_radix, sharers};
 
 use super::task::Kind;
 
@@ -12,7 +12,7 @@ const MOST_SUMMED: usize = 127;
 
 /// Whether a stage of this radix is a sum, for want of a butterfly.
 pub fn is_summed(radix: usize) -> bool {
-    !RADICES.contains(&radix)
+    !is_radix(radix)
 }
 
 /// The threads that one butterfly takes.

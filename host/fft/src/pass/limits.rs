@@ -19,6 +19,7 @@ pub struct Phases {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    pub is_amd: bool,
     /// The size of a complex number.
     pub bytes: usize,
     /// The complex numbers that a block's shared memory holds.
@@ -29,18 +30,11 @@ pub struct Limits {
     pub radix: usize,
     /// Whether the device has the wide instance for this precision.
     pub has_wide: bool,
-    /// Whether that instance was timed as the quicker one for large butterflies, even where it saves no stage.
-    pub favours_wide: bool,
     /// The threads of the largest block, which are about all that a multiprocessor has registers for.
     pub threads: usize,
     pub wave: usize,
     pub loads: Phases,
     pub stores: Phases,
-    /// Whether its kernel can swizzle.
-    pub can_swizzle: bool,
-    /// How many times as much a tiling with no bank conflict may cost, and still be chosen. On AMD, where no cost was
-    /// fitted, that is a choice.
-    pub conflicting: f64,
 }
 
 impl Limits {
@@ -59,22 +53,19 @@ impl Limits {
             16 if crosses => phases(&[0x00f0_000f, 0x000f_00f0, 0xf000_0f00, 0x0f00_f000]),
             _ => stores,
         };
+        let is_amd = !device.is_nvidia();
         Self {
+            is_amd,
             bytes,
             room: device.shared_bytes as usize / bytes,
             tile: TILE_BYTES / bytes,
             radix: NARROW,
             has_wide: bytes == 8
-                && has_wide(!device.is_nvidia(), |feature| {
-                    processor.is_some_and(|it| it.has(feature))
-                }),
-            favours_wide: device.is_nvidia(),
+                && has_wide(is_amd, |feature| processor.is_some_and(|it| it.has(feature))),
             threads: max_block(bytes / 2, NARROW) as usize,
             wave: device.wave_size as usize,
             loads,
             stores,
-            can_swizzle: !device.is_nvidia(),
-            conflicting: if device.is_nvidia() { 1.0 } else { 1.1 },
         }
     }
 

@@ -19,8 +19,8 @@ const SETS: usize = 4;
 const ORDERS: usize = 24;
 /// What an end that only copies costs for each point, in instructions.
 pub const COPY_COST: f64 = 40.0;
-/// What the wide instance's instructions cost. That is more as a rule, since fewer waves hide each other's waits. It is
-/// less where the butterflies are large anyway, and no twist and no last step to a real signal's spectrum adds waits.
+/// What the wide instance's instructions cost. That is more as a rule, since fewer waves hide each other's waits. On
+/// NVIDIA it is less where the butterflies are large anyway, and no twist and no last step to a real spectrum adds waits.
 const WIDE_COSTS: [f64; 2] = [1.05, 0.99];
 /// Memory moves no less than this at a time.
 const SECTOR_BYTES: usize = 32;
@@ -180,7 +180,7 @@ pub fn widen(tasks: &mut [(Task, Method)], limits: Limits) -> Limits {
     let is_large =
         |(task, method): &(Task, Method)| method.orders[0][0] == NARROW && task.twist.is_none();
     let has_large = tasks.iter().all(is_large) && !tasks[tasks.len() - 1].0.kind.is_real();
-    if WIDE_COSTS[usize::from(has_large && limits.favours_wide)]
+    if WIDE_COSTS[usize::from(has_large && !limits.is_amd)]
         * methods.iter().map(Method::instructions).sum::<f64>()
         >= now
     {

@@ -122,7 +122,7 @@ fn wrong_buffers_are_refused(device: Device) -> Result {
     for (problem, fault) in [
         (pair().input_strides(&[1], 4), "start at the same address"),
         (pair().output_strides(&[2], 1), "a stride of 1 along its last axis"),
-        (pair().output_strides(&[1], 14), "brick 0 needs 17 items"),
+        (pair().output_strides(&[1], 14), "the output needs 17 items"),
     ] {
         let refusal = problem.forward::<f32>()?.execute_in_place(&stream, [&mut whole]);
         says(&refused(refusal, Code::InvalidValue), &[fault]);
