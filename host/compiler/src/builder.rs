@@ -161,18 +161,16 @@ impl Builder {
         let Self { annotates, remedies, toolchain, .. } = self;
         let settings = hash((toolchain.version(), bitcode, annotates, remedies, link::source()));
         let entry = cache::entry(&folder.join(LINKED), settings)?;
-        let pruned = OnceLock::new();
+        let prepared = OnceLock::new();
         let link = |&target: &Target| {
             let kept = code_path(&entry, target);
             if !kept.exists() {
                 // A link that is cut short must leave nothing under the final name.
                 let product = kept.with_extension("new");
-                let pruned =
-                    pruned.get_or_init(|| link::prune(bitcode, target, remedies, toolchain));
-                (pruned.as_ref().map_err(String::clone))
-                    .and_then(|it| {
-                        link::link(it, target, *annotates, remedies, toolchain, &product)
-                    })
+                let prepare =
+                    || link::prepare(bitcode, target.vendor(), *annotates, remedies, toolchain);
+                (prepared.get_or_init(prepare).as_ref().map_err(String::clone))
+                    .and_then(|it| link::link(it, target, remedies, toolchain, &product))
                     .map_err(|cause| Error::Link { name: krate.name.clone(), target, cause })?;
                 fs::rename(&product, &kept).at(&kept)?;
             }

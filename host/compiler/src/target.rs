@@ -38,6 +38,14 @@ impl Target {
         Self(Kind::Nvidia(ptx))
     }
 
+    /// The target that rustc is told. The link step replaces it.
+    pub(crate) fn placeholder(vendor: Vendor) -> Self {
+        match vendor {
+            Vendor::Amd => Processor::ALL[0].into(),
+            Vendor::Nvidia => Self::PTX,
+        }
+    }
+
     /// The targets in `RUDDLE_ARCH`. If that is unset: seven common AMD processors, the generic
     /// targets of RDNA 2, 3 and 4, the processors in this machine, and PTX.
     pub fn defaults() -> Result<Vec<Self>> {
@@ -123,14 +131,6 @@ impl Vendor {
         match self {
             Self::Amd => "amdgcn-amd-amdhsa",
             Self::Nvidia => "nvptx64-nvidia-cuda",
-        }
-    }
-
-    /// The processor that rustc is told. The link step replaces it.
-    pub fn placeholder(self) -> &'static str {
-        match self {
-            Self::Amd => Processor::ALL[0].name(),
-            Self::Nvidia => Ptx::ALL[0].name(),
         }
     }
 }

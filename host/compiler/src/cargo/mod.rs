@@ -24,7 +24,7 @@ pub use self::project::Project;
 pub use self::root::{Request, Root, Settings};
 use crate::error::At;
 use crate::target::Vendor;
-use crate::{Result, Toolchain, cache, command, library};
+use crate::{Result, Target, Toolchain, cache, command, library};
 
 /// A profile must descend from one of the user's, and so gets the settings that cargo's configuration
 /// has for single packages. These flags come after any such.
@@ -116,7 +116,7 @@ impl<'a> Cargo<'a> {
             fs::set_permissions(&path, Permissions::from_mode(0o755)).at(&path)?;
         }
         let mut flags = Vec::from_iter(flags.iter().chain(PROFILE_FLAGS).map(|&it| it.to_owned()));
-        flags.push(format!("-Ctarget-cpu={}", vendor.placeholder()));
+        flags.push(format!("-Ctarget-cpu={}", Target::placeholder(vendor).processor()));
         // Panic locations end up in the code, which must not depend on where things are installed.
         flags.push(format!("--remap-path-prefix={}=cargo", cargo_home().display()));
         flags.push(format!("--remap-path-prefix={}=library", library.display()));

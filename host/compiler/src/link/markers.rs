@@ -8,6 +8,8 @@ use crate::llvm::Module;
 use crate::target::Vendor;
 
 const PREFIX: &str = "__ruddle.";
+/// By these, AMD's code asks for its processor's digits and for its features.
+pub const QUESTIONS: [&str; 2] = ["__ruddle.processor", "__ruddle.features"];
 
 /// The newer PTX that a crate's code asks about. Its bitcode has the names of the markers that it calls.
 pub fn newer_ptx(bitcode: &[u8]) -> impl Iterator<Item = Ptx> {
@@ -17,9 +19,9 @@ pub fn newer_ptx(bitcode: &[u8]) -> impl Iterator<Item = Ptx> {
     Ptx::ALL[1..].iter().copied().filter(is_asked)
 }
 
-pub fn define(module: &Module, target: Target) -> Result<(), String> {
+/// Defines all but those that [`describe`] does.
+pub fn define(module: &Module, vendor: Vendor) -> Result<(), String> {
     allocate_shared(module)?;
-    let vendor = target.vendor();
     let mut text = String::from(match vendor {
         Vendor::Amd => include_str!("amd.ll"),
         Vendor::Nvidia => include_str!("ptx.ll"),
@@ -28,10 +30,20 @@ pub fn define(module: &Module, target: Target) -> Result<(), String> {
         let name = function.name();
         text.extend(name.strip_prefix(PREFIX).and_then(|marker| atomics::body(marker, vendor)));
     }
+    module.link(&text)?;
+    wgmma::define(module)?;
+    inline::define(module)?;
+    inline_all(module);
+    Ok(())
+}
+
+/// Defines the markers that ask about the target.
+pub fn describe(module: &Module, target: Target) -> Result<(), String> {
+    let mut text = String::new();
     if let Some(processor) = target.amd() {
         let (digits, features) = (processor.digits(), processor.row().features.0);
-        text += &format!("define i32 @__ruddle.processor() {{ ret i32 {digits} }}\n");
-        text += &format!("define i64 @__ruddle.features() {{ ret i64 {features} }}\n");
+        text += &format!("define i32 @{}() {{ ret i32 {digits} }}\n", QUESTIONS[0]);
+        text += &format!("define i64 @{}() {{ ret i64 {features} }}\n", QUESTIONS[1]);
         // HIP before 6.4 does not know version 6, which only a generic target needs.
         let version = if processor.is_generic() { 600 } else { 500 };
         text += "!llvm.module.flags = !{!0}\n";
@@ -44,22 +56,22 @@ pub fn define(module: &Module, target: Target) -> Result<(), String> {
         }
         text += &format!("define i32 @__ruddle.capability() {{ ret i32 {} }}\n", own.capability());
         // `wgmma` swizzles by an address's own bits, in patterns of 1024 bytes.
-        let align = if own >= Ptx::Sm90a { 1024 } else { 16 };
-        text += &format!(
-            "@__ruddle_dynamic_shared = external addrspace({SHARED}) global [0 x i8], align {align}\n"
-        );
+        let shared = module.symbol("__ruddle_dynamic_shared").filter(|_| own >= Ptx::Sm90a);
+        shared.inspect(|it| it.align(1024));
     }
     module.link(&text)?;
-    wgmma::define(module)?;
-    inline::define(module)?;
-    for function in module.functions() {
+    inline_all(module);
+    Ok(())
+}
+
+fn inline_all(module: &Module) {
+    for function in module.defined_functions() {
         let name = function.name();
-        if function.is_defined() && name.starts_with(PREFIX) && !super::panics::is_reporter(&name) {
+        if name.starts_with(PREFIX) && !super::panics::is_reporter(&name) {
             function.hide();
             function.add_flag("alwaysinline");
         }
     }
-    Ok(())
 }
 
 /// Gives each call of the `shared` marker an array, before any inlining can copy the call.

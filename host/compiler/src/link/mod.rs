@@ -23,6 +23,7 @@ mod markers;
 mod math;
 mod object_file;
 mod panics;
+mod prepare;
 mod releases;
 mod remedies;
 mod scratch;
@@ -39,8 +40,8 @@ use std::path::Path;
 
 use include_dir::{Dir, File, include_dir};
 pub use markers::newer_ptx;
+pub use prepare::{Prepared, prepare};
 pub use remedies::Remedy;
-use ruddle_contract::signature::Signatures;
 
 use crate::llvm::{Context, Llvm, Machine, Value};
 use crate::{Target, Toolchain, command};
@@ -75,47 +76,10 @@ const OPTIMISE: &str =
     "globaldce,default<O3>,function(correlated-propagation,constraint-elimination)";
 const TIDY: &str = "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,infer-address-spaces),globaldce";
 
-/// What all of a vendor's targets start from.
-pub struct Pruned {
-    bitcode: Vec<u8>,
-    signatures: Signatures,
-}
-
-/// rustc's module without what no kernel uses, which is megabytes of `core`. The result serves every
-/// target of the same vendor as `target`.
-pub fn prune(
-    bitcode: &[u8],
-    target: Target,
-    remedies: &[Remedy],
-    toolchain: &Toolchain,
-) -> Result<Pruned, String> {
-    let llvm = Llvm::of(toolchain)?;
-    let _options = llvm.hold_options(remedies::options(remedies));
-    let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
-    let module = context.parse(bitcode)?;
-    math::adapt(&module);
-    symbols::keep_only(&module, |name| {
-        kernels::is_entry(name)
-            || instances::is_pointer(name)
-            || signatures::is_part(name)
-            || globals::is_shared_with_host(name)
-            || panics::is_reporter(name)
-    });
-    panics::keep_messages(&module)?;
-    machine.run(&module, "globaldce")?;
-    instances::adopt(&module);
-    let signatures = signatures::take(&module)?;
-    machine.run(&module, "globaldce")?;
-    // Nothing reads them from here on, and they make inlining half as slow again.
-    module.strip_variables();
-    Ok(Pruned { bitcode: module.to_bitcode(), signatures })
-}
-
-/// Writes a code object or PTX to `product`. A code object gets [`annotations`] if `annotates`.
+/// Writes a code object or PTX to `product`.
 pub fn link(
-    pruned: &Pruned,
+    prepared: &Prepared,
     target: Target,
-    annotates: bool,
     remedies: &[Remedy],
     toolchain: &Toolchain,
     product: &Path,
@@ -124,34 +88,20 @@ pub fn link(
     llvm.blame_fatal_errors_on(target);
     let _options = llvm.hold_options(remedies::options(remedies));
     let (context, machine) = (Context::new(llvm), Machine::new(llvm, target)?);
-    let (module, mut signatures) = (context.parse(&pruned.bitcode)?, pruned.signatures.clone());
+    let (module, mut signatures) = (context.parse(&prepared.bitcode)?, prepared.signatures.clone());
 
     kernels::fix_blocks(&module, &mut signatures, target)?;
     machine.run(&module, "globaldce")?;
-    // A loop that cannot be unrolled is named by its line.
-    let strips = !annotates || target.is_ptx();
-    if strips && !unroll::is_asked_for(&module) {
-        module.strip_debug_info();
-    }
-    globals::declare(&module);
-    if remedies.contains(&Remedy::Casts) {
-        casts::define(&module)?;
-    }
-    markers::define(&module, target)?;
+    markers::describe(&module, target)?;
     let kernels = kernels::declare(&module, &signatures, target)?;
     globals::check_crates(&module, &kernels, &signatures)?;
     kernels::retarget(&module, target);
-    panics::inline_callers(&module);
-    convergence::pin(&module, target);
-    convergence::inline_questions(&module);
-    unroll::inline_callers(&module);
-    kernels::inline_askers(&module);
     machine.run_generically(&module, THREAD)?;
     kernels::bound_indices(&module, &kernels);
     convergence::free_tests(&module, &machine)?;
     kernels::tell_threads(&module, &kernels)?;
     unroll::run(&module, &machine)?;
-    if strips {
+    if !prepared.annotates {
         module.strip_debug_info();
     }
     convergence::answer(&module, &machine, &kernels, target)?;
@@ -199,8 +149,10 @@ pub fn link(
     let stacks = stack::Stacks::new(&module, &kernels, &calls);
     symbols::normalise(&module, &kernels, &globals);
     let stacks = stacks.ask_for_frames(&module, target)?;
-    let script =
-        target.amd().filter(|_| annotates).map(|it| annotations::write(&module, it.wave_size()));
+    let script = target
+        .amd()
+        .filter(|_| prepared.annotates)
+        .map(|it| annotations::write(&module, it.wave_size()));
     if remedies.contains(&Remedy::Releases) {
         releases::mend(&module, target);
     }

@@ -1,4 +1,6 @@
-; The markers of ruddle-device in PTX. Intrinsics need no declaration, and markers.rs declares the dynamic shared memory.
+; The markers of ruddle-device in PTX. Intrinsics need no declaration.
+
+@__ruddle_dynamic_shared = external addrspace(3) global [0 x i8], align 16
 
 define i32 @__ruddle.pick(i32 %axis, i32 %x, i32 %y, i32 %z) {
   %is_x = icmp eq i32 %axis, 0

@@ -39,7 +39,7 @@ pub fn take(module: &Module) -> Result<Signatures, String> {
 /// An object that has only the probes, for their debug information. That is the same for any processor, and
 /// PTX cannot hold it, so the object is an AMD one.
 fn probes(module: &Module) -> Result<Vec<u8>, String> {
-    let target: Target = Vendor::Amd.placeholder().parse().expect("it is a known processor");
+    let target = Target::placeholder(Vendor::Amd);
     let (probes, machine) =
         (module.copy_for(Vendor::Amd.triple()), Machine::new(module.llvm(), target)?);
     symbols::keep_only(&probes, |name| name.starts_with(PROBE));

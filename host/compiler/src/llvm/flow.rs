@@ -2,7 +2,6 @@
 
 use super::api::call;
 use super::builder::Builder;
-use super::function::FUNCTION;
 use super::{Opcode, Value};
 
 /// What an instruction is, as far as control flow cares.
@@ -37,8 +36,7 @@ impl Value<'_> {
     }
 
     pub fn is_convergent(self) -> bool {
-        let kind = self.kind("convergent");
-        !call!(self.context.llvm, LLVMGetEnumAttributeAtIndex(self.raw, FUNCTION, kind)).is_null()
+        self.has_flag("convergent")
     }
 }
 

@@ -20,10 +20,23 @@ impl Value<'_> {
         call!(llvm, LLVMAddAttributeAtIndex(self.raw, FUNCTION, attribute));
     }
 
+    pub fn has_flag(self, name: &str) -> bool {
+        let kind = self.kind(name);
+        !call!(self.context.llvm, LLVMGetEnumAttributeAtIndex(self.raw, FUNCTION, kind)).is_null()
+    }
+
+    pub fn set_flag(self, name: &str, is_set: bool) {
+        let kind = self.kind(name);
+        call!(self.context.llvm, LLVMRemoveEnumAttributeAtIndex(self.raw, FUNCTION, kind));
+        if is_set {
+            self.add_flag(name);
+        }
+    }
+
     /// Has the function inlined everywhere, even where it or a call to it says `noinline`.
     pub fn force_inline(self) {
         let (llvm, kind) = (self.context.llvm, self.kind("noinline"));
-        call!(llvm, LLVMRemoveEnumAttributeAtIndex(self.raw, FUNCTION, kind));
+        self.set_flag("noinline", false);
         for site in self.calls() {
             call!(llvm, LLVMRemoveCallSiteEnumAttribute(site.raw, FUNCTION, kind));
         }

@@ -88,6 +88,11 @@ impl Value<'_> {
         call!(self.context.llvm, LLVMSetVisibility(self.raw, VISIBILITY_PROTECTED));
     }
 
+    /// Sets a variable's alignment.
+    pub fn align(self, bytes: u32) {
+        call!(self.context.llvm, LLVMSetAlignment(self.raw, bytes));
+    }
+
     /// Tells LLVM that the host may change the variable before a kernel starts.
     pub fn share_with_host(self) {
         let llvm = self.context.llvm;
