@@ -31,11 +31,11 @@ pub mod form {
     pub const SHARED: u32 = 1;
     /// Complex numbers in global memory.
     pub const COMPLEX: u32 = 1 << 1;
-    /// Real numbers, for an odd radix to read.
+    /// Real numbers, for an odd radix.
     pub const ODD_REAL: u32 = 1 << 2;
-    /// The results of such a butterfly up to its middle, in shared memory. The others are their conjugates.
+    /// The other side of such a butterfly, up to its middle, in shared memory. The others are their conjugates.
     pub const ODD_SHARED: u32 = 1 << 3;
-    /// The first half of a real signal's spectrum, for an odd radix to write; see [`Mirror`](super::Mirror).
+    /// The first half of a real signal's spectrum, for an odd radix; see [`Mirror`](super::Mirror).
     pub const ODD_HALF: u32 = 1 << 4;
     /// Complex numbers up to a [`Bound`](super::Bound) in the first half of their sequence, times the factors at the
     /// start of the table. Later points are read as zero, and not written.
@@ -307,12 +307,14 @@ pub struct Roots {
 
 /// A real signal of odd length is transformed only for the lower values of its spectrum's first digit. A point past
 /// the middle of the sequence is written as the conjugate of its image, which has one of the other values.
+///
+/// The inverse is the forward transform of the spectrum's conjugate, so it reads such a point as its image is.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Mirror {
     /// The first stage's radix. Where its digit is zero, a point's image has a butterfly of its own.
     pub radix: Divisor,
-    /// Items from one point of the output to the next.
+    /// Items from one point of the spectrum to the next.
     pub stride: u32,
 }
 

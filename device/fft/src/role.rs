@@ -39,8 +39,8 @@ impl Role {
 pub const ANY: usize = 0;
 
 /// The general code; the first, a middle and the last stage of a complex pass; the last stage before the halves of a
-/// real one; the first and the last stage of an odd real one; and the three stages of a pass that twists.
-pub const ROLES: [Role; 10] = [
+/// real one; the first and the last stage of an odd real one, and of its inverse; and the three stages of a pass that twists.
+pub const ROLES: [Role; 12] = [
     Role::new(!0, !0, !0),
     Role::new(form::COMPLEX, form::SHARED, flag::POWERS),
     Role::new(form::SHARED, form::SHARED, flag::POWERS),
@@ -48,6 +48,8 @@ pub const ROLES: [Role; 10] = [
     Role::new(form::SHARED, form::SHARED, flag::REORDERS),
     Role::new(form::ODD_REAL, form::ODD_SHARED, flag::POWERS),
     Role::new(form::SHARED, form::ODD_HALF, flag::WRITES_SOME),
+    Role::new(form::ODD_HALF, form::SHARED, flag::POWERS | flag::READS_SOME),
+    Role::new(form::ODD_SHARED, form::ODD_REAL, 0),
     Role::new(form::COMPLEX, form::SHARED, flag::TWISTS),
     Role::new(form::SHARED, form::SHARED, flag::TWISTS),
     Role::new(form::SHARED, form::COMPLEX, flag::TWISTS),

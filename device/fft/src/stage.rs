@@ -38,6 +38,8 @@ pub struct Butterfly<T: Real, const ROLE: usize> {
     points: u32,
     /// The item of its first point's image, or [`NONE`].
     image: u32,
+    /// Whether that point begins its sequence.
+    is_origin: bool,
     swizzle: Swizzle,
     input: *mut T,
     output: *mut T,
@@ -105,6 +107,7 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
             factors: 0,
             points: 0,
             image: 0,
+            is_origin: false,
             swizzle: tile.pass.swizzle,
             input: tile.input.as_mut_ptr(),
             output: tile.output.as_mut_ptr(),
@@ -131,6 +134,9 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
         this.points = pass.bounds[usize::from(has!(flags: flags, flag::WRITES_SOME))].points(place);
         if has!(to: to.form, form::ODD_HALF) {
             this.image = tile.image(place);
+        } else if has!(from: from.form, form::ODD_HALF) {
+            (this.image, this.is_origin) =
+                (tile.mirrored(place.from, place.phase), place.phase == 0);
         }
         this
     }
@@ -164,6 +170,12 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
         }
     }
 
+    /// In [`form::ODD_HALF`], whether a point is in the half that memory has.
+    #[inline(always)]
+    fn is_low<const R: usize>(&self, r: usize) -> bool {
+        r < R / 2 || r == R / 2 && self.points as usize > R / 2
+    }
+
     /// One of its factors from the table.
     #[inline(always)]
     fn factor(&self, r: usize) -> Complex<T> {
@@ -193,6 +205,18 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
                 keep_apart();
             } else if const { R % 2 == 1 } && has!(from: form, form::ODD_REAL) {
                 each_item!(r < R, at in reals[starts, step] => x[r].re = *at);
+            } else if const { R % 2 == 1 } && has!(from: form, form::ODD_SHARED) {
+                each_item!(r < R, at in shared[starts, step] => {
+                    x[r] = if r <= R / 2 { unpack(*at) } else { x[R - r].conj() }
+                });
+                keep_apart();
+            } else if const { R % 2 == 1 } && has!(from: form, form::ODD_HALF) {
+                each_item!(r < R, at in pairs[starts, step] => if self.is_low::<R>(r) { x[r] = unpack::<T>(*at).conj() });
+                each_item!(r < R, at in pairs[[self.image], step.wrapping_neg()] => {
+                    if !self.is_low::<R>(r) { x[r] = unpack(*at) }
+                });
+                // A real signal's spectrum begins with a real number.
+                x[0].im = if self.is_origin { T::zero() } else { x[0].im };
             } else if const { R == NARROW && MOST == NARROW } && !has!(from: form, form::COMPLEX) {
                 let has = |r: usize| 3 * r < 2 * R && r < self.points as usize;
                 if has!(from: form, form::CHIRPED) {
@@ -237,7 +261,7 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
     #[inline(always)]
     fn write<const R: usize, const MOST: usize>(&self, x: [Complex<T>; R]) {
         let (start, step, form) = ([self.writes], self.to.stride, self.to.form);
-        let (shared, pairs) = (self.shared, self.output.cast::<T::Pair>());
+        let (shared, reals, pairs) = (self.shared, self.output, self.output.cast::<T::Pair>());
         // SAFETY: see `Butterfly`.
         unsafe {
             if has!(to: form, form::SHARED | form::ODD_SHARED) {
@@ -248,15 +272,14 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
                 unrolled!(r < R => *shared.add(self.swizzle.place(self.writes + r as u32 * step) as usize) = pack(x[r]));
                 keep_apart();
             } else if const { R % 2 == 1 } && has!(to: form, form::ODD_HALF) {
-                let (is_middle_low, image) = (self.points as usize > R / 2, self.image);
-                each_item!(r < R, at in pairs[start, step] => {
-                    if r < R / 2 || r == R / 2 && is_middle_low { *at = pack(x[r]) }
-                });
-                if image != NONE {
-                    each_item!(r < R, at in pairs[[image], step.wrapping_neg()] => {
-                        if r > R / 2 || r == R / 2 && !is_middle_low { *at = pack(x[r].conj()) }
+                each_item!(r < R, at in pairs[start, step] => if self.is_low::<R>(r) { *at = pack(x[r]) });
+                if self.image != NONE {
+                    each_item!(r < R, at in pairs[[self.image], step.wrapping_neg()] => {
+                        if !self.is_low::<R>(r) { *at = pack(x[r].conj()) }
                     });
                 }
+            } else if const { R % 2 == 1 } && has!(to: form, form::ODD_REAL) {
+                each_item!(r < R, at in reals[start, step] => *at = x[r].re);
             } else if const { R == NARROW && MOST == NARROW } && has!(to: form, form::CHIRPED) {
                 let mut y = x;
                 unrolled!(r < R => if r < R / 2 { y[r] = times(x[r], self.factor(r)) });

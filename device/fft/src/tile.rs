@@ -47,10 +47,16 @@ impl<T: Real> Tile<'_, T> {
     /// [`NONE`] if another butterfly writes that.
     #[inline(always)]
     pub fn image(&self, place: Place) -> u32 {
-        let (length, mirror) = (self.pass.length, self.pass.mirror);
-        let image =
-            place.to.wrapping_add(length.wrapping_sub(2 * place.phase).wrapping_mul(mirror.stride));
-        if mirror.radix.split(place.phase).1 == 0 { NONE } else { image }
+        let image = self.mirrored(place.to, place.phase);
+        if self.pass.mirror.radix.split(place.phase).1 == 0 { NONE } else { image }
+    }
+
+    /// The item of point `length − k` of a spectrum, from that of point `k`.
+    #[inline(always)]
+    pub fn mirrored(&self, item: u32, k: u32) -> u32 {
+        item.wrapping_add(
+            self.pass.length.wrapping_sub(2 * k).wrapping_mul(self.pass.mirror.stride),
+        )
     }
 
     /// Gives `visit` each of this thread's butterflies that exists.

@@ -106,7 +106,7 @@ pub unsafe fn transform<T: Real, const MOST: usize>(
                 }
             };
         }
-        roles!(1 2 3 4 5 6 7 8 9);
+        roles!(1 2 3 4 5 6 7 8 9 10 11);
         index = usize::from(stage.next);
         if index == 0 {
             break;

@@ -70,7 +70,7 @@ pub fn cost(
     let ticket = if task.units.is_empty() { 0.0 } else { TICKET / points as f64 };
     let block = WAVE * (threads / limits.wave) as f64 + ticket;
     let is_uneven = threads > SIMDS * limits.wave && !threads.is_multiple_of(SIMDS * limits.wave);
-    let least = tiling.sequences() * method.kept(radices[0]) * 17 / 16;
+    let least = tiling.sequences() * method.kept(radices) * 17 / 16;
     let (len, conflicts) = padded.map_or((least, 0), |it| (it.len.max(least), it.conflicts));
     let shape = HALF_EMPTY * vacancy(len, threads, limits) + if is_uneven { UNEVEN } else { 0.0 };
     let swizzles = padded.and_then(|it| it.swizzle).map_or(0.0, |_| SWIZZLE * radices.len() as f64);

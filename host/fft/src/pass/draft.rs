@@ -30,8 +30,8 @@ impl<'a> Draft<'a> {
         let mut counts = Layout::default().map(|_| 1);
         (counts[INNER], counts[LANE]) = (tiling.inner.len, tiling.lane.len);
         counts[DIGITS..][..radices.len()].copy_from_slice(radices);
-        if algorithm == Algorithm::Odd {
-            counts[DIGITS] = radices[0].div_ceil(2);
+        if let Some(at) = method.real_stage(radices) {
+            counts[DIGITS + at] = radices[at].div_ceil(2);
         }
 
         let forms = forms(task, algorithm, radices[0]);
@@ -86,8 +86,8 @@ impl<'a> Draft<'a> {
                 }
             };
         let mut walks = Vec::from_iter(digits.iter().enumerate().map(walk));
-        if algorithm == Algorithm::Odd && walks.len() > 1 {
-            walks[0].forms[1] = form::ODD_SHARED;
+        if let Some(at) = method.real_stage(radices).filter(|_| walks.len() > 1) {
+            walks[at].forms[usize::from(at == 0)] = form::ODD_SHARED;
         }
         // The less usual forms take a copy of their own, with the same threads as its neighbour.
         for end in [0, 1].into_iter().filter(|&end| forms[end] >= form::REAL) {
@@ -140,6 +140,7 @@ fn forms(task: &Task, algorithm: Algorithm, first_radix: usize) -> [u32; 2] {
         (Algorithm::Halved, Kind::FromReal) => [form::COMPLEX, form::SHARED],
         (Algorithm::Halved, _) => [form::SHARED, form::COMPLEX],
         (Algorithm::Odd, _) => [form::ODD_REAL, form::ODD_HALF],
+        (Algorithm::OddInverse, _) => [form::ODD_HALF, form::ODD_REAL],
         (_, Kind::ToReal) => [form::MIRRORED, form::REAL],
         (Algorithm::Chirp, Kind::FromReal) if is_direct => [form::CHIRPED_REAL, form::CHIRPED],
         (Algorithm::Chirp, _) if is_direct => [form::CHIRPED; 2],

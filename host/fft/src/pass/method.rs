@@ -33,6 +33,8 @@ pub enum Algorithm {
     Halved,
     /// The same, of an odd count of real numbers. After the first stage it leaves out the conjugates.
     Odd,
+    /// Its inverse, which leaves them out until the last stage.
+    OddInverse,
     /// Bluestein's: a convolution with a chirp, by two transforms of at least twice the length.
     Chirp,
 }
@@ -70,8 +72,11 @@ impl Method {
     /// For points that are each a complex number in shared memory.
     pub fn unpaired(length: usize, kind: Kind, has_columns: bool, limits: &Limits) -> Option<Self> {
         let room = room(length, has_columns, limits);
-        let is_odd = kind == Kind::FromReal && length % 2 == 1;
-        let algorithm = if is_odd { Algorithm::Odd } else { Algorithm::Direct };
+        let algorithm = match (kind, length % 2) {
+            (Kind::FromReal, 1) => Algorithm::Odd,
+            (Kind::ToReal, 1) => Algorithm::OddInverse,
+            _ => Algorithm::Direct,
+        };
         let mut direct = Self::fitting(algorithm, length, kind, room, limits);
         // Neighbouring threads reach neighbouring columns anyway, so only a sum needs them moved.
         if let (true, Some(Self { orders, .. })) = (has_columns && length > 1, &mut direct) {
@@ -105,12 +110,20 @@ impl Method {
         instructions_of(self.algorithm, &self.orders[0])
     }
 
-    /// The complex numbers of a sequence that are left after a first stage of `radix`.
-    pub fn kept(&self, radix: usize) -> usize {
+    /// The stage of an odd real transform that has the real numbers on one side. Of its digit, the others have only
+    /// the lower values.
+    pub fn real_stage(&self, radices: &[usize]) -> Option<usize> {
         match self.algorithm {
-            Algorithm::Odd => self.points / radix * radix.div_ceil(2),
-            _ => self.points,
+            Algorithm::Odd => Some(0),
+            Algorithm::OddInverse => Some(radices.len() - 1),
+            _ => None,
         }
+    }
+
+    /// The complex numbers of a sequence that shared memory holds between stages of these radices.
+    pub fn kept(&self, radices: &[usize]) -> usize {
+        let radix = self.real_stage(radices).map_or(1, |at| radices[at]);
+        self.points / radix * radix.div_ceil(2)
     }
 
     /// The largest [`reordering_radix`] of its orders.
@@ -133,7 +146,8 @@ impl Method {
 
         let has_sum = sets.first()?.iter().any(|&it| is_summed(it));
         let is_plain = algorithm == Algorithm::Direct && !kind.is_real();
-        let is_short = (2..=SHORT).contains(&points) && (is_plain || algorithm == Algorithm::Odd);
+        let is_odd = matches!(algorithm, Algorithm::Odd | Algorithm::OddInverse);
+        let is_short = (2..=SHORT).contains(&points) && (is_plain || is_odd);
         let ends = Ends {
             may_move: has_sum || is_short && has_radix(limits.radix, 1),
             may_sum_last: is_plain,

@@ -54,8 +54,9 @@ impl Draft<'_> {
         let (task, &Method { algorithm, points, .. }) = (self.task, self.method);
         let (tiles, count) = tiles(&self.tiling.dims, self.tiling.lane.len);
         let is_mirrored = self.walks[0].forms[0] == form::MIRRORED;
-        // A mirrored input is conjugated, which makes its transform a forward one.
-        let kind = if is_mirrored { Kind::Forward } else { task.kind.complex() };
+        let reads_half = algorithm == Algorithm::OddInverse;
+        // Such an input is conjugated, which makes its transform a forward one.
+        let kind = if is_mirrored || reads_half { Kind::Forward } else { task.kind.complex() };
         let mut pass = Pass {
             tiles,
             length: if algorithm == Algorithm::Halved { points } else { task.length } as u32,
@@ -68,17 +69,18 @@ impl Draft<'_> {
         }
         let last = self.add_stages(&mut pass, kind, limits);
         let length = pass.length as usize;
-        let written = if task.kind == Kind::FromReal { length / 2 + 1 } else { length };
-        pass.bounds = [(0, length), (last, written)].map(|(stage, end)| {
-            let period = points as u32 / pass.stages[stage].radix;
-            Bound { period, whole: end as u32 / period, rest: end as u32 % period }
-        });
+        pass.bounds =
+            [(0, reads_half), (last, task.kind == Kind::FromReal)].map(|(stage, is_half)| {
+                let end = if is_half { length / 2 + 1 } else { length };
+                let period = points as u32 / pass.stages[stage].radix;
+                Bound { period, whole: end as u32 / period, rest: end as u32 % period }
+            });
         if is_mirrored {
             pass.ends[0].stage.from.stride = (task.strides[0] / 2) as u32;
         }
         pass.mirror = Mirror {
             radix: Divisor::new(pass.stages[0].radix),
-            stride: (task.strides[1] / 2) as u32,
+            stride: (task.strides[usize::from(!reads_half)] / 2) as u32,
         };
 
         pass.prefetched = self.prefetched(limits);
@@ -145,7 +147,10 @@ impl Draft<'_> {
             for (is_set, flag) in [
                 (is_moved, flag::REORDERS),
                 (waits, flag::WAITS),
-                (walk.forms[0] & (form::CHIRPED | form::CHIRPED_REAL) != 0, flag::READS_SOME),
+                (
+                    walk.forms[0] & (form::CHIRPED | form::CHIRPED_REAL | form::ODD_HALF) != 0,
+                    flag::READS_SOME,
+                ),
                 (walk.forms[1] & (form::CHIRPED | form::ODD_HALF) != 0, flag::WRITES_SOME),
             ] {
                 stage.flags |= if is_set { flag } else { 0 };

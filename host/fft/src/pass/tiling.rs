@@ -89,7 +89,8 @@ impl Tiling {
 
     /// The threads that each stage has work for.
     pub fn shares(&self, method: &Method) -> impl Iterator<Item = usize> {
-        let points = |at| if at == 0 { method.points } else { method.kept(self.radices[0]) };
+        let (real, kept) = (method.real_stage(&self.radices), method.kept(&self.radices));
+        let points = move |at| if Some(at) == real { method.points } else { kept };
         self.radices
             .iter()
             .enumerate()
@@ -135,7 +136,7 @@ impl Tiling {
 /// How many sequences a tile should have. Columns fill two lines, or as much as there is room for.
 pub fn sequences(task: &Task, method: &Method, limits: &Limits) -> usize {
     let (points, has_columns) =
-        (method.kept(method.orders[0][0]), task.has_columns(0) || task.has_columns(1));
+        (method.kept(&method.orders[0]), task.has_columns(0) || task.has_columns(1));
     let usual = (limits.tile / points).max(1);
     if !has_columns {
         return usual;
