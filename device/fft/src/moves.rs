@@ -35,6 +35,12 @@ impl<T: Real> Tile<'_, T> {
                 form::ODD_REAL => {
                     self.each_point(stage, place, |item| pack((*reals.add(item)).into()), keep)
                 }
+                form::ODD_SHARED => self.each_point(
+                    stage,
+                    place,
+                    |item| *shared.add(item),
+                    |item, z| *output.cast::<T>().add(item) = unpack::<T>(z).re,
+                ),
                 _ => self.each_point(
                     stage,
                     place,

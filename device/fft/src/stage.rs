@@ -34,12 +34,10 @@ pub struct Butterfly<T: Real, const ROLE: usize> {
     root: [T::Pair; 2],
     /// Where the table has its first factor.
     factors: u32,
-    /// Those of its points that come before a bound.
+    /// Those of its points that come before a bound, or [`ORIGIN`].
     points: u32,
     /// The item of its first point's image, or [`NONE`].
     image: u32,
-    /// Whether that point begins its sequence.
-    is_origin: bool,
     swizzle: Swizzle,
     input: *mut T,
     output: *mut T,
@@ -68,6 +66,8 @@ macro_rules! each_item {
     }};
 }
 
+/// Marks the butterfly that reads the first point of a spectrum. A field of its own would make `f64` spill.
+const ORIGIN: u32 = u32::MAX;
 const IS_AMD: bool = cfg!(target_arch = "amdgpu");
 
 /// Whether a stage in the role `ROLE` has one of `$bits` in its `$field`, whose `$value` only the general code reads.
@@ -107,7 +107,6 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
             factors: 0,
             points: 0,
             image: 0,
-            is_origin: false,
             swizzle: tile.pass.swizzle,
             input: tile.input.as_mut_ptr(),
             output: tile.output.as_mut_ptr(),
@@ -135,8 +134,8 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
         if has!(to: to.form, form::ODD_HALF) {
             this.image = tile.image(place);
         } else if has!(from: from.form, form::ODD_HALF) {
-            (this.image, this.is_origin) =
-                (tile.mirrored(place.from, place.phase), place.phase == 0);
+            this.image = tile.mirrored(place.from, place.phase);
+            this.points = if place.phase == 0 { ORIGIN } else { this.points };
         }
         this
     }
@@ -216,7 +215,7 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
                     if !self.is_low::<R>(r) { x[r] = unpack(*at) }
                 });
                 // A real signal's spectrum begins with a real number.
-                x[0].im = if self.is_origin { T::zero() } else { x[0].im };
+                x[0].im = if self.points == ORIGIN { T::zero() } else { x[0].im };
             } else if const { R == NARROW && MOST == NARROW } && !has!(from: form, form::COMPLEX) {
                 let has = |r: usize| 3 * r < 2 * R && r < self.points as usize;
                 if has!(from: form, form::CHIRPED) {

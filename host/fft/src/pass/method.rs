@@ -100,7 +100,8 @@ impl Method {
         let copies =
             algorithm == Algorithm::Chirp || algorithm == Algorithm::Direct && task.kind.is_real();
         // With one stage, each thread would write a row of its own.
-        let scatters = points <= WIDE && algorithm != Algorithm::Halved && !task.has_columns(1);
+        let ends_in_halves = algorithm == Algorithm::Halved && task.kind == Kind::FromReal;
+        let scatters = points <= WIDE && !ends_in_halves && !task.has_columns(1);
         let wide = Self::fitting(algorithm, points, task.kind, points, limits);
         wide.filter(|_| !copies && !scatters && points > 1)
     }
@@ -147,7 +148,8 @@ impl Method {
         let has_sum = sets.first()?.iter().any(|&it| is_summed(it));
         let is_plain = algorithm == Algorithm::Direct && !kind.is_real();
         let is_odd = matches!(algorithm, Algorithm::Odd | Algorithm::OddInverse);
-        let is_short = (2..=SHORT).contains(&points) && (is_plain || is_odd);
+        let writes_pairs = algorithm == Algorithm::Halved && kind == Kind::ToReal;
+        let is_short = (2..=SHORT).contains(&points) && (is_plain || is_odd || writes_pairs);
         let ends = Ends {
             may_move: has_sum || is_short && has_radix(limits.radix, 1),
             may_sum_last: is_plain,

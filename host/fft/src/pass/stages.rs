@@ -66,6 +66,7 @@ impl Walk {
         let suits = match self.forms {
             [form::COMPLEX, form::SHARED]
             | [form::ODD_REAL, form::ODD_SHARED]
+            | [form::ODD_SHARED, form::ODD_REAL]
             | [form::SHARED, form::COMPLEX] => true,
             // A thread asks only once whether its points are in the lower half.
             [form::SHARED, form::ODD_HALF] => slowest < DIGITS,
