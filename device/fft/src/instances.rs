@@ -4,6 +4,11 @@ use ruddle_device::Feature;
 
 use crate::program::NARROW;
 
+pub(crate) const IS_AMD: bool = cfg!(target_arch = "amdgpu");
+
+/// The shared memory that a block has beside its tile, on NVIDIA's GPUs.
+pub const NVIDIA_STATIC_BYTES: usize = 16;
+
 /// Whether the [roles](crate::role) have code of their own, which makes the kernel about four times as large. PTX
 /// is built once, but AMD's code for each of ten default targets, so there it takes a feature.
 pub(crate) const HAS_ROLES: bool = cfg!(any(target_arch = "nvptx64", feature = "specialised"));

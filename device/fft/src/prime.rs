@@ -40,6 +40,9 @@ impl<T: Real> Tile<'_, T> {
         let (share, own, mut first) = (thread_idx().x / round, thread_idx().x % round, 0);
         while first < butterflies {
             let place = stage.place(hidden(first + own));
+            // In `f64` there are no registers for what LLVM would work out from it before the loop.
+            let share =
+                if const { size_of::<T>() == 8 } { hidden(first + share) - first } else { share };
             let exists = (first + own < butterflies)
                 & (share < sharers(radix as usize) as u32)
                 & (place.lane < self.lanes);

@@ -38,14 +38,16 @@ impl Role {
 /// The place of the general code among the [`ROLES`].
 pub const ANY: usize = 0;
 
-/// The general code; the first, a middle and the last stage of a complex pass; the last stage before the halves of a
-/// real one; the first and the last stage of an odd real one, and of its inverse; and the three stages of a pass that twists.
-pub const ROLES: [Role; 12] = [
+/// The general code; the first, a middle and the last stage of a complex pass; the stage next to the halves of a real
+/// one, and of its inverse; the first and the last stage of an odd real one, and of its inverse; and the three stages of
+/// a pass that twists.
+pub const ROLES: [Role; 13] = [
     Role::new(!0, !0, !0),
     Role::new(form::COMPLEX, form::SHARED, flag::POWERS),
     Role::new(form::SHARED, form::SHARED, flag::POWERS),
     Role::new(form::SHARED, form::COMPLEX, 0),
     Role::new(form::SHARED, form::SHARED, flag::REORDERS),
+    Role::new(form::SHARED, form::SHARED, flag::REORDERS | flag::POWERS),
     Role::new(form::ODD_REAL, form::ODD_SHARED, flag::POWERS),
     Role::new(form::SHARED, form::ODD_HALF, flag::WRITES_SOME),
     Role::new(form::ODD_HALF, form::SHARED, flag::POWERS | flag::READS_SOME),

@@ -9,7 +9,7 @@ use ruddle_device::{barrier, thread_idx};
 use crate::Real;
 use crate::butterfly::Dft;
 use crate::hints::{hidden, in_register, keep_apart};
-use crate::instances::swizzles;
+use crate::instances::{IS_AMD, swizzles};
 use crate::program::{Access, NARROW, NONE, ROW, Stage, Swizzle, flag, form};
 use crate::real::{pack, scale_add, times, unpack};
 use crate::repeat::{unrolled, zeros};
@@ -68,7 +68,6 @@ macro_rules! each_item {
 
 /// Marks the butterfly that reads the first point of a spectrum. A field of its own would make `f64` spill.
 const ORIGIN: u32 = u32::MAX;
-const IS_AMD: bool = cfg!(target_arch = "amdgpu");
 
 /// Whether a stage in the role `ROLE` has one of `$bits` in its `$field`, whose `$value` only the general code reads.
 macro_rules! has {

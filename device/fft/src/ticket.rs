@@ -4,18 +4,27 @@
 //! tiles with earlier tickets. Their blocks have started, so the wait ends however few are resident.
 
 use ruddle_device::Ordering::{Acquire, Relaxed, Release};
-use ruddle_device::{Atomic, Scope, Tickets, barrier, block_idx, dynamic_shared, thread_idx, wave};
+use ruddle_device::{
+    Atomic, Scope, Shared, Tickets, barrier, block_idx, dynamic_shared, shared, thread_idx, wave,
+};
 
+use crate::instances::{IS_AMD, NVIDIA_STATIC_BYTES};
 use crate::program::Program;
 
 /// A block's work.
 #[derive(Clone, Copy)]
 pub struct Ticket {
     pub is_second: bool,
-    /// The counter that it adds to when it has finished, or 0.
-    counter: u32,
+    /// Which of the first pass's units it is in, if the passes are fused.
+    unit: u32,
     /// Among all of its pass's.
     pub tile: u32,
+}
+
+/// Where NVIDIA's block keeps its unit meanwhile. A register for that would be spilled.
+#[inline(always)]
+fn kept() -> Shared<u32> {
+    shared!([u32; NVIDIA_STATIC_BYTES / size_of::<u32>()])
 }
 
 impl Ticket {
@@ -26,7 +35,7 @@ impl Ticket {
     #[inline(always)]
     pub fn draw(tickets: Tickets, counters: &[Atomic<u64>], program: &Program) -> Option<Self> {
         if program.lag == 0 {
-            return Some(Self { is_second: false, counter: 0, tile: block_idx().x });
+            return Some(Self { is_second: false, unit: 0, tile: block_idx().x });
         }
         // `Tickets::take` has shared memory of its own, with which only one tile of 32 KiB would fit in AMD's 64.
         let drawn = dynamic_shared::<u32>();
@@ -46,16 +55,20 @@ impl Ticket {
         }
         barrier();
         let tile = if is_second { unit * second + tile - first } else { unit * first + tile };
-        Some(Self { is_second, counter: if is_second { 0 } else { 1 + unit }, tile })
+        if !IS_AMD && thread_idx().x == 0 {
+            kept().set(0, unit);
+        }
+        Some(Self { is_second, unit, tile })
     }
 
     /// Lets the second pass have what the block wrote.
     #[inline(always)]
-    pub fn finish(self, counters: &[Atomic<u64>]) {
-        if self.counter != 0 {
+    pub fn finish(self, counters: &[Atomic<u64>], program: &Program) {
+        if program.lag != 0 && !self.is_second {
             barrier();
             if thread_idx().x == 0 {
-                counters[self.counter as usize].fetch_add(1, Release, Scope::Device);
+                let unit = if IS_AMD { self.unit } else { kept().get(0) };
+                counters[1 + unit as usize].fetch_add(1, Release, Scope::Device);
             }
         }
     }

@@ -6,7 +6,7 @@ use ruddle_device::{Atomic, Scatter, Tickets, arch, barrier, dynamic_shared, ker
 
 use crate::Real;
 use crate::butterfly::with_radix;
-use crate::instances::{HAS_ROLES, has_radix, has_wide, max_block};
+use crate::instances::{HAS_ROLES, IS_AMD, has_radix, has_wide, max_block};
 use crate::program::{NARROW, Program, Stage, end, flag};
 use crate::role::{ANY, MOVE, ROLES, SUM};
 use crate::stage::Butterfly;
@@ -58,7 +58,7 @@ pub unsafe fn transform<T: Real, const MOST: usize>(
         table: &table[pass.table as usize..],
     };
 
-    if cfg!(target_arch = "nvptx64") {
+    if !IS_AMD {
         tile.prefetch();
     }
     match pass.ends[0].kind {
@@ -106,7 +106,7 @@ pub unsafe fn transform<T: Real, const MOST: usize>(
                 }
             };
         }
-        roles!(1 2 3 4 5 6 7 8 9 10 11);
+        roles!(1 2 3 4 5 6 7 8 9 10 11 12);
         index = usize::from(stage.next);
         if index == 0 {
             break;
@@ -122,5 +122,5 @@ pub unsafe fn transform<T: Real, const MOST: usize>(
             _ => {}
         }
     }
-    ticket.finish(counters);
+    ticket.finish(counters, program);
 }

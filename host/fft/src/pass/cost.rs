@@ -8,7 +8,7 @@ use ruddle_fft_kernels::program::NARROW;
 use super::banks::Padded;
 use super::factors::{instructions, threads_for};
 use super::limits::{LINE_BYTES, Limits};
-use super::method::{Algorithm, COPY_COST, Method};
+use super::method::{Algorithm, COPY_COST, Method, SHORT};
 use super::task::Task;
 use super::tiling::Tiling;
 
@@ -20,6 +20,8 @@ const AMD_CONFLICTING: f64 = 1.1;
 const SWIZZLE: f64 = 1.0;
 /// An access to a whole line of global memory, for each of its points.
 const LINE: f64 = 10.0;
+/// The same for reading a short row on NVIDIA, whose first cache still has the line from the point before.
+const CACHED_LINE: f64 = 1.0;
 /// A thread's start.
 const START: f64 = 25.0;
 /// A thread's wait for a butterfly of the first stage, which is all that it has in flight.
@@ -62,7 +64,9 @@ pub fn cost(
         let is_spectrum = method.algorithm == Algorithm::Halved && task.kind.parts()[end] == 2;
         let piece = (method.points / ends[end] * limits.bytes).min(LINE_BYTES);
         let is_direct = !is_spectrum && !task.has_columns(end);
-        if is_direct { LINE * (LINE_BYTES - piece) as f64 / piece as f64 } else { 0.0 }
+        let is_cached = end == 0 && method.points <= SHORT && !limits.is_amd;
+        let line = if is_cached { CACHED_LINE } else { LINE };
+        if is_direct { line * (LINE_BYTES - piece) as f64 / piece as f64 } else { 0.0 }
     };
     let rounds = (points / if ends[0] == 1 { MOVED } else { ends[0] }).div_ceil(threads);
     let waits =

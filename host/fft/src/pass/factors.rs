@@ -69,7 +69,7 @@ pub fn radix_sets(length: usize, stages: usize, most: usize) -> Vec<Vec<usize>> 
 /// About how many instructions these stages take for each point.
 pub fn instructions(radices: &[usize]) -> f64 {
     let stage = |&radix: &usize| match radix {
-        1 => 12.0,
+        1 => 25.0,
         _ if is_summed(radix) => {
             (sharers(radix) * (radix / 2 * (13 + 4 * SUMS) + 200)) as f64 / radix as f64
         }

@@ -4,7 +4,7 @@ use ruddle::Properties;
 use ruddle_contract::processor::{Family, Processor};
 pub use ruddle_fft_kernels::program::LINE_BYTES;
 use ruddle_fft_kernels::program::{NARROW, WIDE};
-use ruddle_fft_kernels::{has_wide, max_block};
+use ruddle_fft_kernels::{NVIDIA_STATIC_BYTES, has_wide, max_block};
 
 /// The usual size of a tile. Many such blocks fit on a multiprocessor, and hide each other's barriers.
 const TILE_BYTES: usize = 16 << 10;
@@ -57,7 +57,8 @@ impl Limits {
         Self {
             is_amd,
             bytes,
-            room: device.shared_bytes as usize / bytes,
+            room: (device.shared_bytes as usize - if is_amd { 0 } else { NVIDIA_STATIC_BYTES })
+                / bytes,
             tile: TILE_BYTES / bytes,
             radix: NARROW,
             has_wide: bytes == 8

@@ -13,7 +13,7 @@ const MOST_DIGITS: usize = TERMS - 1;
 /// Up to this length, a sequence that fits at all has one pass, and so needs no memory to work in.
 const MOST_UNSPLIT: usize = 4096;
 /// A sequence of up to this many points may have butterflies that span less than a line.
-const SHORT: usize = 128;
+pub const SHORT: usize = 128;
 /// The most sets of radices that are tried, and the most orders of them.
 const SETS: usize = 4;
 const ORDERS: usize = 24;
