@@ -14,6 +14,7 @@ pub fn cases(family: &mut Family) {
         accesses_are_coalesced_and_meet_in_no_bank,
         short_rows_meet_in_no_bank,
         a_tile_with_no_room_for_padding_meets_in_no_bank,
+        an_odd_real_inverse_leaves_out_the_conjugates,
         fused_passes_do_not_race,
         no_kind_of_pass_races,
     );
@@ -126,6 +127,21 @@ fn a_tile_with_no_room_for_padding_meets_in_no_bank(device: Device) -> Result {
         counted(device, rows(4096).inverse::<Complex<f64>>()?)?,
     ];
     check_no_conflicts(launches.concat());
+    Ok(())
+}
+
+/// Of the last digit's values, it needs two of three at most.
+fn an_odd_real_inverse_leaves_out_the_conjugates(device: Device) -> Result {
+    let device = reopen(device, |it| it.counters = true)?;
+    for length in [105, 243, 625] {
+        let problem = Problem::new(device, &[length]).batch(64);
+        let [real, complex] = [
+            counted(device, problem.inverse::<f64>()?)?,
+            counted(device, problem.inverse::<Complex<f64>>()?)?,
+        ]
+        .map(|launches| launches.iter().map(|it| it.1.shared.bytes_written).sum::<u64>());
+        assert!(real > 0 && 3 * real <= 2 * complex, "{length}: {real} bytes against {complex}");
+    }
     Ok(())
 }
 

@@ -39,3 +39,12 @@ fn named_shapes_run_alone() {
     let (succeeded, _, complaint) = bench(&["--rehearse", "--shapes", "4x0"]);
     assert!(!succeeded && complaint.contains("'4x0' for '--shapes"), "{complaint}");
 }
+
+#[test]
+fn inverse_transforms_take_the_place_of_forward_ones() {
+    let (succeeded, printed, complaint) =
+        bench(&["--rehearse", "--inverse", "--shapes", "45,6x4x6"]);
+    assert!(succeeded, "{complaint}");
+    assert!(printed.contains("| 45 × 2 | spectrum of real f64 |"), "{printed}");
+    assert!(!printed.contains("complex"), "{printed}");
+}

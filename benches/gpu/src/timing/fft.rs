@@ -1,4 +1,4 @@
-//! Forward transforms out of place, against the vendor's library and against a copy.
+//! Transforms out of place, against the vendor's library and against a copy.
 
 use std::path::Path;
 
@@ -24,6 +24,8 @@ pub struct Bench {
     stream: Stream,
     clock: Clock,
     vendor: Option<Vendor>,
+    /// Whether it times the inverse real transforms, in place of the forward ones.
+    is_inverse: bool,
 }
 
 /// `f32` or `f64`.
@@ -55,7 +57,12 @@ macro_rules! numbers {
 numbers!(f32, f64);
 
 impl Bench {
-    pub fn new(device: Device, clock: Clock, library: Option<&Path>) -> Result<Self> {
+    pub fn new(
+        device: Device,
+        clock: Clock,
+        library: Option<&Path>,
+        is_inverse: bool,
+    ) -> Result<Self> {
         let vendor = Vendor::open(device, library)?;
         match &vendor {
             Some(vendor) => {
@@ -63,7 +70,7 @@ impl Bench {
             }
             None => println!("\nNeither cuFFT nor hipFFT was found; `--fft-library` names one."),
         }
-        Ok(Self { stream: device.stream()?, clock, vendor })
+        Ok(Self { stream: device.stream()?, clock, vendor, is_inverse })
     }
 
     pub fn headline(&self) -> Result<Vec<Bar>> {
@@ -93,12 +100,19 @@ impl Bench {
             }
             let batch = if self.clock.is_running { batch } else { 2 };
             let size = format!("{} × {batch}", name(lengths));
-            for (input, times) in [
-                ("complex f32", self.measure::<f32, Complex<f32>>(lengths, batch)?),
-                ("complex f64", self.measure::<f64, Complex<f64>>(lengths, batch)?),
-                ("real f32", self.measure::<f32, f32>(lengths, batch)?),
-                ("real f64", self.measure::<f64, f64>(lengths, batch)?),
-            ] {
+            let rows = match self.is_inverse {
+                false => vec![
+                    ("complex f32", self.measure::<f32, Complex<f32>>(lengths, batch)?),
+                    ("complex f64", self.measure::<f64, Complex<f64>>(lengths, batch)?),
+                    ("real f32", self.measure::<f32, f32>(lengths, batch)?),
+                    ("real f64", self.measure::<f64, f64>(lengths, batch)?),
+                ],
+                true => vec![
+                    ("spectrum of real f32", self.measure_inverse::<f32>(lengths, batch)?),
+                    ("spectrum of real f64", self.measure_inverse::<f64>(lengths, batch)?),
+                ],
+            };
+            for (input, times) in rows {
                 let [ours, unfused, copy, vendor] =
                     [0, 1, 2, 3].map(|side| times.get(side).copied().flatten());
                 let speed = ratio(vendor, ours);
@@ -129,13 +143,11 @@ impl Bench {
     {
         let (stream, is_real, is_double) =
             (&self.stream, size_of::<I>() == size_of::<T>(), size_of::<T>() == 8);
+        let kind = if is_real { Kind::FromReal } else { Kind::Forward };
         let problem = Problem::new(stream.device(), lengths).batch(batch);
         let mut plans = [problem.forward::<I>()?, problem.clone().unfused().forward::<I>()?];
-        let theirs = self
-            .vendor
-            .as_ref()
-            .map(|it| it.plan(lengths, batch, is_real, is_double))
-            .transpose()?;
+        let theirs =
+            self.vendor.as_ref().map(|it| it.plan(lengths, batch, kind, is_double)).transpose()?;
         let (points, reals) = (
             lengths.iter().product::<usize>(),
             2 * plans[0].outputs().map(|it| it.1).sum::<usize>(),
@@ -170,8 +182,7 @@ impl Bench {
             let items = stream.download(all.slice(all.len() - all.len() / batch..));
             items.map(|items| items.into_iter().map(Into::into).collect::<Vec<f64>>())
         };
-        let (mut norms, kind) =
-            (Norms::default(), if is_real { Kind::FromReal } else { Kind::Forward });
+        let mut norms = Norms::default();
         if points <= REFERENCE_POINTS || theirs.is_none() {
             norms.add(last(&other)?.into_iter(), &spectrum(last(&input)?, lengths, kind));
             let checked = norms.check(is_double, points);
@@ -180,12 +191,76 @@ impl Bench {
         for side in [1, 3].into_iter().filter(|&side| side < sides) {
             stream.fill_bytes(&mut output, 0xff)?;
             run(side, 1, &mut output, &other)?;
-            let squares = T::squares(stream, &other, &output)?;
-            let (apart, most) =
-                ((squares[0] / squares[1]).sqrt(), Norms::l2_bound(is_double, points));
-            ensure!(apart < most, "two transforms of {lengths:?} are {apart:.2e} apart");
+            self.check_agreement(&other, &output, lengths)?;
         }
         Ok(times)
+    }
+
+    /// The same for the inverse of a real transform. Each side must give back the signal.
+    fn measure_inverse<T: Number>(
+        &self,
+        lengths: &[usize],
+        batch: usize,
+    ) -> Result<Vec<Option<f64>>>
+    where
+        Complex<T>: Element<Real = T>,
+    {
+        let (stream, points) = (&self.stream, lengths.iter().product::<usize>());
+        let problem = Problem::new(stream.device(), lengths).batch(batch);
+        let mut plans = [problem.inverse::<T>()?, problem.clone().unfused().inverse::<T>()?];
+        let plan = |it| Vendor::plan(it, lengths, batch, Kind::ToReal, size_of::<T>() == 8);
+        let theirs = self.vendor.as_ref().map(plan).transpose()?;
+        let (mut signal, mut output) =
+            (stream.zeros(batch * points)?, stream.zeros(batch * points)?);
+        let items = plans[0].inputs().map(|it| it.1).sum();
+        let (mut input, mut spare) = (stream.zeros::<Complex<T>>(items)?, stream.zeros(items)?);
+        T::fill(stream, &mut signal)?;
+        problem.scale(1.0 / points as f64).forward::<T>()?.execute(
+            stream,
+            [&signal],
+            [&mut input],
+        )?;
+
+        let mut run =
+            |side: usize, times, output: &mut Buffer<T>, spare: &mut Buffer<Complex<T>>| {
+                if let (3, Some(theirs)) = (side, &theirs) {
+                    stream.synchronize()?;
+                    let (from, to) =
+                        (spare.slice_mut(..).as_mut_ptr(), output.slice_mut(..).as_mut_ptr());
+                    // SAFETY: the plan has these sizes, and the stream that uses the arrays is idle.
+                    return unsafe { theirs.run(from.cast(), to.cast(), times) };
+                }
+                (0..times).try_for_each(|_| match plans.get_mut(side) {
+                    Some(plan) => plan.execute(stream, [&input], [&mut *output]),
+                    None => stream.copy(&input, &mut *spare),
+                })?;
+                Ok(stream.synchronize()?)
+            };
+        let sides = 3 + usize::from(theirs.is_some());
+        let times =
+            self.clock.compare(sides, |side, times| run(side, times, &mut output, &mut spare))?;
+        // The copy mends the vendor's input before its turn.
+        for side in 0..sides {
+            stream.fill_bytes(&mut output, 0xff)?;
+            run(side, 1, &mut output, &mut spare)?;
+            if side != 2 {
+                self.check_agreement(&output, &signal, lengths)?;
+            }
+        }
+        Ok(times)
+    }
+
+    fn check_agreement<T: Number>(
+        &self,
+        got: &Buffer<T>,
+        wanted: &Buffer<T>,
+        lengths: &[usize],
+    ) -> Result<()> {
+        let squares = T::squares(&self.stream, got, wanted)?;
+        let apart = (squares[0] / squares[1]).sqrt();
+        let most = Norms::l2_bound(size_of::<T>() == 8, lengths.iter().product());
+        ensure!(apart < most, "two results for {lengths:?} are {apart:.2e} apart");
+        Ok(())
     }
 }
 

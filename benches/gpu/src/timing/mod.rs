@@ -35,6 +35,9 @@ pub struct Options {
     /// Time the FFT of these shapes, such as 17,1080x1920, and no part that --only does not name
     #[arg(long, value_delimiter = ',', value_name = "A,B", value_parser = shapes::parse)]
     shapes: Vec<Box<[usize]>>,
+    /// Time the FFT's inverse real transforms, in place of its forward ones
+    #[arg(long)]
+    inverse: bool,
     /// The vendor's FFT [default: libcufft or libhipfft, if the loader finds it]
     #[arg(long, value_name = "FILE")]
     fft_library: Option<PathBuf>,
@@ -90,7 +93,8 @@ pub fn run(options: &Options) -> Result<()> {
         threads::run(device, clock)?;
     }
     if wants(Part::Fft) || wants(Part::Lengths) || !options.shapes.is_empty() {
-        let bench = fft::Bench::new(device, clock, options.fft_library.as_deref())?;
+        let bench =
+            fft::Bench::new(device, clock, options.fft_library.as_deref(), options.inverse)?;
         let headline = if wants(Part::Fft) { bench.headline()? } else { Vec::new() };
         if wants(Part::Lengths) {
             let lengths = bench.lengths()?;

@@ -7,7 +7,7 @@ use std::ptr::null;
 use anyhow::{Context, Result};
 use libloading::os::unix::Library;
 use ruddle::Device;
-use ruddle_harness::is_amd;
+use ruddle_harness::{Kind, is_amd};
 
 use super::bare::{Driver, Handle, check, functions};
 
@@ -24,9 +24,9 @@ functions!(Calls {
     double: "cufftExecZ2Z" "hipfftExecZ2Z" (Id, *const c_void, Handle, i32);
     real_single: "cufftExecR2C" "hipfftExecR2C" (Id, *const c_void, Handle);
     real_double: "cufftExecD2Z" "hipfftExecD2Z" (Id, *const c_void, Handle);
+    back_single: "cufftExecC2R" "hipfftExecC2R" (Id, *const c_void, Handle);
+    back_double: "cufftExecZ2D" "hipfftExecZ2D" (Id, *const c_void, Handle);
 });
-
-const FORWARD: i32 = -1;
 
 pub struct Vendor {
     pub name: &'static str,
@@ -36,11 +36,11 @@ pub struct Vendor {
     stream: Handle,
 }
 
-/// A forward transform, out of place.
+/// A transform out of place. One to real numbers may overwrite its input.
 pub struct Plan<'a> {
     vendor: &'a Vendor,
     id: Id,
-    is_real: bool,
+    kind: Kind,
     is_double: bool,
 }
 
@@ -70,19 +70,20 @@ impl Vendor {
         &self,
         lengths: &[usize],
         batch: usize,
-        is_real: bool,
+        kind: Kind,
         is_double: bool,
     ) -> Result<Plan<'_>> {
         let (sizes, mut id) = (lengths.iter().map(|&it| it as i32).collect::<Vec<_>>(), 0);
-        let (rank, kind) = (
-            sizes.len() as i32,
-            [[0x29, 0x2a], [0x69, 0x6a]][usize::from(is_double)][usize::from(is_real)],
-        );
-        // SAFETY: `sizes` has `rank` items, null layouts mean packed arrays, and the stream is live.
+        let types = match kind {
+            Kind::Forward | Kind::Inverse => [0x29, 0x69],
+            Kind::FromReal => [0x2a, 0x6a],
+            Kind::ToReal => [0x2c, 0x6c],
+        };
+        // SAFETY: the rank is that of `sizes`, null layouts mean packed arrays, and the stream is live.
         unsafe {
             let made = (self.calls.plan)(
                 &raw mut id,
-                rank,
+                sizes.len() as i32,
                 sizes.as_ptr(),
                 null(),
                 1,
@@ -90,13 +91,13 @@ impl Vendor {
                 null(),
                 1,
                 0,
-                kind,
+                types[usize::from(is_double)],
                 batch as i32,
             );
             check("the vendor's plan", made)?;
             check("the vendor's stream", (self.calls.set_stream)(id, self.stream))?;
         }
-        Ok(Plan { vendor: self, id, is_real, is_double })
+        Ok(Plan { vendor: self, id, kind, is_double })
     }
 }
 
@@ -108,14 +109,17 @@ impl Plan<'_> {
     /// The arrays are of the plan's sizes, and nothing else is using them.
     pub unsafe fn run(&self, input: *const c_void, output: Handle, times: u32) -> Result<()> {
         let Vendor { calls, driver, stream, .. } = self.vendor;
+        let sign = if self.kind == Kind::Inverse { 1 } else { -1 };
         for _ in 0..times {
             // SAFETY: the caller vouches for the arrays.
             check("the vendor's transform", unsafe {
-                match (self.is_real, self.is_double) {
-                    (false, false) => (calls.single)(self.id, input, output, FORWARD),
-                    (false, true) => (calls.double)(self.id, input, output, FORWARD),
-                    (true, false) => (calls.real_single)(self.id, input, output),
-                    (true, true) => (calls.real_double)(self.id, input, output),
+                match (self.kind, self.is_double) {
+                    (Kind::FromReal, false) => (calls.real_single)(self.id, input, output),
+                    (Kind::FromReal, true) => (calls.real_double)(self.id, input, output),
+                    (Kind::ToReal, false) => (calls.back_single)(self.id, input, output),
+                    (Kind::ToReal, true) => (calls.back_double)(self.id, input, output),
+                    (_, false) => (calls.single)(self.id, input, output, sign),
+                    (_, true) => (calls.double)(self.id, input, output, sign),
                 }
             })?;
         }

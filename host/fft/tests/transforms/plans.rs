@@ -10,6 +10,7 @@ pub fn cases(family: &mut Family) {
         there_may_be_more_bricks_than_columns,
         a_transform_can_be_captured,
         the_input_is_kept_and_the_plan_runs_again,
+        an_inverse_ignores_what_no_real_signal_has,
         a_bad_problem_is_told_its_fault,
         wrong_buffers_are_refused,
     );
@@ -57,6 +58,28 @@ fn the_input_is_kept_and_the_plan_runs_again(device: Device) -> Result {
             (stream.download(&input)?, stream.download(&output)?),
             (spectrum, vec![level; 256])
         );
+    }
+    Ok(())
+}
+
+/// These lengths have one stage and several, sums, a convolution, and more than one pass.
+fn an_inverse_ignores_what_no_real_signal_has(device: Device) -> Result {
+    let (stream, mut rng) = (device.stream()?, fastrand::Rng::with_seed(1));
+    for length in (1..=20).chain([45, 51, 131, 243, 262, 675, 1024, 15_625, 65_536]) {
+        let (items, mut plan) =
+            (length / 2 + 1, Problem::new(device, &[length]).batch(3).inverse::<f32>()?);
+        let mut spectra =
+            Vec::from_iter((0..3 * items).map(|_| Complex::new(rng.f32(), rng.f32())));
+        let mut signals = |ignored: f32| {
+            for spectrum in spectra.chunks_mut(items) {
+                spectrum[0].im = ignored;
+                spectrum[if length.is_multiple_of(2) { items - 1 } else { 0 }].im = ignored;
+            }
+            let mut output = stream.zeros::<f32>(3 * length)?;
+            plan.execute(&stream, [&stream.upload(&spectra)?], [&mut output])?;
+            stream.download(&output)
+        };
+        assert!(signals(0.0)? == signals(f32::NAN)?, "length {length}");
     }
     Ok(())
 }
