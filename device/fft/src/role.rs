@@ -28,6 +28,11 @@ impl Role {
         ROLES.iter().position(|&it| it == own && it.has(stage.radix as usize)).unwrap_or(ANY)
     }
 
+    /// Whether only an odd real inverse has such a stage.
+    pub(crate) const fn is_odd_inverse(self) -> bool {
+        self.from == form::ODD_HALF || self.from == form::ODD_SHARED
+    }
+
     /// Whether it has code for a radix. A twist seldom meets a small one, and only an odd one has the odd forms.
     pub(crate) const fn has(self, radix: usize) -> bool {
         (radix >= 4 || self.flags != flag::TWISTS)
@@ -38,23 +43,22 @@ impl Role {
 /// The place of the general code among the [`ROLES`].
 pub const ANY: usize = 0;
 
-/// The general code; the first, a middle and the last stage of a complex pass; the stage next to the halves of a real
-/// one, and of its inverse; the first and the last stage of an odd real one, and of its inverse; and the three stages of
-/// a pass that twists.
-pub const ROLES: [Role; 13] = [
+/// The general code; the first, a middle and the last stage of a complex pass; the last stage before the halves of a
+/// real one; the first and the last stage of an odd real one; the three stages of a pass that twists; and the first and
+/// the last stage of an odd real inverse.
+pub const ROLES: [Role; 12] = [
     Role::new(!0, !0, !0),
     Role::new(form::COMPLEX, form::SHARED, flag::POWERS),
     Role::new(form::SHARED, form::SHARED, flag::POWERS),
     Role::new(form::SHARED, form::COMPLEX, 0),
     Role::new(form::SHARED, form::SHARED, flag::REORDERS),
-    Role::new(form::SHARED, form::SHARED, flag::REORDERS | flag::POWERS),
     Role::new(form::ODD_REAL, form::ODD_SHARED, flag::POWERS),
     Role::new(form::SHARED, form::ODD_HALF, flag::WRITES_SOME),
-    Role::new(form::ODD_HALF, form::SHARED, flag::POWERS | flag::READS_SOME),
-    Role::new(form::ODD_SHARED, form::ODD_REAL, 0),
     Role::new(form::COMPLEX, form::SHARED, flag::TWISTS),
     Role::new(form::SHARED, form::SHARED, flag::TWISTS),
     Role::new(form::SHARED, form::COMPLEX, flag::TWISTS),
+    Role::new(form::ODD_HALF, form::SHARED, flag::POWERS | flag::READS_SOME),
+    Role::new(form::ODD_SHARED, form::ODD_REAL, 0),
 ];
 
 /// In place of one of those, the role of a stage whose radix is a prime with no butterfly of its own.

@@ -3,10 +3,12 @@
 use core::f64::consts::FRAC_PI_4;
 
 use num_complex::Complex;
+use num_traits::One;
 
 use crate::Real;
 use crate::program::Roots;
-use crate::real::{times, unpack};
+use crate::real::{scale_add, times, unpack};
+use crate::repeat::{unrolled, zeros};
 
 /// e^(−2πi × `k` / `n`). Whole quarter turns are exact, and the rest is within a unit in the last
 /// place, because the series is only summed up to an eighth of a turn.
@@ -36,6 +38,30 @@ pub const fn roots<const N: usize>() -> [Complex<f64>; N] {
         k += 1;
     }
     all
+}
+
+/// Multiplies point `r` by power `r` of a root, given its first and its fourth.
+///
+/// Powers cost less than loads from a table that is as large as the tile. The fourth keeps their error small.
+#[inline(always)]
+pub fn multiply_by_powers<T: Real, const R: usize>(x: &mut [Complex<T>; R], root: [T::Pair; 2]) {
+    let (first, fourth) = (unpack::<T>(root[0]), unpack::<T>(root[1]));
+    // With a root w of real part c, w^(n + 1) = 2c × w^n − w^(n − 1). That takes half the work of a product.
+    let next =
+        |last, before: Complex<T>, root: Complex<T>| scale_add(last, root.re + root.re, -before);
+    let mut powers = zeros::<_, R>();
+    powers[0] = Complex::one();
+    unrolled!(r < R => if r > 0 {
+        powers[r] = match r {
+            1 => first,
+            2 => times(first, first),
+            3 => next(powers[r - 1], first, first),
+            4 => fourth,
+            5..8 => next(powers[r - 4], powers[8 - r].conj(), fourth),
+            _ => next(powers[r - 4], powers[r - 8], fourth),
+        };
+        x[r] = times(x[r], powers[r]);
+    });
 }
 
 impl Roots {

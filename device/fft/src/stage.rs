@@ -3,7 +3,6 @@
 //! This is nearly all of a pass's time, so it checks no bounds. docs/performance.md says what that gains.
 
 use num_complex::Complex;
-use num_traits::One;
 use ruddle_device::{barrier, thread_idx};
 
 use crate::Real;
@@ -11,16 +10,17 @@ use crate::butterfly::Dft;
 use crate::hints::{hidden, in_register, keep_apart};
 use crate::instances::{IS_AMD, swizzles};
 use crate::program::{Access, NARROW, NONE, ROW, Stage, Swizzle, flag, form};
-use crate::real::{pack, scale_add, times, unpack};
+use crate::real::{pack, times, unpack};
 use crate::repeat::{unrolled, zeros};
 use crate::role::{ANY, ROLES};
+use crate::roots::multiply_by_powers;
 use crate::tile::Tile;
 
 /// A thread's work. The caller of [`transform()`](crate::transform()) vouches that the points and the factors of a
 /// butterfly that exists are in their arrays, aligned, and free of races.
 ///
 /// It has copies of what it needs. Through a reference, PTX would copy the whole program to a stack.
-pub struct Butterfly<T: Real, const ROLE: usize> {
+pub struct Butterfly<T: Real, const ROLE: usize, const MOST: usize> {
     /// Zero if the thread is idle.
     exists: u32,
     flags: u32,
@@ -77,7 +77,7 @@ macro_rules! has {
     };
 }
 
-impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
+impl<T: Real, const ROLE: usize, const MOST: usize> Butterfly<T, ROLE, MOST> {
     /// The thread's butterfly in the round of a stage that begins with the `first`.
     #[inline(always)]
     pub fn new(tile: &Tile<T>, stage: &Stage, first: u32) -> Self {
@@ -132,7 +132,7 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
         this.points = pass.bounds[usize::from(has!(flags: flags, flag::WRITES_SOME))].points(place);
         if has!(to: to.form, form::ODD_HALF) {
             this.image = tile.image(place);
-        } else if has!(from: from.form, form::ODD_HALF) {
+        } else if const { MOST == NARROW } && has!(from: from.form, form::ODD_HALF) {
             this.image = tile.mirrored(place.from, place.phase);
             this.points = if place.phase == 0 { ORIGIN } else { this.points };
         }
@@ -141,14 +141,14 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
 
     /// The whole block calls it, because it may hold a barrier.
     #[inline(always)]
-    pub fn run<const R: usize, const MOST: usize>(&self)
+    pub fn run<const R: usize>(&self)
     where
         T: Dft<R>,
     {
         let mut x = zeros();
         if const { ROLES[ROLE].flags & flag::REORDERS != 0 } {
             if self.exists != 0 {
-                self.read::<R, MOST>(&mut x);
+                self.read::<R>(&mut x);
             } else {
                 // NVIDIA's assembler would give registers for the whole kernel to points that have no value. This way
                 // only idle threads spend time on the zeros.
@@ -160,11 +160,11 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
         }
         if self.exists != 0 {
             if const { ROLES[ROLE].flags & flag::REORDERS == 0 } {
-                self.read::<R, MOST>(&mut x);
+                self.read::<R>(&mut x);
             }
             let mut x = T::dft(x);
             self.multiply(&mut x);
-            self.write::<R, MOST>(x);
+            self.write::<R>(x);
         }
     }
 
@@ -182,7 +182,7 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
     }
 
     #[inline(always)]
-    fn read<const R: usize, const MOST: usize>(&self, x: &mut [Complex<T>; R]) {
+    fn read<const R: usize>(&self, x: &mut [Complex<T>; R]) {
         let (starts, step) = (self.reads, self.from.stride);
         let (shared, reals, form) = (self.shared, self.input, self.from.form);
         let pairs = reals.cast::<T::Pair>();
@@ -203,12 +203,12 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
                 keep_apart();
             } else if const { R % 2 == 1 } && has!(from: form, form::ODD_REAL) {
                 each_item!(r < R, at in reals[starts, step] => x[r].re = *at);
-            } else if const { R % 2 == 1 } && has!(from: form, form::ODD_SHARED) {
+            } else if const { R % 2 == 1 && MOST == NARROW } && has!(from: form, form::ODD_SHARED) {
                 each_item!(r < R, at in shared[starts, step] => {
                     x[r] = if r <= R / 2 { unpack(*at) } else { x[R - r].conj() }
                 });
                 keep_apart();
-            } else if const { R % 2 == 1 } && has!(from: form, form::ODD_HALF) {
+            } else if const { R % 2 == 1 && MOST == NARROW } && has!(from: form, form::ODD_HALF) {
                 each_item!(r < R, at in pairs[starts, step] => if self.is_low::<R>(r) { x[r] = unpack::<T>(*at).conj() });
                 each_item!(r < R, at in pairs[[self.image], step.wrapping_neg()] => {
                     if !self.is_low::<R>(r) { x[r] = unpack(*at) }
@@ -229,35 +229,17 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
         }
     }
 
-    /// Powers cost less than loads from a table that is as large as the tile. The fourth keeps their error small.
     #[inline(always)]
     fn multiply<const R: usize>(&self, x: &mut [Complex<T>; R]) {
         if has!(flags: self.flags, flag::POWERS | flag::TWISTS) {
-            let (first, fourth) = (unpack::<T>(self.root[0]), unpack::<T>(self.root[1]));
-            // With a root w of real part c, w^(n + 1) = 2c × w^n − w^(n − 1). That takes half the work of a product.
-            let next = |last, before: Complex<T>, root: Complex<T>| {
-                scale_add(last, root.re + root.re, -before)
-            };
-            let mut powers = zeros::<_, R>();
-            powers[0] = Complex::one();
-            unrolled!(r < R => if r > 0 {
-                powers[r] = match r {
-                    1 => first,
-                    2 => times(first, first),
-                    3 => next(powers[r - 1], first, first),
-                    4 => fourth,
-                    5..8 => next(powers[r - 4], powers[8 - r].conj(), fourth),
-                    _ => next(powers[r - 4], powers[r - 8], fourth),
-                };
-                x[r] = times(x[r], powers[r]);
-            });
+            multiply_by_powers(x, self.root);
         } else if has!(flags: self.flags, flag::FACTORS) {
             unrolled!(r < R => x[r] = times(x[r], self.factor(r)));
         }
     }
 
     #[inline(always)]
-    fn write<const R: usize, const MOST: usize>(&self, x: [Complex<T>; R]) {
+    fn write<const R: usize>(&self, x: [Complex<T>; R]) {
         let (start, step, form) = ([self.writes], self.to.stride, self.to.form);
         let (shared, reals, pairs) = (self.shared, self.output, self.output.cast::<T::Pair>());
         // SAFETY: see `Butterfly`.
@@ -276,7 +258,7 @@ impl<T: Real, const ROLE: usize> Butterfly<T, ROLE> {
                         if !self.is_low::<R>(r) { *at = pack(x[r].conj()) }
                     });
                 }
-            } else if const { R % 2 == 1 } && has!(to: form, form::ODD_REAL) {
+            } else if const { R % 2 == 1 && MOST == NARROW } && has!(to: form, form::ODD_REAL) {
                 each_item!(r < R, at in reals[start, step] => *at = x[r].re);
             } else if const { R == NARROW && MOST == NARROW } && has!(to: form, form::CHIRPED) {
                 let mut y = x;

@@ -6,7 +6,7 @@ use ruddle_device::{Atomic, Scatter, Tickets, arch, barrier, dynamic_shared, ker
 
 use crate::Real;
 use crate::butterfly::with_radix;
-use crate::instances::{HAS_ROLES, IS_AMD, has_radix, has_wide, max_block};
+use crate::instances::{IS_AMD, has_radix, has_role, has_wide, max_block};
 use crate::program::{NARROW, Program, Stage, end, flag};
 use crate::role::{ANY, MOVE, ROLES, SUM};
 use crate::stage::Butterfly;
@@ -94,19 +94,19 @@ pub unsafe fn transform<T: Real, const MOST: usize>(
                 match role as usize {
                     SUM if const { MOST == NARROW } => tile.sum(stage),
                     MOVE if const { MOST == NARROW } => tile.move_points(stage),
-                    $($role if const { HAS_ROLES } => {
-                        with_radix!(R = radix => if const { HAS_ROLES && has_radix(MOST, R) && ROLES[$role].has(R) } {
-                            each_round!(first => Butterfly::<T, $role>::new(&tile, stage, first).run::<R, MOST>());
+                    $($role if const { has_role(MOST, $role) } => {
+                        with_radix!(R = radix => if const { has_role(MOST, $role) && has_radix(MOST, R) && ROLES[$role].has(R) } {
+                            each_round!(first => Butterfly::<T, $role, MOST>::new(&tile, stage, first).run::<R>());
                         })
                     })*
                     _ => each_round!(first => {
-                        let butterfly = Butterfly::<T, ANY>::new(&tile, stage, first);
-                        with_radix!(R = radix => if const { has_radix(MOST, R) } { butterfly.run::<R, MOST>() });
+                        let butterfly = Butterfly::<T, ANY, MOST>::new(&tile, stage, first);
+                        with_radix!(R = radix => if const { has_radix(MOST, R) } { butterfly.run::<R>() });
                     }),
                 }
             };
         }
-        roles!(1 2 3 4 5 6 7 8 9 10 11 12);
+        roles!(1 2 3 4 5 6 7 8 9 10 11);
         index = usize::from(stage.next);
         if index == 0 {
             break;

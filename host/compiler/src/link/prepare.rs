@@ -34,10 +34,7 @@ pub fn prepare(
 
     let annotates = annotates && vendor == Vendor::Amd;
     // A loop that cannot be unrolled is named by its line.
-    if annotates || unroll::is_asked_for(&module) {
-        // Nothing reads them, and they would make inlining half as slow again.
-        module.strip_variables();
-    } else {
+    if !annotates && !unroll::is_asked_for(&module) {
         module.strip_debug_info();
     }
     globals::declare(&module);
@@ -70,6 +67,8 @@ fn prune(module: &Module, machine: &Machine) -> Result<Signatures, String> {
     });
     panics::keep_messages(module)?;
     machine.run(module, "globaldce")?;
+    // Nothing reads them, and they would make inlining half as slow again.
+    module.strip_variables();
     instances::adopt(module);
     let signatures = signatures::take(module)?;
     machine.run(module, "globaldce")?;

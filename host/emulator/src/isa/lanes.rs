@@ -9,13 +9,18 @@ use crate::isa::rows::{map, one_by_one};
 use crate::state::lockstep::Lockstep;
 use crate::state::registers::Flattened;
 
-/// Compiles a function once for each level of vector instructions, and chooses at run time.
+/// Compiles a function once for each level of vector instructions, and chooses at run time. Without optimisation no
+/// loop becomes such instructions, and the copies would only lengthen the build.
 macro_rules! vectorised {
     ($function:item) => {
-        #[multiversion::multiversion(targets(
-            "x86_64+avx512f+avx512bw+avx512cd+avx512dq+avx512vl+fma+bmi2",
-            "x86_64+avx2+fma+bmi2"
-        ))]
+        #[cfg_attr(
+            optimised,
+            multiversion::multiversion(targets(
+                "x86_64+avx512f+avx512bw+avx512cd+avx512dq+avx512vl+fma+bmi2",
+                "x86_64+avx2+fma+bmi2"
+            ))
+        )]
+        #[cfg_attr(not(optimised), multiversion::multiversion(targets()))]
         $function
     };
 }

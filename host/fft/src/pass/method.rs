@@ -97,13 +97,16 @@ impl Method {
     /// The same for the kernel's wide instance, whose `limits` these are, if that can do it.
     fn widened(&self, task: &Task, limits: &Limits) -> Option<Self> {
         let Self { algorithm, points, .. } = *self;
-        let copies =
-            algorithm == Algorithm::Chirp || algorithm == Algorithm::Direct && task.kind.is_real();
+        let lacks_code = match algorithm {
+            Algorithm::Chirp | Algorithm::OddInverse => true,
+            Algorithm::Direct => task.kind.is_real(),
+            Algorithm::Halved | Algorithm::Odd => false,
+        };
         // With one stage, each thread would write a row of its own.
         let ends_in_halves = algorithm == Algorithm::Halved && task.kind == Kind::FromReal;
         let scatters = points <= WIDE && !ends_in_halves && !task.has_columns(1);
         let wide = Self::fitting(algorithm, points, task.kind, points, limits);
-        wide.filter(|_| !copies && !scatters && points > 1)
+        wide.filter(|_| !lacks_code && !scatters && points > 1)
     }
 
     /// About how many instructions it takes for each point.
