@@ -33,9 +33,9 @@ impl Role {
         self.from == form::ODD_HALF || self.from == form::ODD_SHARED
     }
 
-    /// Whether it has code for a radix. A twist seldom meets a small one, and only an odd one has the odd forms.
+    /// Whether it has code for a radix. A twist seldom meets any but these, and only an odd one has the odd forms.
     pub(crate) const fn has(self, radix: usize) -> bool {
-        (radix >= 4 || self.flags != flag::TWISTS)
+        (matches!(radix, 4 | 5 | 8..=10 | 16..) || self.flags != flag::TWISTS)
             && (radix % 2 == 1 || (self.from | self.to) & (form::ODD_REAL | form::ODD_HALF) == 0)
     }
 }

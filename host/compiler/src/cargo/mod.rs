@@ -39,9 +39,11 @@ const CLEARED: [&str; 5] =
 /// which decide the order of the code, and so this drops that hash where we have given another. It also
 /// compiles the project's packages in the project's root, as the host's cargo does. And it sets
 /// `ruddle_nested` for this crate and for cargo's choice of its dependencies, which no flag of cargo's reaches.
+/// rustc makes machine code of `compiler_builtins` that nothing reads, so this has it skip the optional passes.
 const RUSTC_WRAPPER: &str = r#"#!/usr/bin/env bash
 [[ " $* " == *" -Cmetadata=ruddle-"* ]] && set -- "${@/#metadata=*/metadata=}"
 [[ " $* " =~ " --print=cfg "|" --crate-name ruddle_build " ]] && set -- "$@" --cfg=ruddle_nested
+[[ " $* " == *" --crate-name compiler_builtins "* ]] && set -- "$@" -Cllvm-args=-opt-bisect-{limit,verbose}=0
 for flag; do
     [[ $flag =~ ^--remap-path-prefix=(.*)=$ ]] && cd "${BASH_REMATCH[1]}"
 done

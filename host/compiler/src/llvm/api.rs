@@ -345,6 +345,8 @@ impl Llvm {
             // To find a thread's share of shared memory, LLVM would read the block's size from the
             // dispatch packet, which is in uncached host memory.
             c"--disable-promote-alloca-to-lds",
+            // In a function of more blocks, CodeGenPrepare looks again only at those that it has changed.
+            c"--cgpp-huge-func=200",
             c"--pragma-unroll-full-max-iterations=1024",
         ];
         let (count, options) = (options.len() as _, options.map(CStr::as_ptr));
