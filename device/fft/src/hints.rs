@@ -9,6 +9,12 @@ mod raw {
             gpu: r#"call void asm sideeffect "", "~{memory}"()"#
         }
 
+        /// A barrier for the lanes that are together anyway, in PTX.
+        pub unsafe fn meet() {
+            amd: "",
+            ptx: r#"call void asm sideeffect "{ .reg .b32 lanes; activemask.b32 lanes; bar.warp.sync lanes; }", "~{memory}"()"#,
+        }
+
         /// A copy that LLVM does not see through, in PTX.
         pub unsafe fn copy(value: u32) -> u32 {
             amd: "%r = add i32 %0, 0",
@@ -34,6 +40,14 @@ mod raw {
 pub fn keep_apart() {
     // SAFETY: it does nothing.
     unsafe { raw::nothing() }
+}
+
+/// Has the loads so far begin here. In a large butterfly NVIDIA's assembler puts some off, to spare registers, and the
+/// thread then waits for memory twice.
+#[inline(always)]
+pub fn load_now() {
+    // SAFETY: it waits only for the lanes that are here.
+    unsafe { raw::meet() }
 }
 
 /// Hides where a number came from, so that what follows from it is worked out anew, and not kept in NVIDIA's registers.

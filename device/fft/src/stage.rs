@@ -7,7 +7,7 @@ use ruddle_device::{barrier, thread_idx};
 
 use crate::Real;
 use crate::butterfly::Dft;
-use crate::hints::{hidden, in_register, keep_apart};
+use crate::hints::{hidden, in_register, keep_apart, load_now};
 use crate::instances::{IS_AMD, swizzles};
 use crate::program::{Access, NARROW, NONE, ROW, Stage, Swizzle, flag, form};
 use crate::real::{pack, times, unpack};
@@ -225,6 +225,9 @@ impl<T: Real, const ROLE: usize, const MOST: usize> Butterfly<T, ROLE, MOST> {
                 unrolled!(r < R => if 3 * r < 2 * R { x[r] = times(x[r], self.factor(r)) });
             } else {
                 each_item!(r < R, at in pairs[starts, step] => x[r] = unpack(*at));
+                if const { R > NARROW } {
+                    load_now();
+                }
             }
         }
     }
