@@ -225,7 +225,7 @@ impl<T: Real, const ROLE: usize, const MOST: usize> Butterfly<T, ROLE, MOST> {
                 unrolled!(r < R => if 3 * r < 2 * R { x[r] = times(x[r], self.factor(r)) });
             } else {
                 each_item!(r < R, at in pairs[starts, step] => x[r] = unpack(*at));
-                if const { R > NARROW } {
+                if const { R > NARROW && !IS_AMD } {
                     load_now();
                 }
             }

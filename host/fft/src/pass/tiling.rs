@@ -66,7 +66,9 @@ impl Tiling {
         for radices in method.orders.iter().cloned() {
             let mut tiling = Self { inner, lane: dims[0], dims: Vec::new(), radices, threads: 0 };
             let mut best = None::<(f64, Self)>;
-            for len in (least..=most).rev().step_by(most.div_ceil(SIZES)) {
+            // Of an odd real sequence, some orders keep more than the one that the tile was sized for.
+            let fitting = limits.room / (inner.len * method.kept(&tiling.radices));
+            for len in (least..=most.min(fitting)).rev().step_by(most.div_ceil(SIZES)) {
                 tiling.lane.len = len;
                 for threads in tiling.blocks(task, method, limits) {
                     tiling.threads = threads;
